@@ -1,17 +1,22 @@
 """Progress on stderr. The API is silent unless it is called inside `show_progress()`."""
 
 import logging
+import math
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from threading import Timer
+from itertools import chain, repeat
+from threading import Event, Thread
 from typing import TYPE_CHECKING
 
 from rich.console import Console
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.progress import Progress, Task
+
+LOG_WAITS = (1.0, 9.0, 20.0, 30.0)
+"""Seconds before each line that a step writes to a log. The last wait repeats."""
 
 _display: ContextVar["Progress | None"] = ContextVar("display", default=None)
 
@@ -25,14 +30,19 @@ class _FirstNotice(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if self._console:
-            self._console.out(f"{record.getMessage()} ...", highlight=False)
+            with suppress(OSError):
+                self._console.out(f"{record.getMessage()} ...", highlight=False)
         self._console = None
 
 
 @contextmanager
 def show_progress() -> Iterator[None]:
-    """Show the progress of long work on stderr: bars on a terminal, and else a line a step."""
+    """Show long work and its time left on stderr: bars on a terminal, else a line now and then."""
     from rich import progress
+
+    class Times(progress.ProgressColumn):
+        def render(self, task: "Task") -> str:
+            return _times(task)
 
     console = Console(file=sys.stderr)
     display = progress.Progress(
@@ -40,8 +50,9 @@ def show_progress() -> Iterator[None]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
+        Times(),
         console=console,
+        speed_estimate_period=math.inf,  # one unit of work may take minutes
         transient=True,
         redirect_stdout=False,
         disable=not console.is_interactive,
@@ -67,13 +78,36 @@ def step(description: str, total: int | None = None) -> Iterator[Callable[[int],
     if display is None:
         yield lambda done: None
         return
-    # A log gets a line only for a step that keeps the user waiting.
-    line = Timer(1, print, [f"{description} ..."], {"file": sys.stderr})
+    task_id, ended = display.add_task(description, total=total), Event()
     if display.disable:
-        line.start()
-    task = display.add_task(description, total=total)
+        task = next(task for task in display.tasks if task.id == task_id)
+        Thread(target=_log, args=(display, task, ended), daemon=True).start()
     try:
-        yield lambda done: display.advance(task, done)
+        yield lambda done: display.advance(task_id, done)
     finally:
-        line.cancel()
-        display.remove_task(task)
+        ended.set()
+        display.remove_task(task_id)
+
+
+def _log(display: "Progress", task: "Task", ended: Event) -> None:
+    """A log gets lines only for a step that keeps the user waiting."""
+    for wait in chain(LOG_WAITS, repeat(LOG_WAITS[-1])):
+        if ended.wait(wait):
+            return
+        with display._lock:  # the speed is read from samples that `advance` changes
+            share = f" {math.floor(task.percentage)}%," if task.total else ""
+            line = f"{task.description} ...{share} {_times(task)}"
+        with suppress(OSError):  # a full log must not end the work
+            print(line, file=display.console.file, flush=True)
+
+
+def _times(task: "Task") -> str:
+    """The time left is extrapolated from the units after the first, which may include compiling."""
+    spent, left = f"{_duration(task.elapsed or 0)} so far", task.time_remaining
+    return f"{spent}, about {_duration(left)} left" if left and left > 0 else spent
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
