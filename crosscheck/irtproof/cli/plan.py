@@ -1,5 +1,7 @@
 """`irtproof plan`."""
 
+from dataclasses import dataclass
+
 from cyclopts import App
 
 import irtproof
@@ -10,10 +12,19 @@ from irtproof.cli.bank_options import (
     BankPath,
     PopulationOptions,
 )
-from irtproof.cli.options import PLAIN_OUTPUT, Numeral, Output
-from irtproof.cli.scale_options import NO_CUT, CutOptions
+from irtproof.cli.options import PLAIN_OUTPUT, Numeral, Numerals, Output
+from irtproof.cli.scale_options import CutOptions
 
 command = App(name="plan", help="Find the length, the items or the cut score that a scale needs.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrueGroups(CutOptions):
+    cut_score: Numerals = ()
+    """In place of --cut: the whole bank's true score there. Each form's cut score is chosen."""
+
+
+NO_GROUPS = TrueGroups()
 
 
 @command.command(name="length")
@@ -22,14 +33,14 @@ def plan_length(
     /,
     *,
     consistency: Numeral,
-    cuts: CutOptions = NO_CUT,
+    cuts: TrueGroups = NO_GROUPS,
     certainty: Numeral = "0.9",
     max_length: int = 1_000,
     population: PopulationOptions = STANDARD_POPULATION,
     reading: BankOptions = AS_WRITTEN,
     output: Output = PLAIN_OUTPUT,
 ) -> None:
-    """Find how many items like these reach a consistency.
+    """Find how many items like these reach a consistency, and with which cut score.
 
     Args:
         consistency: The share of each true group that must be classified with the certainty.
@@ -55,13 +66,13 @@ def plan_items(
     /,
     *,
     length: int,
-    cuts: CutOptions = NO_CUT,
+    cuts: TrueGroups = NO_GROUPS,
     certainty: Numeral = "0.9",
     population: PopulationOptions = STANDARD_POPULATION,
     reading: BankOptions = AS_WRITTEN,
     output: Output = PLAIN_OUTPUT,
 ) -> None:
-    """Choose the items of a short form.
+    """Choose the items of a short form, and its cut score.
 
     Args:
         length: How many items to keep.
@@ -85,6 +96,7 @@ def cut_score_table(
     /,
     *,
     cut: Numeral | None = None,
+    cut_score: Numeral | None = None,
     certainty: Numeral = "0.9",
     lowest_score: int = 0,
     population: PopulationOptions = STANDARD_POPULATION,
@@ -94,7 +106,9 @@ def cut_score_table(
     """Compare every raw cut score.
 
     Args:
-        cut: The θ that divides the true groups. If left out, each cut score sets its own.
+        cut: The θ that divides the true groups.
+        cut_score: Or the true score that divides them. With neither, each row has its own true
+            groups, and the rows are not ranked.
         certainty: How often a person's classification must be right, as a proportion.
         lowest_score: An item's lowest score on the form, such as 1.
     """
@@ -102,6 +116,7 @@ def cut_score_table(
         lambda: irtproof.cut_score_table(
             reading.read(bank),
             cut=cut,
+            cut_score=cut_score,
             certainty=certainty,
             lowest_score=lowest_score,
             population=population.read(),

@@ -11,14 +11,15 @@ from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.scales.figures import legend_above
 from irtproof.scales.interval import span
-from irtproof.scales.scale import CERTAINTY, certainty_words, checked_scale
+from irtproof.scales.planning import dividing_theta, hopeless, share_words
+from irtproof.scales.scale import CERTAINTY, checked_scale
 from irtproof_numeric.classification.cut_table import hit_rates
 from irtproof_numeric.classification.cuts import is_true_score, place_cuts
 from irtproof_numeric.classification.groups import Group
 from irtproof_numeric.classification.interval import intervals
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.numbers import Number, NumberLike, as_number, as_probability
+from irtproof_numeric.data.numbers import Number, NumberLike, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 
 if TYPE_CHECKING:
@@ -44,9 +45,14 @@ class CutScoreRow:
 
 @result
 class CutScoreTable(Result):
-    """`out_of_reach` lists the cut scores that are the true score of no θ, and so have no row."""
+    """`cut_score` gives the worse true group the highest consistency; of equals, the most accurate.
+
+    It is None unless every row has the same two true groups, divided at `theta_cut`.
+    `out_of_reach` lists the cut scores that are the true score of no θ, and so have no row.
+    """
 
     theta_cut: Number | None
+    cut_score: int | None
     rows: tuple[CutScoreRow, ...]
     out_of_reach: tuple[int, ...]
     _certainty: Number
@@ -57,7 +63,8 @@ class CutScoreTable(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield self._verdict()
-        yield Figure("Consistency in each true group, by cut score.", self._draw)
+        groups = " Each cut score has its own true groups." * (self.theta_cut is None)
+        yield Figure(f"Consistency in each true group, by cut score.{groups}", self._draw)
         rows = [
             [
                 str(row.cut_score),
@@ -71,25 +78,31 @@ class CutScoreTable(Result):
         yield Table(header, rows, align="r")
         if self.theta_cut is None:
             yield Text(
-                "Each row has its own true groups, divided where the true score equals the cut"
-                " score; a score that no θ has as its true score is left out. With --cut, all rows"
-                " are judged against the same groups."
+                "A row's true groups divide where the true score equals its cut score; a score that"
+                " no θ has as its true score is left out."
             )
 
     def _verdict(self) -> Verdict:
-        def worse(row: CutScoreRow) -> float:
-            sides = row.consistency_below, row.consistency_above
-            return -1 if math.isnan(sum(sides)) else min(sides)
-
-        best, level = max(self.rows, key=worse), certainty_words(self._certainty)
-        if worse(best) < 0:
+        if self.theta_cut is None:
+            return Verdict(
+                "Each row has its own true groups, so the rules cannot be ranked. To choose a cut"
+                " score, say who is truly above the cut, with --cut or --cut-score."
+            )
+        best = next((row for row in self.rows if row.cut_score == self.cut_score), None)
+        if best is None:
             return Verdict("The whole population lies on one side of the cut.")
-        return Verdict(
+        sides = best.consistency_below, best.consistency_above
+        text = (
             f'The rule "{best.cut_score} or more" does best by the true group that fares worse. It'
-            f" classifies {percent(best.consistency_below)} of those truly below its cut and"
-            f" {percent(best.consistency_above)} of those truly above correctly at least {level}"
-            " of the time."
+            f" classifies {share_words(sides, self._certainty)}."
         )
+        accurate = max(best, *self.rows, key=lambda row: row.accuracy)
+        if accurate is not best:
+            text += (
+                f' Its accuracy is {percent(best.accuracy)}; "{accurate.cut_score} or more" has the'
+                f" highest, {percent(accurate.accuracy)}."
+            )
+        return hopeless("This test", sides, self._certainty) or Verdict(text)
 
     def _draw(self, ax: "Axes") -> None:
         scores = [row.cut_score for row in self.rows]
@@ -99,22 +112,31 @@ class CutScoreTable(Result):
         legend_above(ax)
 
 
+def _most_consistent(rows: list[CutScoreRow]) -> int | None:
+    """Of rows with the same true groups. An empty group has no consistency."""
+    if math.isnan(rows[0].consistency_below + rows[0].consistency_above):
+        return None
+    best = max(rows, key=lambda r: (min(r.consistency_below, r.consistency_above), r.accuracy))
+    return best.cut_score
+
+
 def cut_score_table(
     bank: Bank,
     *,
     cut: NumberLike | None = None,
+    cut_score: NumberLike | None = None,
     certainty: NumberLike = CERTAINTY,
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
 ) -> CutScoreTable:
     """The interval, its consistencies and Lee's accuracy under each rule "s or more".
 
-    With `cut`, the true groups are divided at that θ in every row. Without it, they are divided
-    at the θ whose true score is s.
+    The true groups of every row divide at the θ `cut`, or at the θ whose true score is
+    `cut_score`. With neither, each row has its own, at the θ whose true score is s.
     """
     level = as_probability("the certainty", certainty)
-    theta = None if cut is None else as_number("the cut", cut)
-    scale = checked_scale(bank, theta, None, "pass", lowest_score, population)
+    scale = checked_scale(bank, cut, cut_score, "pass", lowest_score, population)
+    theta = None if cut is None and cut_score is None else dividing_theta(scale)
     if bank.max_score > TABLE_ROWS:
         raise InputError(
             f"the table has at most {TABLE_ROWS:,} cut scores and this test has"
@@ -125,7 +147,7 @@ def cut_score_table(
     if not scores:
         raise InputError("no θ has a whole number as its true score here, so give --cut")
     with step("Trying each cut score"):
-        cuts = place_cuts(bank, scale.theta_cuts * len(scores), scores, "pass")
+        cuts = place_cuts(bank, [] if theta is None else [theta] * len(scores), scores, "pass")
         found = intervals(bank, cuts, [level] * len(cuts), population)
         sensitivities, specificities = hit_rates(bank, cuts, population)
     rows = []
@@ -148,7 +170,8 @@ def cut_score_table(
             )
         )
     return CutScoreTable(
-        theta_cut=theta,
+        theta_cut=scale.theta_cuts[0] if scale.theta_cuts else theta,
+        cut_score=None if theta is None else _most_consistent(rows),
         rows=tuple(rows),
         out_of_reach=tuple(scale.scores[s] for s in sorted(set(every) - set(scores))),
         _certainty=level,

@@ -1,6 +1,8 @@
-"""How long a scale must be, and which items a short form should keep."""
+"""How long a scale must be, which items a short form should keep, and where to cut it."""
 
 import math
+import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -36,13 +38,20 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _DRAWN_LENGTHS = 80
+_NEXT_TO_NOBODY = 0.0005  # a share that prints as 0.0%
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlannedForm:
-    """A form that is cut at its own true score at the cut θ, which gives `rule`."""
+    """A form with the cut score that gives its worse group the highest consistency.
+
+    `cut_score` is on the form's own scoring, and `rule` is what it means under the tie rule.
+    `items` names an item once for each time that the form uses it.
+    """
 
     length: int
+    items: tuple[str, ...]
+    cut_score: int
     rule: str
     theta_lower: float
     theta_upper: float
@@ -52,7 +61,7 @@ class PlannedForm:
 
 @result
 class LengthPlan(Result):
-    """`length` is the least that reaches the target in both groups, or None.
+    """`length` is the least that reaches the target in both groups, with `cut_score`, or None.
 
     Scores are whole numbers, so a longer form can do worse. Every length from `steady_length` to
     `max_length` reaches the target, and those in `shortfalls`, past `length`, do not.
@@ -60,6 +69,7 @@ class LengthPlan(Result):
 
     feasible: bool
     length: int | None
+    cut_score: int | None
     steady_length: int | None
     shortfalls: tuple[int, ...]
     max_length: int
@@ -73,29 +83,50 @@ class LengthPlan(Result):
         return f"Length for a consistency of {certainty_words(self.consistency)}"
 
     def blocks(self) -> Iterator[Block]:
-        yield self._verdict()
-        yield Figure("Consistency in each true group, by the length of the scale.", self._draw)
+        chosen = next((form for form in self.forms if form.length == self.length), None)
+        yield self._verdict(chosen)
+        yield Figure(
+            "Consistency in each true group, by the length of the scale, each length with its best"
+            " cut score.",
+            self._draw,
+        )
         yield _form_table({item_count(form.length): form for form in self.forms})
         yield Text(
-            "A longer form repeats the bank's items, and a part of the bank is drawn evenly from"
-            " its most to its least informative. Each form is cut at its own true score at"
-            f" θ = {fixed(self.theta_cut)}."
+            "One form of each length was tried, with every cut score. A longer form repeats the"
+            " bank's items, and a part of the bank is drawn evenly from its most to its least"
+            " informative. Other items need their own cut score, and the best items (plan items)"
+            " may reach the target with fewer."
         )
+        yield _criterion(self.theta_cut)
+        if chosen:
+            yield _confirmation(chosen, self._planner)
 
-    def _verdict(self) -> Verdict:
+    def _verdict(self, chosen: PlannedForm | None) -> Verdict:
         goal = (
             f"{certainty_words(self.consistency)} of each true group correctly at least"
             f" {certainty_words(self._planner.certainty)} of the time"
         )
-        if self.length is None:
-            longest = item_count(self.max_length)
-            return Verdict(f"No form of up to {longest} like these classifies {goal}.", ok=False)
-        text = f"A form of {item_count(self.length)} like these classifies {goal}."
+        if chosen is None:
+            return Verdict(
+                f"No form of up to {item_count(self.max_length)} drawn evenly from the bank"
+                f" classifies {goal}, with any cut score.",
+                ok=False,
+            )
+        size = len(self._planner.bank)
+        form = f"A form of {item_count(chosen.length)} like these"
+        if chosen.length == size:
+            form = f"The whole bank of {item_count(size)}"
+        elif chosen.length < size:
+            form = f"A form of {chosen.length:,} of these {size:,} items, named below"
+        text = f'{form}, with the rule "{chosen.rule}", classifies {goal}.'
         if self.shortfalls:
             listed = ", ".join(map(str, self.shortfalls[:5])) + ", ..." * (len(self.shortfalls) > 5)
-            text += f" Some longer forms do not ({listed}), as their cut score falls less well."
-        if self.steady_length:
-            text += f" Every length from {self.steady_length:,} to {self.max_length:,} does."
+            text += f" Some longer forms do not, with any cut score ({listed} items)."
+        if self.steady_length and self.steady_length < self.max_length:
+            text += (
+                f" Every length from {self.steady_length:,} to {self.max_length:,} does, each with"
+                " its own cut score."
+            )
         return Verdict(text)
 
     def _draw(self, ax: "Axes") -> None:
@@ -112,43 +143,85 @@ class LengthPlan(Result):
 
 @result
 class ItemPlan(Result):
-    """The form whose worse group has the highest consistency that the search found.
+    """The form and cut score whose worse group has the highest consistency that was found.
 
-    With `exhaustive`, no form of this length does better by more than 1e-9.
+    With `exhaustive`, no form of this length, with any cut score, does better by more than 1e-9.
     """
 
     items: tuple[str, ...]
+    cut_score: int
     exhaustive: bool
     theta_cut: float
     best: PlannedForm
     most_informative: PlannedForm
     _kept: Scale
-    _certainty: Number
+    _planner: Planner
 
     @property
     def title(self) -> str:
         return f"A form of {item_count(len(self.items))}"
 
     def blocks(self) -> Iterator[Block]:
-        best = self.best
-        yield Verdict(
+        best, certainty = self.best, self._planner.certainty
+        sides = best.consistency_below, best.consistency_above
+        yield hopeless("Every form that was tried", sides, certainty) or Verdict(
             f'Keep {", ".join(self.items)}, with the rule "{best.rule}". It classifies'
-            f" {percent(best.consistency_below)} of those truly below the cut and"
-            f" {percent(best.consistency_above)} of those truly above correctly at least"
-            f" {certainty_words(self._certainty)} of the time."
+            f" {share_words(sides, certainty)}."
         )
-        yield interval_figure(self._kept, [(best.theta_lower, best.theta_upper)], self._certainty)
-        yield _form_table({"these items": best, "the most informative": self.most_informative})
-        search = (
-            "Every form of this length was tried."
+        yield interval_figure(self._kept, [(best.theta_lower, best.theta_upper)], certainty)
+        yield _form_table({"best found": best, "most informative": self.most_informative})
+        yield Text(
+            "Every form of this length was tried, with every cut score."
             if self.exhaustive
             else "The search is a heuristic, and a better form may exist: from several sets of"
             " items that are informative at the cut, it swaps one at a time while that helps."
+            " Each form was tried with every cut score."
         )
-        yield Text(
-            f"{search} Forms are ranked by their lower consistency, and each is cut at its own true"
-            f" score at θ = {fixed(self.theta_cut)}."
-        )
+        yield _criterion(self.theta_cut)
+        yield _confirmation(best, self._planner)
+
+
+def share_words(sides: tuple[float, float], certainty: Number) -> str:
+    return (
+        f"{percent(sides[0])} of those truly below the cut and {percent(sides[1])} of those truly"
+        f" above correctly at least {certainty_words(certainty)} of the time"
+    )
+
+
+def hopeless(subject: str, sides: tuple[float, float], certainty: Number) -> Verdict | None:
+    """The verdict where even the best rule, with these consistencies, is none to recommend."""
+    if min(sides) >= _NEXT_TO_NOBODY:
+        return None
+    return Verdict(
+        f"{subject}, with any cut score, leaves one true group with next to nobody who is"
+        f" classified correctly at least {certainty_words(certainty)} of the time.",
+        ok=False,
+    )
+
+
+def _criterion(theta: float) -> Text:
+    return Text(
+        f"The true groups divide at θ = {fixed(theta)} for every form. A form's cut score is the"
+        " one with the highest consistency in the group that fares worse. Another may be right more"
+        " often overall; plan cuts compares them."
+    )
+
+
+def _confirmation(form: PlannedForm, planner: Planner) -> Text:
+    copies = form.length // len(planner.bank)
+    # With spaces, a long list wraps between its names.
+    rest = ", ".join(name for name, uses in Counter(form.items).items() if uses > copies)
+    options = ["--cut", repr(planner.theta), "--cut-score", str(form.cut_score)]
+    bank = "the same bank"
+    if form.length < len(planner.bank):
+        options = ["--items", rest, *options]
+    elif form.length > len(planner.bank):
+        more = f" and one more of {rest}" if rest else ""
+        bank = f"a bank with {copies:,} of each item{more}, each under a name of its own"
+    return Text(
+        f"To confirm this form, run interval on {bank}, with the conventions below and"
+        f" {shlex.join(options)}"
+    )
 
 
 def _form_table(forms: Mapping[str, PlannedForm]) -> Table:
@@ -166,10 +239,13 @@ def _form_table(forms: Mapping[str, PlannedForm]) -> Table:
     return Table(header, rows, align="ll")
 
 
-def _planned(form: Form, lowest_score: int) -> PlannedForm:
+def _planned(form: Form, bank: Bank, lowest_score: int) -> PlannedForm:
+    least = lowest_score * len(form.positions)
     return PlannedForm(
         length=len(form.positions),
-        rule=rule_words(form.cut.boundary + lowest_score * len(form.positions)),
+        items=tuple(bank.items[j].id for j in sorted(form.positions)),
+        cut_score=int(form.cut.cut_score) + least,
+        rule=rule_words(form.cut.boundary + least),
         theta_lower=form.interval.theta_lower,
         theta_upper=form.interval.theta_upper,
         consistency_below=form.interval.consistency_below,
@@ -177,16 +253,22 @@ def _planned(form: Form, lowest_score: int) -> PlannedForm:
     )
 
 
-def _planner(scale: Scale, certainty: NumberLike) -> Planner:
+def dividing_theta(scale: Scale) -> float:
+    """Where the true groups divide, whichever cut score is then chosen."""
     if len(scale.theta_cuts) + len(scale.cut_scores) != 1:
         raise InputError(
-            "a plan takes one --cut, or one --cut-score on the whole bank;"
-            " the cut score of each form follows from it"
+            "a plan takes one --cut, or one --cut-score on the whole bank, and not both. That says"
+            " who is truly above the cut; the plan then chooses the cut score"
         )
+    return scale.cuts[0].theta
+
+
+def _planner(scale: Scale, certainty: NumberLike) -> Planner:
+    theta = dividing_theta(scale)
     if any(Group(scale.population, *ends).is_empty for ends in true_categories(scale.cuts)):
         raise InputError("the whole population lies on one side of the cut")
     level = as_probability("the certainty", certainty)
-    return Planner(scale.bank, scale.cuts[0].theta, scale.ties, level, scale.population)
+    return Planner(scale.bank, theta, scale.ties, level, scale.population)
 
 
 def plan_length(
@@ -203,7 +285,8 @@ def plan_length(
 ) -> LengthPlan:
     """How many items like the bank's give both true groups this consistency (Emons et al. 2007).
 
-    Every length up to `max_length` is tried, as consistency does not rise steadily with length.
+    `cut`, or `cut_score` on the whole bank, fixes the true groups. Every length up to `max_length`
+    is tried with every cut score, as consistency does not rise steadily with length.
     """
     limits.require_count("max_length", max_length, most=limits.TEST_ITEMS)
     target = as_probability("the consistency", consistency)
@@ -217,16 +300,20 @@ def plan_length(
     if max_length in reaching:
         steady = shortfalls[-1] + 1 if shortfalls else length
     shown = {min(len(bank), max_length), length, *shortfalls[-1:], steady or max_length}
-    forms = [planner.form(planner.typical_order(n)) for n in sorted(filter(None, shown))]
+    forms = {
+        n: _planned(planner.form(planner.typical_order(n)), bank, lowest_score)
+        for n in sorted(filter(None, shown))
+    }
     return LengthPlan(
         feasible=length is not None,
         length=length,
+        cut_score=forms[length].cut_score if length else None,
         steady_length=steady,
         shortfalls=tuple(shortfalls),
         max_length=max_length,
         consistency=target,
         theta_cut=planner.theta,
-        forms=tuple(_planned(form, lowest_score) for form in forms),
+        forms=tuple(forms.values()),
         _planner=planner,
         conventions={"certainty": planner.certainty, **scale.conventions},
         bank=bank,
@@ -244,9 +331,10 @@ def plan_items(
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
 ) -> ItemPlan:
-    """The `length` items that give the highest consistency to the true group that fares worse.
+    """The `length` items and the cut score that give the worse true group the highest consistency.
 
-    Every form is tried where that takes a few seconds. Otherwise the search is a heuristic.
+    `cut`, or `cut_score` on the whole bank, fixes the true groups. Every form is tried where that
+    takes a few seconds. Otherwise the search is a heuristic.
     """
     scale = checked_scale(bank, cut, cut_score, ties, lowest_score, population)
     limits.require_count("length", length, most=min(len(bank), limits.TEST_ITEMS))
@@ -254,15 +342,17 @@ def plan_items(
     exhaustive = planner.can_try_all(length)
     with step("Trying forms", math.comb(len(bank), length) if exhaustive else None) as advance:
         best = planner.best_of_all(length, advance) if exhaustive else planner.best_by_swaps(length)
-    kept = bank.take(sorted(best.positions))
+    kept, planned = bank.take(sorted(best.positions)), _planned(best, bank, lowest_score)
+    cuts = (planner.theta,), (best.cut.cut_score,)
     return ItemPlan(
-        items=kept.ids,
+        items=planned.items,
+        cut_score=planned.cut_score,
         exhaustive=exhaustive,
         theta_cut=planner.theta,
-        best=_planned(best, lowest_score),
-        most_informative=_planned(planner.most_informative(length), lowest_score),
-        _kept=Scale(kept, (planner.theta,), (), ties, kept.scores(lowest_score), population),
-        _certainty=planner.certainty,
+        best=planned,
+        most_informative=_planned(planner.most_informative(length), bank, lowest_score),
+        _kept=Scale(kept, *cuts, ties, kept.scores(lowest_score), population),
+        _planner=planner,
         conventions={"certainty": planner.certainty, **scale.conventions},
         bank=bank,
     )

@@ -1,7 +1,8 @@
-"""Searches over many forms of a test for one that classifies consistently.
+"""Searches over many forms of a test, and their cut scores, for one that classifies consistently.
 
-A form's consistency reaches a share of both true groups just when it is certain enough at two
-values of θ, the innermost of that share on each side. So a search needs no roots.
+A rule's consistency reaches a share of both true groups just when it is certain enough at two
+values of θ, the innermost of that share on each side. So a search needs no roots, and the score
+distributions at those two θ judge every cut score at once.
 """
 
 import math
@@ -15,14 +16,13 @@ from typing import NamedTuple
 import numpy as np
 
 from irtproof_numeric import route
-from irtproof_numeric.classification.cuts import Cut, place_cuts, sides
+from irtproof_numeric.classification.cuts import Cut, place_cuts
 from irtproof_numeric.classification.groups import Group
 from irtproof_numeric.classification.interval import Interval, intervals
-from irtproof_numeric.classification.true_score import Terms, terms
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
-from irtproof_numeric.packed import Floats, Integers, as_floats, widest
+from irtproof_numeric.packed import Floats, Integers, widest
 from irtproof_numeric.scores import summed_distribution
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -47,7 +47,7 @@ class Form(NamedTuple):
 
 @dataclass(frozen=True)
 class Planner:
-    """Every form is cut at its own true score at `theta`."""
+    """The true groups divide at `theta`. Each form gets the whole cut score that suits it best."""
 
     bank: Bank
     theta: float
@@ -55,12 +55,31 @@ class Planner:
     certainty: Number
     population: Population
 
-    def form(self, positions: Integers) -> Form:
-        """The test made of these items, which may repeat."""
+    def form(self, positions: Integers, guess: float = 1 - _LEAST_GAIN) -> Form:
+        """The test made of these items, which may repeat. A `guess` at its consistency saves time.
+
+        Each round takes the cut score that errs least where the last one just failed.
+        """
         items = self.bank.items
         test = Bank(tuple(replace(items[j], id=str(k)) for k, j in enumerate(positions)))
-        (cut,) = place_cuts(test, [self.theta], [], self.ties)
-        return Form(positions, cut, intervals(test, [cut], [self.certainty], self.population)[0])
+
+        def errors(consistency: float) -> Floats:
+            return self._errors(*route.score_distribution(test, self._innermost(consistency)))
+
+        def least_erring(errors: Floats) -> Form:
+            score = int(errors.argmin()) + (self.ties == "pass")  # everyone has 0 or more
+            cuts = place_cuts(test, [self.theta], [score], self.ties)
+            (interval,) = intervals(test, cuts, [self.certainty], self.population)
+            return Form(positions, cuts[0], interval)
+
+        best = least_erring(errors(guess))
+        while (aim := best.consistency + _LEAST_GAIN) < 1:
+            if (found := errors(aim)).min() > self._allowed:
+                break
+            if (other := least_erring(found)).consistency <= best.consistency:
+                break
+            best = other
+        return best
 
     def typical_order(self, length: int) -> Integers:
         """The items over and over, ordered so that the first few are as informative as the rest."""
@@ -70,14 +89,13 @@ class Planner:
     def lengths_that_reach(
         self, consistency: float, most: int, advance: Callable[[int], None]
     ) -> list[int]:
-        """Each length, up to `most`, whose first items of the typical order reach `consistency`."""
-        order, p = self.typical_order(most), self._probabilities(consistency)
+        """Each length whose first items of the typical order reach `consistency` by some rule."""
+        p = route.probabilities(self.bank, self._innermost(consistency))
         low, high = np.ones((2, 1))
         lengths = []
-        for length, j in enumerate(order, 1):
+        for length, j in enumerate(self.typical_order(most), 1):
             low, high = np.convolve(low, p[0, j]), np.convolve(high, p[1, j])
-            boundary = self._terms.take(order[None, :length]).boundary(self.ties)
-            if self._margins(low[None], high[None], boundary)[0] >= 0:
+            if self._errors(low, high).min() <= self._allowed:
                 lengths.append(length)
             advance(1)
         return lengths
@@ -98,20 +116,21 @@ class Planner:
     def best_by_swaps(self, length: int) -> Form:
         """The best of several local searches, from ever less informative runs of items.
 
-        Where the true score falls between two whole scores matters much in a short form, which
-        gives it many local optima; so it gets more starts.
+        A short form has few cut scores to choose from, which gives it many local optima; so it
+        gets more starts.
         """
         starts = min(_START_ITEMS // length, len(self.bank) - length) + 1
         runs = (self._by_information[k : k + length] for k in range(starts))
         width = max(math.isqrt(int(_SWAP_WORK / starts / self._cost(length))), 2)
-        peaks = (self._climb(self.form(run), width) for run in runs)
+        visited: set[frozenset[int]] = set()
+        peaks = (self._climb(self.form(run), width, visited) for run in runs)
         return max(peaks, key=lambda form: form.consistency)
 
-    def _climb(self, best: Form, width: int) -> Form:
-        """Make the best of the width² likeliest swaps until none helps."""
-        length, before = len(best.positions), None
-        while best is not before:
-            before = best
+    def _climb(self, best: Form, width: int, visited: set[frozenset[int]]) -> Form:
+        """Make the best of the width² likeliest swaps, until a form whose swaps have been tried."""
+        length = len(best.positions)
+        while (items := frozenset(best.positions.tolist())) not in visited:
+            visited.add(items)
             is_kept = np.isin(self._by_information, best.positions)
             kept, spare = self._by_information[is_kept][::-1], self._by_information[~is_kept]
             leaving = range(min(width, length))
@@ -125,27 +144,27 @@ class Planner:
         return best
 
     def _best_among(self, best: Form, forms: Integers) -> Form:
-        boundaries = self._terms.take(forms).boundary(self.ties)
-        while len(forms) and best.consistency + _LEAST_GAIN < 1:
-            low, high = self._probabilities(best.consistency + _LEAST_GAIN)
-            margins = self._margins(
-                summed_distribution(low[forms]), summed_distribution(high[forms]), boundaries
-            )
-            better, likeliest = margins >= 0, margins.argmax()
+        while len(forms) and (aim := best.consistency + _LEAST_GAIN) < 1:
+            p = route.probabilities(self.bank, self._innermost(aim))
+            errors = self._errors(*(summed_distribution(side[forms]) for side in p)).min(axis=1)
+            better, likeliest = errors <= self._allowed, errors.argmin()
             if better[likeliest]:
-                best = max(best, self.form(forms[likeliest]), key=lambda form: form.consistency)
+                found = self.form(forms[likeliest], aim)
+                best = max(best, found, key=lambda form: form.consistency)
             better[likeliest] = False
-            forms, boundaries = forms[better], boundaries[better]
+            forms = forms[better]
         return best
 
-    def _probabilities(self, consistency: float) -> Floats:
+    def _innermost(self, consistency: float) -> list[float]:
         groups = Group(self.population, high=self.theta), Group(self.population, low=self.theta)
-        return route.probabilities(self.bank, [group.innermost(consistency) for group in groups])
+        return [group.innermost(consistency) for group in groups]
 
-    def _margins(self, low: Floats, high: Floats, boundaries: Floats) -> Floats:
-        """By how much each form's worse error, at the two θ, is within what is allowed."""
-        worse = np.maximum(sides(low, boundaries)[1], sides(high, boundaries)[0])
-        return np.asarray(float(1 - Fraction(self.certainty)) - worse)
+    def _errors(self, low: Floats, high: Floats) -> Floats:
+        """The worse error at the two θ, for each cut score that leaves scores on both sides."""
+        false_above, false_below = low[..., ::-1].cumsum(axis=-1)[..., ::-1], high.cumsum(axis=-1)
+        if self.ties == "split":
+            return np.asarray(np.maximum(false_above - low / 2, false_below - high / 2))
+        return np.asarray(np.maximum(false_above[..., 1:], false_below[..., :-1]))
 
     def _batches(self, forms: Iterator[tuple[int, ...]], length: int) -> Iterator[Integers]:
         size = _BATCH_CELLS // (length * widest(self.bank)) + 1
@@ -158,8 +177,8 @@ class Planner:
         return 150 * length + 20 * cells + cells**2 / 10
 
     @cached_property
-    def _terms(self) -> Terms:
-        return terms(self.bank, as_floats([self.theta]))
+    def _allowed(self) -> float:
+        return float(1 - Fraction(self.certainty))
 
     @cached_property
     def _by_information(self) -> Integers:
