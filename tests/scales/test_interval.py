@@ -231,8 +231,8 @@ def test_refusals(cli, options, message):
 @pytest.mark.parametrize(
     ("item", "remedy"),
     [
-        (LogisticItem(id="odd", D=1, a=-1, b=0), "Reverse its scoring"),
-        (GradedItem(id="odd", D=1, a=-1, b=(1, 0)), "Reverse its scoring"),
+        (LogisticItem(id="odd", D=1, a=-1, b=0), "--reverse odd"),
+        (GradedItem(id="odd", D=1, a=-1, b=(1, 0)), "--reverse odd"),
         (NominalItem(id="odd", a=(0, 2, 1), c=(0, 0, 0)), "order of their slopes"),
     ],
 )

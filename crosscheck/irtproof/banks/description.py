@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from irtproof.banks.reversal import slope_steps
+from irtproof.banks.selection import listed
 from irtproof.banks.writing import parameter_columns
-from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Verdict
+from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import significant
 from irtproof.report.result import Result, result
 from irtproof.routes import require_bank
@@ -33,6 +35,7 @@ class BankDescription(Result):
     format: str
     items: tuple[Mapping[str, Any], ...]
     columns: Mapping[str, tuple[str, ...]]
+    reversed_items: tuple[str, ...]
 
     @property
     def title(self) -> str:
@@ -46,6 +49,12 @@ class BankDescription(Result):
             f" {self.bank.max_score:,}."
         )
         yield Facts(self._facts())
+        if self.reversed_items:
+            yield Text(
+                "Reversed items are shown as they are now scored. Give responses as the bank's"
+                " file codes them. A file from --write has the items as shown, so it needs no"
+                " --reverse, and takes responses that are already reversed."
+            )
         if any("b" in item for item in self.items):
             yield Figure("Each item's slope against its difficulty or thresholds.", self._draw)
         yield self._table()
@@ -56,8 +65,9 @@ class BankDescription(Result):
         for family, formula in _FORMULAS.items():
             if models := sorted({item.model for item in self.bank if type(item) is family}):
                 facts[", ".join(models)] = formula
-        falling = sum(not isinstance(item, NominalItem) and item.a < 0 for item in self.bank)
-        facts["negative slopes"] = f"{falling:,}" if falling else ""
+        falling = [item.id for item in self.bank if sum(slope_steps(item)) < 0]
+        facts["negative slopes"] = f"{len(falling):,} ({listed(falling)})" if falling else ""
+        facts["reversed"] = ", ".join(self.reversed_items)
         facts["text columns"] = ", ".join(self.columns)
         return {name: value for name, value in facts.items() if value}
 
@@ -98,4 +108,10 @@ def describe_bank(bank: Bank) -> BankDescription:
         | {name: getattr(item, name) for name in names[type(item)]}
         for item in bank
     )
-    return BankDescription(bank=bank, format=bank.format, items=items, columns=bank.columns)
+    return BankDescription(
+        bank=bank,
+        format=bank.format,
+        items=items,
+        columns=bank.columns,
+        reversed_items=bank.reversed_items,
+    )

@@ -13,7 +13,8 @@ from irtproof.banks.columns import Columns, is_known, understand
 from irtproof.banks.examples import example_bank
 from irtproof.banks.formats import Format
 from irtproof.banks.programs import read_program_file
-from irtproof.banks.selection import choose_rows, matching
+from irtproof.banks.reversal import reverse_items
+from irtproof.banks.selection import choose_rows, matching, named_ids
 from irtproof.banks.sources import read_sheets
 from irtproof.banks.tables import Table, fold, is_path, is_summary, numeral, read_table, table_in
 from irtproof.banks.writing import own_columns
@@ -34,37 +35,51 @@ def read_bank(
     items: str | Iterable[object] | None = None,
     where: Mapping[str, object] | None = None,
     columns: Mapping[str, str] | None = None,
+    reverse: str | Iterable[object] | None = None,
 ) -> Bank:
     """Read a bank from a file, a data frame, a mapping of columns, "example:NAME" or a `Bank`.
 
     `D` multiplies the slopes, and `model` names the polytomous items' model; each is needed only
     if the source does not fix it, and refused if it contradicts the source. `items` chooses ids,
     in that order, and `where` rows by their text columns. `columns` maps a role (id, a, b, b1...)
-    to the source's name for it, or a name to "" to leave that column out.
+    to the source's name for it, or a name to "" to leave that column out. `reverse` names the
+    items to score the other way round; responses to them are still given as the source codes them.
     """
     conditions, mapping = dict(where or {}), dict(columns or {})
     if isinstance(source, str) and source.startswith("example:"):
         source = example_bank(source.removeprefix("example:"))
     if isinstance(source, Bank) and not (conditions or mapping) and D is model is items is None:
-        return source
+        return _reversed(source, reverse, source.ids)
     table, form = _open(source, conditions, mapping)
     if not table.rows:
         raise InputError(f"{table.name} has a header but no items")
     versioned = _check_version(table)
     found = understand(table, mapping, form)
     text = _text(table, found, versioned)
+    every_id = text["id"]
     rows = choose_rows(table.name, text, items, conditions)
     text = {name: [cells[row] for row in rows] for name, cells in text.items()}
     table = table.take(rows)
     _check_ids(
         table, text["id"], may_be_summary=items is None and not (versioned or "id" in mapping)
     )
-    return Bank(
+    turned = set(source.reversed_items if isinstance(source, Bank) else ())
+    bank = Bank(
         build_items(table, found, text["id"], D=D, model=model),
         columns={name: tuple(text[name]) for name in text if name not in ("id", "model")},
         name=table.name,
         format=found.format.name,
+        reversed_items=tuple(id for id in text["id"] if id in turned),
     )
+    return _reversed(bank, reverse, every_id)
+
+
+def _reversed(bank: Bank, reverse: object, every_id: Iterable[str]) -> Bank:
+    """`reverse` may name any item of the source, so that one list serves all of its forms."""
+    if reverse is None:
+        return bank
+    ids = named_ids(bank.name, "--reverse", reverse, dict.fromkeys(every_id), " to reverse")
+    return reverse_items(bank, ids)
 
 
 def bank_from_arrays(
@@ -77,11 +92,13 @@ def bank_from_arrays(
     model: str | Sequence[str] | None = None,
     ids: Iterable[object] | None = None,
     columns: Mapping[str, Iterable[object]] | None = None,
+    reverse: str | Iterable[object] | None = None,
 ) -> Bank:
     """Build a bank from one value per item; `a`, `c`, `d` and `D` may be one value for all.
 
     An entry of `b` is a difficulty or a row of thresholds, which may end in NaN or None. `model`
     names the polytomous items' model, or each item's. `columns` adds text, such as content areas.
+    `reverse` is as for `read_bank`.
     """
     each_model = None if isinstance(model, str) else model
     others = {"a": a, "c": c, "d": d, "D": D, "model": each_model, "id": ids}
@@ -101,6 +118,7 @@ def bank_from_arrays(
         {**(columns or {}), **table},
         model=model if isinstance(model, str) else None,
         columns={name: name for name in table},
+        reverse=reverse,
     )
     return replace(bank, name="bank", format="arrays")
 
@@ -143,7 +161,7 @@ def _open(
         return read_table(source, knows=knows, expected=_EXPECTED), None
     name, sheets = str(source), read_sheets(source)
     if "sheet" in where and "" not in sheets:
-        wanted = matching(f"{name}, sheets", sheets, where.pop("sheet"))
+        wanted = matching(f"{name}, sheets", sheets, where.pop("sheet"), are_names=True)
         sheets = {sheet: text for sheet, text in sheets.items() if sheet in wanted}
     filled = [text for text in sheets.values() if text.strip()]
     if len(filled) == 1 and (program := read_program_file(name, filled[0])):

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import chain, islice
+from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 
 from irtproof.banks.selection import listed
 from irtproof.banks.sources import cell_text
-from irtproof.banks.tables import Record, Table, fold, is_numeral, is_summary, numeral, read_table
+from irtproof.banks.tables import (
+    Record,
+    Table,
+    fold,
+    is_filled,
+    is_numeral,
+    is_summary,
+    look_ahead,
+    numeral,
+    read_table,
+)
 from irtproof.routes import require_bank
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import MISSING, Bank
@@ -29,6 +39,17 @@ class Responses(NamedTuple):
 
     examinees: tuple[str, ...]
     responses: NDArray[np.int8]
+
+
+@dataclass(frozen=True)
+class ResponseSheet:
+    """Responses, with what was lacking or left out in their source. An array has no `examinees`."""
+
+    examinees: Sequence[str]
+    responses: NDArray[Any]
+    absent_items: tuple[str, ...] = ()
+    ignored_columns: tuple[str, ...] = ()
+    empty_last_rows: int = 0
 
 
 class _Codes(dict[Any, int]):
@@ -60,7 +81,19 @@ def read_responses(source: Any, bank: Bank, *, lowest_score: int = 0) -> Respons
     """Read a file or data frame with a column for each item id, in any order.
 
     An empty cell or NA is MISSING, and so is an item that has no column. `lowest_score` is 1 for
-    forms scored from 1. Examinees without a column of ids are numbered from 1.
+    forms scored from 1. Examinees without a column of ids are numbered from 1. Responses
+    to the bank's reversed items stay as they are coded: whatever scores them reverses them.
+    """
+    sheet = read_response_sheet(source, bank, lowest_score)
+    return Responses(tuple(sheet.examinees), sheet.responses)
+
+
+def read_response_sheet(source: Any, bank: Bank, lowest_score: int) -> ResponseSheet:
+    """As `read_responses`.
+
+    Where examinees have ids, a row with nothing in it is no one. Where only their place tells them
+    apart, it is someone who answered nothing. The exceptions are in files: a blank line among rows
+    of several cells, and the empty rows with which spreadsheets pad the end.
     """
     require_bank(bank)
     limits.require_count("the lowest score", lowest_score, least=-1000, most=1000)
@@ -69,13 +102,12 @@ def read_responses(source: Any, bank: Bank, *, lowest_score: int = 0) -> Respons
         source,
         knows=lambda name: find(name) is not None or bool(_EXAMINEE.fullmatch(fold(name))),
         expected=f"the bank's item ids ({listed(bank.ids)})",
+        keep_empty=True,
     )
     columns = _item_columns(table, bank, find)
-    records = iter(table.records)
-    if not (sample := list(islice(records, _SAMPLE_ROWS))):
-        raise InputError(f"{table.name} has a header but no examinees")
+    sample, records = look_ahead(table.records, _has_value, _SAMPLE_ROWS)
     codes = _Codes(lowest_score)
-    id_column = _examinee_column(table, bank, columns, sample, codes)
+    id_column, ignored = _other_columns(table, bank, columns, sample, codes)
 
     def refusal(row: int, item: int, cell: object) -> InputError:
         return InputError(
@@ -85,17 +117,30 @@ def read_responses(source: Any, bank: Bank, *, lowest_score: int = 0) -> Respons
         )
 
     pick = itemgetter(*columns.values(), 0)  # the extra cell makes a tuple of even one item
-    rows, examinees, scores = [], [], bytearray()
-    for row, cells in chain(sample, records):
-        if id_column is not None and not any(map(numeral, cells)):
-            continue  # NA padding: neither an id nor a response
+    rows: list[int] = []
+    examinees, scores = [], bytearray()
+    empty: list[Record] = []  # examinees, if another follows
+    for row, cells in records:
+        if id_column is not None:
+            if not _has_value(cells):
+                continue
+            examinees.append(cell_text(cells[id_column]))
+        elif table.separator and not is_filled(cells):
+            if len(cells) > 1 or len(table.header) == 1:
+                empty.append((row, cells))
+            continue
+        elif empty:
+            rows += [number for number, _ in empty]
+            scores += bytes([codes[""]]) * (len(empty) * len(columns))
+            empty.clear()
         try:
             scores += bytes(map(codes.__getitem__, pick(cells)[:-1]))
         except (KeyError, TypeError):
             item = next(item for item, k in columns.items() if not codes.reads(cells[k]))
             raise refusal(row, item, cells[columns[item]]) from None
         rows.append(row)
-        examinees.append(str(len(rows)) if id_column is None else cell_text(cells[id_column]))
+    if not rows:
+        raise InputError(f"{table.name} has a header but no examinees")
     if examinees and is_summary(examinees[-1]):
         raise InputError(f"{table.name}, row {rows[-1]}: delete this row of {examinees[-1]}")
     responses = np.full((len(rows), len(bank)), MISSING, dtype=np.int8)
@@ -104,7 +149,17 @@ def read_responses(source: Any, bank: Bank, *, lowest_score: int = 0) -> Respons
     if too_high.any():
         examinee, item = divmod(int(too_high.argmax()), len(bank))
         raise refusal(rows[examinee], item, int(responses[examinee, item]) + lowest_score)
-    return Responses(tuple(examinees), responses)
+    return ResponseSheet(
+        tuple(examinees or map(str, range(1, len(rows) + 1))),
+        responses,
+        absent_items=tuple(id for item, id in enumerate(bank.ids) if item not in columns),
+        ignored_columns=ignored,
+        empty_last_rows=sum(bool(cells) for _, cells in empty),
+    )
+
+
+def _has_value(cells: Sequence[Any]) -> bool:
+    return any(numeral(str(cell)) not in (None, "NaN", "nan") for cell in cells)
 
 
 def _item_finder(bank: Bank) -> Callable[[str], int | None]:
@@ -136,31 +191,32 @@ def _item_columns(table: Table, bank: Bank, find: Callable[[str], int | None]) -
     return columns
 
 
-def _examinee_column(
-    table: Table, bank: Bank, columns: dict[int, int], sample: Sequence[Record], codes: _Codes
-) -> int | None:
-    """The column of ids. Others are ignored, unless one could be an item that has no column."""
+def _other_columns(
+    table: Table, bank: Bank, columns: dict[int, int], sample: list[Sequence[Any]], codes: _Codes
+) -> tuple[int | None, tuple[str, ...]]:
+    """The column of ids, and the names of those to ignore. None of these may pass for an item."""
     used = set(columns.values())
     others = [
         k
         for k in range(len(table.header))
-        if k not in used and any(cell_text(cells[k]) for _, cells in sample)
+        if k not in used and any(cell_text(cells[k]) for cells in sample)
     ]
     id_column = next((k for k in others if _EXAMINEE.fullmatch(fold(table.header[k]))), None)
-    scored = [k for k in others if all(codes.reads(cells[k]) for _, cells in sample)]
+    scored = [k for k in others if all(codes.reads(cells[k]) for cells in sample)]
     if id_column is None and others and others[0] < min(used):
-        distinct = len({cell_text(cells[others[0]]) for _, cells in sample}) == len(sample)
+        distinct = len({cell_text(cells[others[0]]) for cells in sample}) == len(sample)
         unnamed = not table.header[others[0]]
         id_column = others[0] if distinct and (unnamed or others[0] not in scored) else None
-    strays = [
-        table.header[k] or f"number {k + 1}"
-        for k in scored
-        if k != id_column and (k or table.header[k])
-    ]
+    ignored = {
+        k: name or f"number {k + 1}"
+        for k, name in enumerate(table.header)
+        if k not in used and k != id_column and (name or k in others)
+    }
+    strays = [ignored[k] for k in scored if k in ignored and (k or table.header[k])]
     if strays and len(columns) < len(bank):
         absent = [id for item, id in enumerate(bank.ids) if item not in columns]
         raise InputError(
             f"{table.name} has no column for the items {listed(absent)}, and the columns"
             f" {listed(strays)} are not items; rename them, or choose the items with --items"
         )
-    return id_column
+    return id_column, tuple(ignored.values())

@@ -1,11 +1,12 @@
 """Choosing rows with --items and --where."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from irtproof.banks.columns import find_column
 from irtproof.banks.sources import cell_text
+from irtproof_numeric.data.bank import label_key
 from irtproof_numeric.data.errors import InputError
 
 _LISTED = 12
@@ -25,36 +26,49 @@ def choose_rows(
         if k is None:
             raise InputError(f"{name}: --where can use {listed(columns)}; got {column}")
         cells = list(columns.values())[k]
-        wanted = matching(f"{name}, column {column}", [cells[row] for row in rows], value)
+        place = f"{name}, column {column}"
+        wanted = matching(place, [cells[row] for row in rows], value, are_names=cells is ids)
         rows = [row for row in rows if cells[row] in wanted]
     if items is None:
         return rows
     by_id: dict[str, list[int]] = {}
     for row in rows:
         by_id.setdefault(ids[row], []).append(row)
-    chosen = _values(items, by_id)
+    among = " among the rows chosen by --where" if where else ""
+    chosen = named_ids(name, "--items", items, by_id, among)
     if not chosen:
         raise InputError("--items names no item")
-    for id, count in Counter(chosen).items():
-        if count > 1:
-            raise InputError(f"{name}: --items names {id} more than once")
-        if id not in by_id:
-            alike = [other for other in by_id if other.casefold() == id.casefold()]
-            hint = listed(alike or get_close_matches(id, by_id) or by_id)
-            among = " among the rows chosen by --where" if where else ""
-            raise InputError(f"{name} has no item {id}{among}; it has ids such as {hint}")
     return [row for id in chosen for row in by_id[id]]
 
 
-def matching(place: str, cells: Iterable[str], value: object) -> set[str]:
-    """The cells that equal a value, or one of several, in another letter case if need be."""
-    present = dict.fromkeys(cells)
+def named_ids(
+    name: str, option: str, value: object, ids: Collection[str], among: str = ""
+) -> list[str]:
+    """The ids that an option lists. Each must be one of `ids`, and be listed once."""
+    chosen = _values(value, ids)
+    for id, count in Counter(chosen).items():
+        if count > 1:
+            raise InputError(f"{name}: {option} names {id} more than once")
+        if id not in ids:
+            alike = [other for other in ids if other.casefold() == id.casefold()]
+            hint = listed(alike or get_close_matches(id, ids) or ids)
+            raise InputError(f"{name} has no item {id}{among}; it has ids such as {hint}")
+    return chosen
+
+
+def matching(place: str, cells: Iterable[str], value: object, *, are_names: bool) -> set[str]:
+    """The cells that equal a value, or one of several, but for letter case and spacing.
+
+    If the cells `are_names`, each of one thing, then the very spelling leaves the others out.
+    """
+    present = {cell: label_key(cell) for cell in dict.fromkeys(cells)}
     wanted = set()
     for text in _values(value, present) or [""]:
-        alike = {cell for cell in present if cell.casefold() == text.casefold()}
+        key = label_key(text)
+        alike = {cell for cell, other in present.items() if other == key}
         if not alike:
             raise InputError(f"{place}: there is no {text!r}; there is {listed(present)}")
-        wanted |= {text} if text in alike else alike
+        wanted |= {text} if are_names and text in alike else alike
     return wanted
 
 
@@ -63,7 +77,7 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(shown[:_LISTED]) + (", ..." if len(shown) > _LISTED else "")
 
 
-def _values(value: object, present: Mapping[str, object]) -> list[str]:
+def _values(value: object, present: Collection[str]) -> list[str]:
     if isinstance(value, str):
         return [value] if value in present else [x.strip() for x in value.split(",") if x.strip()]
     return [cell_text(x) for x in (value if isinstance(value, Iterable) else [value])]

@@ -6,19 +6,20 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import Any, NamedTuple, TypeAlias
 
 from irtproof.banks.sources import cell_text, read_sheets
+from irtproof_numeric.data.bank import EMPTY_CELLS
 from irtproof_numeric.data.errors import InputError
 
 Record: TypeAlias = tuple[int, Sequence[Any]]
 Knows: TypeAlias = Callable[[str], bool]
 
-_EMPTY = {"", ".", "-", "–", "—", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none"}
 _SEPARATORS = "\t;,| "
 _HEADER_ROWS = 100
 _NUMERAL = re.compile(r"[-+−–]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+−]?\d+)?")
+_NO_COMMENT = re.compile(r"#(n/a|\S*\d|\S+[!?])", re.IGNORECASE)  # #N/A, an id, #REF!
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -78,13 +79,17 @@ def numeral(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     text = cell.strip()
-    if text.lower() in _EMPTY:
+    if text.lower() in EMPTY_CELLS:
         return None
     return text.replace("−", "-").replace("–", "-")
 
 
 def is_numeral(cell: Any) -> bool:
     return isinstance(cell, str) and _NUMERAL.fullmatch(cell.strip()) is not None
+
+
+def is_filled(cells: Iterable[str]) -> bool:
+    return any(map(str.strip, cells))
 
 
 def fold(name: str) -> str:
@@ -101,18 +106,22 @@ def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def read_table(source: Any, *, knows: Knows, expected: str) -> Table:
+def read_table(source: Any, *, knows: Knows, expected: str, keep_empty: bool = False) -> Table:
     """Read a delimited file, a workbook, a data frame or a mapping of columns.
 
     The header is the row, under the separator, that has the most names that `knows` accepts.
-    `expected` says what those are, for the message when there is none.
+    `expected` says what those are, for the message when there is none. With `keep_empty`, a
+    file's empty rows are among the records, and have only as many cells as were written.
     """
     if is_path(source):
-        return table_in(str(source), read_sheets(source), knows=knows, expected=expected)
+        sheets = read_sheets(source)
+        return table_in(str(source), sheets, knows=knows, expected=expected, keep_empty=keep_empty)
     return _frame_table(source)
 
 
-def table_in(name: str, sheets: Mapping[str, str], *, knows: Knows, expected: str) -> Table:
+def table_in(
+    name: str, sheets: Mapping[str, str], *, knows: Knows, expected: str, keep_empty: bool = False
+) -> Table:
     """The one table in a file's sheets."""
     headers = {sheet: _find_header(text, knows) for sheet, text in sheets.items()}
     most = max((header.known for header in headers.values()), default=0)
@@ -124,7 +133,7 @@ def table_in(name: str, sheets: Mapping[str, str], *, knows: Knows, expected: st
             f"{name} has such a table on several sheets ({', '.join([sheet, *others])}); save one"
             " in a file of its own, or for a bank choose it with --where sheet=NAME"
         )
-    return _text_table(name, sheets[sheet], headers[sheet])
+    return _text_table(name, sheets[sheet], headers[sheet], keep_empty)
 
 
 class _Header(NamedTuple):
@@ -150,15 +159,15 @@ def _find_header(text: str, knows: Knows) -> _Header:
             head = list(enumerate(islice(_split(text, separator), _HEADER_ROWS), 1))
         except csv.Error:
             continue
-        filled = [(row, cells) for row, cells in head if any(map(str.strip, cells))]
+        filled = [(row, cells) for row, cells in head if is_filled(cells)]
         for (row, cells), (_, below) in zip(filled, [*filled[1:], (0, [])], strict=False):
             known = sum(map(knows, set(map(cell_text, cells)) - {""}))
             candidates.append(_Header(known, any(map(is_numeral, below)), separator, row))
     return max(candidates, key=lambda header: (header.known, header.above_numbers))
 
 
-def _text_table(name: str, text: str, found: _Header) -> Table:
-    records = _filled_records(name, text, found.separator)
+def _text_table(name: str, text: str, found: _Header, keep_empty: bool) -> Table:
+    records = _records(name, text, found.separator)
     above = []
     for row, cells in records:
         if row == found.row:
@@ -168,21 +177,30 @@ def _text_table(name: str, text: str, found: _Header) -> Table:
     for row, cells in above:
         if sum(map(is_numeral, cells)) >= max(2, len(header) - 1):
             raise InputError(f"{name}, row {row}: numbers stand above the header; put it first")
-    first = list(islice(records, 1))
-    if first and _has_row_names(header, first[0][1], found.separator, text):
+    filled, body = look_ahead(records, is_filled, 1)
+    first = filled[0] if filled else ()
+    if first and _has_row_names(header, first, found.separator, text):
         header.insert(0, "")
-    elif first and header[0] == "#" and len(first[0][1]) < len(header) and found.separator == " ":
+    elif first and header[0] == "#" and len(first) < len(header) and found.separator == " ":
         del header[0]  # as NumPy's savetxt writes it
-    body = _squared(name, header, chain(first, records), found.separator)
-    return Table(name, header, body, found.separator)
+    return Table(
+        name, header, _squared(name, header, body, found.separator, keep_empty), found.separator
+    )
 
 
-def _filled_records(name: str, text: str, separator: str) -> Iterator[Record]:
+def look_ahead(
+    records: Iterable[Record], wanted: Callable[[Sequence[Any]], bool], count: int
+) -> tuple[list[Sequence[Any]], Iterator[Record]]:
+    """The cells of the first `count` wanted rows, and all of the records, still unread."""
+    ahead, unread = tee(records)
+    return list(islice((cells for _, cells in ahead if wanted(cells)), count)), unread
+
+
+def _records(name: str, text: str, separator: str) -> Iterator[Record]:
     row, cells = 0, [""]
     try:
         for row, cells in enumerate(_split(text, separator), 1):
-            if any(map(str.strip, cells)):
-                yield row, cells
+            yield row, cells
     except csv.Error:
         row += 1
     else:
@@ -202,18 +220,25 @@ def _has_row_names(header: Sequence[str], first: Sequence[str], separator: str, 
 
 
 def _squared(
-    name: str, header: Sequence[str], records: Iterable[Record], separator: str
+    name: str, header: Sequence[str], records: Iterable[Record], separator: str, keep_empty: bool
 ) -> Iterator[Record]:
     """Rows as wide as the header, without comments or repeats of the header."""
     width = len(header)
     for row, cells in records:
+        if not is_filled(cells):
+            if keep_empty:
+                yield row, cells
+            continue
         start = cells[0].strip()
-        if start.startswith(("#", "```")) and not any(map(is_numeral, cells[1:])):
+        marked = start.startswith(("#", "```")) and not (
+            keep_empty and _NO_COMMENT.fullmatch(start)
+        )
+        if marked and not any(map(is_numeral, cells[1:])):
             continue
         repeats = start == header[0] and list(map(cell_text, cells)) == header
         if repeats and not all(map(is_numeral, header)):
             continue
-        if any(map(str.strip, cells[width:])) or (separator == " " and len(cells) < width):
+        if is_filled(cells[width:]) or (separator == " " and len(cells) < width):
             raise InputError(
                 f"{name}, row {row}: {len(cells)} cells stand under {width} column names; name"
                 " every column, write NA for a gap, and quote cells that hold the separator"

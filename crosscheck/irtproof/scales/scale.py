@@ -1,6 +1,7 @@
 """A scale with its cuts and its population, checked once for every analysis."""
 
 import math
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,6 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
+from irtproof.banks.reversal import slope_steps
 from irtproof.routes import Route, require_bank, require_population
 from irtproof_numeric.classification.cuts import (
     Cut,
@@ -21,7 +23,6 @@ from irtproof_numeric.classification.true_score import TIE_SHIFTS
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError, require_choice
-from irtproof_numeric.data.items import Item, NominalItem
 from irtproof_numeric.data.numbers import Number, NumberLike, as_numbers, show
 from irtproof_numeric.data.population import Population
 
@@ -114,28 +115,33 @@ def _rising_numbers(name: str, values: Several | None) -> tuple[Number, ...]:
 def require_rising(bank: Bank) -> None:
     """Refuse a bank in which a higher summed score need not mean a higher θ."""
     require_bank(bank)
-    falling = [item for item in bank if min(_steps(item)) < 0]
-    if falling:
-        item = falling[0]
-        others = f" (nor do {len(falling) - 1} more)" if len(falling) > 1 else ""
-        remedy = (
-            "Score its categories in the order of their slopes, and list them so"
-            if isinstance(item, NominalItem)
-            else "Reverse its scoring: change the sign of a and list b1, b2, ... backwards"
-            " (c and d, if any, become 1 − d and 1 − c)"
-        )
+    steps = {item.id: slope_steps(item) for item in bank}
+    if wrong := [id for id in steps if min(steps[id]) < 0]:
+        others = f" (nor do {len(wrong) - 1} more)" if len(wrong) > 1 else ""
+        falling = {id for id in wrong if max(steps[id]) <= 0}
+        remedies = [_reversal_advice(bank, falling)] if falling else []
+        if unordered := [id for id in wrong if id not in falling]:
+            remedies.append(
+                f"Score the categories of {', '.join(unordered)} in the order of their slopes,"
+                " and list them so."
+            )
         raise InputError(
-            f"the score of item {item.id} does not rise with θ{others}, so a higher sum need not"
-            f" mean a higher θ. {remedy}; or leave it out with --items"
+            f"the score of item {wrong[0]} does not rise with θ{others}, so a higher sum need not"
+            f" mean a higher θ. {' '.join(remedies)} Or leave such items out with --items"
         )
-    if not any(max(_steps(item)) > 0 for item in bank):
+    if not any(max(item_steps) > 0 for item_steps in steps.values()):
         raise InputError("every slope is 0, so the summed score says nothing about θ")
 
 
-def _steps(item: Item) -> list[float]:
-    if isinstance(item, NominalItem):
-        return [float(Fraction(upper) - Fraction(lower)) for lower, upper in pairwise(item.a)]
-    return [float(item.a)]
+def _reversal_advice(bank: Bank, falling: set[str]) -> str:
+    """The whole option as it should be, given what has been reversed already."""
+    needed = falling ^ set(bank.reversed_items)
+    option = "--reverse " + shlex.quote(",".join(id for id in bank.ids if id in needed))
+    if not needed:
+        return "Before reversal the scores rose, so drop --reverse."
+    if bank.reversed_items:
+        return f"Give {option} in place of the present list."
+    return f"Give {option} to score reverse-keyed items the other way round."
 
 
 def two_routes(name: str | None, digits: int | None) -> Route:

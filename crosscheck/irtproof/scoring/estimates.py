@@ -1,20 +1,22 @@
 """Estimates of θ, from response patterns or from the summed score."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
+from irtproof.banks.selection import listed
 from irtproof.quantities import Values
 from irtproof.report.blocks import Block, Table, Text
-from irtproof.report.digits import fixed, significant
+from irtproof.report.digits import Digits, fixed, significant
 from irtproof.report.files import write_csv
 from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.routes import Route, RouteName, require_bank, require_population
-from irtproof.scoring.patterns import examinee_patterns
-from irtproof_numeric.data.bank import Bank
+from irtproof.scoring.patterns import examinee_sheet, response_notes, unanswered_items
+from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import NumberLike, as_numbers
 from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
@@ -22,41 +24,66 @@ from irtproof_numeric.data.rules import THETA_RANGE
 
 Method: TypeAlias = Literal["ml", "wle", "map", "eap"]
 
+_MAXIMISED = {"ml": "likelihood", "wle": "weighted likelihood", "map": "posterior density"}
+
 
 @result
 class Estimates(Result):
-    """One entry per examinee. `at_end` marks a maximum at an end of the θ range."""
+    """From `examinee` to `answered`, one entry per examinee.
+
+    `at_end` marks a maximum at an end of the θ range, and `answered` counts the items answered.
+    Someone who answered none has NaN (null in JSON) for θ and its standard error, by any method.
+    """
 
     method: str
     examinee: Sequence[str]
     theta: Values
     standard_error: Values
     at_end: Values
+    answered: Values
+    unanswered_items: Sequence[str]
+    ignored_columns: Sequence[str]
+    _notes: Sequence[str]
 
     @property
     def title(self) -> str:
         return f"{self.method.upper()} estimates of θ"
 
     def blocks(self) -> Iterator[Block]:
+        if blank := [name or "(no id)" for name in compress(self.examinee, self.answered == 0)]:
+            yield Text(
+                f"No answers, so no estimate, for {len(blank):,} of {len(self.examinee):,}"
+                f" examinees: {listed(blank)}."
+            )
+        yield from map(Text, self._notes)
+        spread = "posterior SD" if self.method == "eap" else "standard error"
         yield Table(
-            ["examinee", "θ", "standard error", ""],
+            ["examinee", "θ", spread, "answered", ""],
             [
-                [name, fixed(theta), fixed(error), "at the range's end" if at_end else ""]
-                for name, theta, error, at_end in self._rows()
+                [name, fixed(theta), fixed(error), str(n), "at the range's end" if at_end else ""]
+                if n
+                else [name, "", "", "0", "no estimate"]
+                for name, theta, error, at_end, n in self._rows()
             ],
-            align="lrrl",
+            align="lrrrl",
         )
         if self.at_end.any():
             yield Text(
-                "At the range's end the criterion is still rising: such an estimate says only"
-                " that θ is extreme, and moves with the range."
+                f"For {self.at_end.sum():,} of {len(self.examinee):,} examinees the"
+                f" {_MAXIMISED[self.method]} is highest at an end of the θ range. The θ shown is"
+                " that end, so it moves with --theta-range, and its standard error gives no"
+                " confidence interval. --method eap needs no range."
             )
 
     def to_csv(self, path: str | Path) -> None:
-        write_csv(path, ["examinee", "theta", "standard_error", "at_end"], self._rows())
+        write_csv(path, ["examinee", "theta", "standard_error", "at_end", "answered"], self._rows())
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
-        columns = (self.theta.tolist(), self.standard_error.tolist(), self.at_end.tolist())
+        theta, error = (
+            np.where(self.answered > 0, values, np.array(None))
+            for values in (self.theta, self.standard_error)
+        )
+        columns = (column.tolist() for column in (theta, error, self.at_end, self.answered))
         return zip(self.examinee, *columns, strict=True)
 
 
@@ -102,7 +129,8 @@ def estimate(
     """Estimate θ for each row of a response file, data frame or array [pattern, item].
 
     `ml` is the global maximum of the likelihood on `theta_range`, `wle` Warm's (1989) weighted
-    one, `map` the posterior's mode there, and `eap` its mean (Bock & Mislevy 1982).
+    one, `map` the posterior's mode there, and `eap` its mean (Bock & Mislevy 1982). Each uses
+    the items that the examinee answered.
     """
     require_choice("method", method, get_args(Method))
     ends = as_numbers("the θ range", theta_range)
@@ -112,10 +140,12 @@ def estimate(
     if method == "map" and not isinstance(prior, Normal):
         raise InputError("the MAP estimate needs a normal prior; with nodes use eap")
     chosen = Route(route, digits)
-    examinees, patterns = examinee_patterns(bank, responses, lowest_score)
+    sheet = examinee_sheet(bank, responses, lowest_score)
+    answered = np.count_nonzero(sheet.responses != MISSING, axis=1)
+    unanswered = unanswered_items(bank, sheet)
     with step("Estimating θ"):
         theta, error, at_end = chosen.call(
-            "estimate", bank, patterns, method=method, theta_range=ends, prior=prior
+            "estimate", bank, sheet.responses, method=method, theta_range=ends, prior=prior
         )
     conventions = {**chosen.conventions, "lowest_score": lowest_score}
     if method != "eap":
@@ -124,13 +154,24 @@ def estimate(
         conventions["prior"] = prior
     return Estimates(
         method=method,
-        examinee=examinees,
-        theta=chosen.shown(theta),
-        standard_error=chosen.shown(error),
-        at_end=np.asarray(at_end, dtype=bool),
+        examinee=sheet.examinees,
+        theta=_if_answered(chosen, theta, answered),
+        standard_error=_if_answered(chosen, error, answered),
+        at_end=np.asarray(at_end, dtype=bool) & (answered > 0),
+        answered=answered,
+        unanswered_items=unanswered,
+        ignored_columns=sheet.ignored_columns,
+        _notes=list(response_notes(bank, sheet, unanswered)),
         conventions=conventions,
         bank=bank,
     )
+
+
+def _if_answered(route: Route, values: Values, answered: Values) -> Values:
+    """With no answers MAP and EAP are the prior's own, which say nothing of the person."""
+    shown = np.full_like(values, Digits("NaN") if route.digits else np.nan)
+    shown[answered > 0] = route.shown(values[answered > 0])
+    return shown
 
 
 def summed_score_eap(

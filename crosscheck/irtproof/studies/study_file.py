@@ -27,7 +27,7 @@ _OPTIONAL = ("curtailment", "content", "max_exposure")
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     **dict.fromkeys((*_CHOICES, "content", "file", "model"), (str, "text in quotes")),
     **dict.fromkeys(("content_shares", "where", "columns"), (dict, "a table, as in { a = 1 }")),
-    "items": ((str, list), "a list of ids"),
+    **dict.fromkeys(("items", "reverse"), ((str, list), "a list of ids")),
 }
 
 
@@ -94,7 +94,7 @@ def _bank(name: str, source: Any, folder: Path) -> tuple[Bank, Path]:
     given = _table(
         f"the bank {name}",
         {"file": source} if isinstance(source, str) else source,
-        ("file", "D", "model", "items", "where", "columns"),
+        ("file", "D", "model", "items", "where", "columns", "reverse"),
     )
     options = {key: _setting(key, value) for key, value in given.items()}
     if "file" not in options:

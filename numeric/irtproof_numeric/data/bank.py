@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
@@ -14,17 +15,30 @@ from irtproof_numeric.data.items import Item
 MISSING = -1
 """The response code for an item that was not answered."""
 
+EMPTY_CELLS = {"", ".", "-", "–", "—", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none"}
+"""How files spell a cell with no value, in lower case."""
+
 T = TypeVar("T")
+
+
+def label_key(label: object) -> str:
+    """The same for labels that differ only in letter case or spacing."""
+    return "".join(normalize("NFC", str(label)).casefold().split())
 
 
 @dataclass(frozen=True, repr=False)
 class Bank:
-    """Items of any mix of models. `columns` holds text per item, such as its content area."""
+    """Items of any mix of models. `columns` holds text per item, such as its content area.
+
+    `reversed_items` has the ids of the items that are scored here the other way round than in the
+    bank's source. Their parameters are already reversed; responses to them are when they are read.
+    """
 
     items: tuple[Item, ...]
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True, hash=False)
     name: str = field(default="bank", kw_only=True, compare=False)
     format: str = field(default="", kw_only=True, compare=False)
+    reversed_items: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
     _memo: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -82,7 +96,43 @@ class Bank:
         """The items at these positions, in that order."""
         chosen = list(positions)
         columns = {name: tuple(cells[j] for j in chosen) for name, cells in self.columns.items()}
-        return replace(self, items=tuple(self.items[j] for j in chosen), columns=columns)
+        items, turned = tuple(self.items[j] for j in chosen), set(self.reversed_items)
+        reversed_items = tuple(item.id for item in items if item.id in turned)
+        return replace(self, items=items, columns=columns, reversed_items=reversed_items)
+
+    def areas(self, column: str) -> dict[str, list[int]]:
+        """Each content area's positions, under its first spelling and in order of first mention."""
+        members: dict[str, list[int]] = {}
+        for position, label in enumerate(self.area_labels(column)):
+            members.setdefault(label, []).append(position)
+        return members
+
+    def area_labels(self, column: str) -> tuple[str, ...]:
+        """Each item's area. Letter case and spacing do not count, there or in the column's name."""
+        cells = self._column(column)
+        keys = {cell: label_key(cell) for cell in cells}
+        if empty := {cell for cell, key in keys.items() if key in EMPTY_CELLS or key == "nan"}:
+            first, *others = (j for j, cell in enumerate(cells) if cell in empty)
+            more = f" (and {len(others):,} more)" if others else ""
+            spelled = f", as {cells[first]} marks an empty cell" if keys[cells[first]] else ""
+            raise InputError(
+                f"item {self.ids[first]}{more} has no area in the column {column}{spelled};"
+                " name its area, or leave it out with --items or --where"
+            )
+        labels = {key: cell for cell, key in reversed(keys.items())}
+        return tuple(labels[keys[cell]] for cell in cells)
+
+    def _column(self, name: str) -> tuple[str, ...]:
+        alike = [other for other in self.columns if label_key(other) == label_key(name)]
+        if not alike:
+            known = ", ".join(self.columns) or "none"
+            raise InputError(f"the bank has no column {name}; its text columns: {known}")
+        if len(alike) > 1 and name not in alike:
+            raise InputError(f"the column {name} may be {' or '.join(alike)}; spell it as one")
+        cells = self.columns[name if name in alike else alike[0]]
+        if len(cells) != len(self):
+            raise InputError(f"the column {name} has {len(cells):,} cells for {len(self):,} items")
+        return cells
 
     def derived(self, compute: Callable[["Bank"], T]) -> T:
         """`compute(bank)`, computed once. A route keeps its own form of the bank here."""

@@ -1,15 +1,16 @@
 """The order in which a design prefers items, within each content area."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric.curves import information, kl_information
-from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.bank import Bank, label_key
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.numbers import as_number
+from irtproof_numeric.data.numbers import Number, as_number
 from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.provisional import estimate_grid
 
@@ -42,15 +43,20 @@ def content_areas(bank: Bank, design: Design) -> tuple[list[Integers], Floats]:
     """The items and the share of each area that has one, in the order the bank first names them."""
     if design.content is None:
         return [np.arange(len(bank))], np.ones(1)
-    members: dict[str, list[int]] = {}
-    for position, area in enumerate(bank.columns[design.content]):
-        members.setdefault(area, []).append(position)
-    asked = design.content_shares or {area: len(items) for area, items in members.items()}
-    if set(asked) != set(members):
-        raise InputError(
-            f"give a share, or 0, for each area in the column {design.content}:"
-            f" {', '.join(map(repr, members))}; got {', '.join(map(repr, asked))}"
-        )
+    members = bank.areas(design.content)
+    used = {area: share for area, share in target_shares(bank, design).items() if share > 0}
+    return [np.array(members[area]) for area in used], np.array(list(used.values()))
+
+
+def target_shares(bank: Bank, design: Design) -> dict[str, float]:
+    """The share of a test asked of each of `bank.areas`, 0 included. The shares sum to 1.
+
+    A design that does not balance content has none.
+    """
+    if design.content is None:
+        return {}
+    members = bank.areas(design.content)
+    asked = _by_area(design, members) or {area: len(items) for area, items in members.items()}
     weights = {area: float(as_number(f"the share of {area}", asked[area])) for area in members}
     if min(weights.values()) < 0:
         raise InputError("content shares must not be negative")
@@ -60,8 +66,24 @@ def content_areas(bank: Bank, design: Design) -> tuple[list[Integers], Floats]:
         raise InputError(
             f"max_items is {design.max_items}, but the areas with a share have {size} items"
         )
-    shares = np.array([weights[area] for area in used])
-    return [np.array(members[area]) for area in used], shares / shares.sum()
+    total = float(np.sum([weights[area] for area in used]))
+    return {area: weight / total for area, weight in weights.items()}
+
+
+def _by_area(design: Design, areas: Collection[str]) -> dict[str, Number]:
+    """The design's shares, if it has any, under the bank's spelling of each area."""
+    labels = {label_key(area): area for area in areas}
+    names: dict[str, str] = {}
+    for name in design.content_shares:
+        first = names.setdefault(label_key(name), name)
+        if first != name:
+            raise InputError(f"{first!r} and {name!r} are one area; give it one share")
+    if names and names.keys() != labels.keys():
+        raise InputError(
+            f"give a share, or 0, for each area in the column {design.content}:"
+            f" {', '.join(map(repr, areas))}; got {', '.join(map(repr, names.values()))}"
+        )
+    return {labels[key]: design.content_shares[name] for key, name in names.items()}
 
 
 def _merit(bank: Bank, design: Design) -> tuple[Floats, Integers]:
