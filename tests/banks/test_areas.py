@@ -31,7 +31,7 @@ def test_algebra_is_one_area(cli, save):
 
 
 def test_a_bank_built_in_python():
-    bank = labelled("Number sense", "Größe", " number\xa0 SENSE", "GRÖSSE", "NumberSense", 7)
+    bank = labelled("Number sense", "Größe", " number\xa0 SENSE", "GRÖSSE", "\uff2eumberSense.", 7)
     assert bank.areas("contentarea ") == {"Number sense": [0, 2, 4], "Größe": [1, 3], 7: [5]}
     assert bank.area_labels("Content Area")[2:4] == ("Number sense", "Größe")
 
@@ -61,7 +61,7 @@ def test_unclear_shares_are_refused(shares, message):
         target_shares(BANK, replace(DESIGN, content_shares=shares))
 
 
-@pytest.mark.parametrize("empty", ["", " ", "NA", "-", None, float("nan")])
+@pytest.mark.parametrize("empty", ["", " ", "NA", "n.a.", "-", None, float("nan")])
 def test_an_item_with_no_area_is_refused(empty):
     with pytest.raises(InputError, match=r"item q2 \(and 1 more\) has no area"):
         labelled("Algebra", empty, empty).areas("Content Area")

@@ -22,8 +22,8 @@ T = TypeVar("T")
 
 
 def label_key(label: object) -> str:
-    """The same for labels that differ only in letter case or spacing."""
-    return "".join(normalize("NFC", str(label)).casefold().split())
+    """The same for labels that differ only in letter case, spacing or a final full stop."""
+    return "".join(normalize("NFKC", str(label)).casefold().split()).rstrip(".")
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,7 +111,8 @@ class Bank:
         """Each item's area. Letter case and spacing do not count, there or in the column's name."""
         cells = self._column(column)
         keys = {cell: label_key(cell) for cell in cells}
-        if empty := {cell for cell, key in keys.items() if key in EMPTY_CELLS or key == "nan"}:
+        no_area = {"nan", *map(label_key, EMPTY_CELLS)}
+        if empty := {cell for cell, key in keys.items() if key in no_area}:
             first, *others = (j for j, cell in enumerate(cells) if cell in empty)
             more = f" (and {len(others):,} more)" if others else ""
             spelled = f", as {cells[first]} marks an empty cell" if keys[cells[first]] else ""
