@@ -4,7 +4,7 @@ from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import CheckFailedError, InputError
 from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem, PartialCreditItem
-from irtproof_numeric.data.population import Discrete, Normal
+from irtproof_numeric.data.population import Density, Discrete, Normal
 from irtproof_numeric.data.rules import GLR, ILR, SPRT, Bayes, ConfidenceInterval, TunedSPRT
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Bayes",
     "CheckFailedError",
     "ConfidenceInterval",
+    "Density",
     "Design",
     "Discrete",
     "GradedItem",

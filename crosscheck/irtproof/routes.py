@@ -8,7 +8,7 @@ from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import as_number, as_numbers
-from irtproof_numeric.data.population import Population
+from irtproof_numeric.data.population import Population, refuse_population
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -86,4 +86,4 @@ def require_bank(bank: object) -> None:
 
 def require_population(population: object) -> None:
     if not isinstance(population, Population):
-        raise InputError(f"the population must be a Normal or a Discrete; got {population!r}")
+        refuse_population(population)

@@ -3,6 +3,7 @@
 Under a normal prior the integrand is analytic and dies away on both sides, so the trapezoid rule
 converges exponentially: halving its step squares the error. The step is halved until the rule on
 every other node is good to 1e-8, and the nodes reach out until a bound on the rest is negligible.
+Under a tabled density, panels of Gauss rules are halved until that changes nothing.
 """
 
 import math
@@ -19,16 +20,24 @@ from irtproof_numeric.curves import (
 )
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.population import Discrete, Normal, Population
+from irtproof_numeric.data.population import (
+    Density,
+    Discrete,
+    Normal,
+    Population,
+    refuse_population,
+)
 from irtproof_numeric.elementary import add_in_any_order, decay
 from irtproof_numeric.kernels import in_threads, kernel
 from irtproof_numeric.likelihood import PIECE, Patterns, log_likelihood, pattern_sums
 from irtproof_numeric.packed import Floats, Integers, pack
-from irtproof_numeric.quadrature import nodes_and_weights
+from irtproof_numeric.polygon import polygon_of
+from irtproof_numeric.quadrature import gauss_rules, point_masses
 from irtproof_numeric.scores import score_distribution
 
 _FIRST_REACH = 10.0  # prior standard deviations
 _HALF_PRECISION = 1e-8
+_SETTLED = 1e-11
 _LOG_NEGLIGIBLE = -44.0
 _MOST_NODES = 2**22
 # A score less likely than this has lost digits to underflow.
@@ -107,9 +116,13 @@ def _posterior(bank: Bank, evidence: _Evidence, prior: Population) -> Floats:
     """The mean, the SD and the log marginal likelihood, as [row, 3]."""
     rows = np.arange(evidence.rows)
     if isinstance(prior, Discrete):
-        nodes, weights = nodes_and_weights(prior)
+        nodes, weights = point_masses(prior)
         nodes, log_weights = nodes[weights > 0], np.log(weights[weights > 0])
         return _moments(evidence, rows, nodes, nodes, log_weights)[:, :3]
+    if isinstance(prior, Density):
+        return _under_density(bank, evidence, prior)
+    if not isinstance(prior, Normal):
+        refuse_population(prior)
     found = _integrate(evidence, rows, prior, _FIRST_REACH, _first_step(bank, evidence, prior))
     found[:, :2] *= float(prior.sd)
     found[:, 0] += float(prior.mean)
@@ -119,9 +132,39 @@ def _posterior(bank: Bank, evidence: _Evidence, prior: Population) -> Floats:
 def _first_step(bank: Bank, evidence: _Evidence, prior: Normal) -> float:
     """A step, in prior SDs, that resolves the steepest item and the usual posterior."""
     mean, sd = float(prior.mean), float(prior.sd)
-    information = total_information(bank, mean + sd * np.linspace(-3, 3, 13)).max()
-    sharpness = pack(bank).items["steepness"].max() ** 2 + evidence.share * information
+    sharpness = _sharpness(bank, evidence, mean + sd * np.linspace(-3, 3, 13))
     return 0.45 / math.sqrt(1 + sharpness * sd**2)
+
+
+def _sharpness(bank: Bank, evidence: _Evidence, theta: Floats) -> float:
+    information = total_information(bank, theta).max()
+    return float(pack(bank).items["steepness"].max() ** 2 + evidence.share * information)
+
+
+def _under_density(bank: Bank, evidence: _Evidence, prior: Density) -> Floats:
+    low, high = polygon_of(prior).knots[[0, -1]]
+    sharpness = _sharpness(bank, evidence, np.linspace(low, high, 25))
+    panels = 1 + int((high - low) * math.sqrt(sharpness) / 4)
+    rows, found = np.arange(evidence.rows), np.full((evidence.rows, 3), np.nan)
+    while len(rows):
+        _require_few_nodes(10 * panels)
+        nodes, weights = gauss_rules(prior, np.linspace(low, high, panels + 1))
+        finer = _moments(evidence, rows, nodes, nodes, np.log(weights))[:, :3]
+        mean, sd, log_marginal = finer.T
+        sizes = np.column_stack([abs(mean) + sd, abs(mean) + sd, 1 + abs(log_marginal)])
+        settled = (abs(finer - found[rows]) <= _SETTLED * sizes).all(axis=1)
+        lost = np.maximum(log_marginal, found[rows, 2]) < evidence.least_log_marginal
+        found[rows] = finer
+        rows, panels = rows[~(settled | lost)], 2 * panels
+    return found
+
+
+def _require_few_nodes(count: int) -> None:
+    if count > _MOST_NODES:
+        raise InputError(
+            f"the posterior needs more than {_MOST_NODES:,} nodes, as the items are very steep for"
+            " a prior this wide or this far from them; give a narrower prior, or point masses"
+        )
 
 
 def _integrate(
@@ -129,11 +172,7 @@ def _integrate(
 ) -> Floats:
     """As `_posterior` for some rows, with θ, the first reach and the first step in prior SDs."""
     half = math.ceil(reach / step)
-    if 2 * half > _MOST_NODES:
-        raise InputError(
-            f"the posterior needs more than {_MOST_NODES:,} nodes, as the items are very steep for"
-            " a prior this wide or this far from them; give a narrower prior, or one with nodes"
-        )
+    _require_few_nodes(2 * half)
     z: Floats = step * np.arange(-half, half + 1, dtype=np.float64)
     nodes = float(prior.mean) + float(prior.sd) * z
     log_weights = math.log(step / math.sqrt(2 * math.pi)) - z * z / 2

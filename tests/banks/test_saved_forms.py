@@ -85,7 +85,7 @@ def test_every_kind_of_file_in_every_form(save, read, form):
     assert [str(bank.items[0].a), *bank.columns.values()] == ["1.234", ("x", "y")]
     examinees, responses = irtproof.read_responses(save(FORMS[form](RESPONSES)), clean)
     assert (examinees, responses.tolist()) == (("José", "Ann"), [[1, 2], [0, -1]])
-    population = irtproof.read_population(save(FORMS[form](NODES)))
+    population = irtproof.read_population(save(FORMS[form](NODES)), point_masses=True)
     assert population == irtproof.Discrete((-1.5, 0.5), (0.25, 1.125))
 
 

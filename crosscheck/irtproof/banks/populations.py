@@ -1,23 +1,32 @@
 """A population given as weighted nodes."""
 
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from itertools import pairwise
+from statistics import fmean, median_low
 from typing import Any
 
 from irtproof.banks.tables import Table, fold, read_table
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.numbers import as_number
-from irtproof_numeric.data.population import Discrete
+from irtproof_numeric.data.numbers import Number, as_number, show
+from irtproof_numeric.data.population import LEAST_GAP, Density, Discrete
 
 _NAMES = {
     "theta": ("theta", "θ", "node", "nodes", "point", "points", "ability"),
     "weight": ("weight", "weights", "w", "probability", "proportion", "frequency", "count"),
 }
 _EXPECTED = "the columns theta and weight"
+# With fewer rows, gaps that change smoothly may be chance.
+_LEAST_UNEVEN_ROWS = 5
 
 
-def read_population(source: Any) -> Discrete:
+def read_population(source: Any, *, point_masses: bool = False) -> Density | Discrete:
     """Read a file or data frame with the columns theta (or node) and weight.
 
-    Weights are relative: they may be counts or proportions.
+    Weights are relative: they may be counts or proportions. An evenly spaced table, or a
+    quadrature rule such as Gauss-Hermite's, is a `Density`. Any other table is `Discrete`, and
+    with `point_masses` every table is.
     """
     known = {name for names in _NAMES.values() for name in names}
     table = read_table(source, knows=lambda name: fold(name) in known, expected=_EXPECTED)
@@ -30,9 +39,46 @@ def read_population(source: Any) -> Discrete:
         for k, cells in zip(columns, table.numerals(columns), strict=True)
     )
     try:
-        return Discrete(nodes, weights)
+        points = Discrete(nodes, weights)
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
+    return points if point_masses else _as_meant(points)
+
+
+def _as_meant(points: Discrete) -> Density | Discrete:
+    nodes, weights = zip(*sorted(zip(points.nodes, points.weights, strict=True)), strict=True)
+    gaps = [float(b) - float(a) for a, b in pairwise(nodes)]
+    if min(gaps, default=0) < LEAST_GAP:
+        return points
+    if steps := _whole_steps(nodes, gaps):
+        # A row of weight 0 at each side of a hole keeps the density out of it.
+        empty = [
+            Fraction(a) + (Fraction(b) - Fraction(a)) * k / count
+            for (a, b), count in zip(pairwise(nodes), steps, strict=True)
+            if count > 1
+            for k in {1, count - 1}
+        ]
+        return Density((*nodes, *empty), (*weights, *[0] * len(empty)))
+    lists_people = len(set(weights)) == 1 or all(weight == int(weight) for weight in weights)
+    is_smooth = all(max(pair) <= 2 * min(pair) for pair in pairwise(gaps))
+    is_quadrature = len(nodes) >= _LEAST_UNEVEN_ROWS and is_smooth and not lists_people
+    return Density(nodes, weights) if is_quadrature else points
+
+
+def _whole_steps(nodes: Sequence[Number], gaps: Sequence[float]) -> list[int] | None:
+    """Each gap in steps, if most are one step and all are whole but for rounding in print."""
+    usual = median_low(gaps)
+    single = [gap for gap in gaps if abs(gap / usual - 1) < 0.5]
+    if 2 * len(single) <= len(gaps):
+        return None
+    step = fmean(single)
+    counts = [max(round(gap / step), 1) for gap in gaps]
+    last_places = [10.0 ** min(int(Decimal(show(x)).as_tuple().exponent), 0) for x in nodes]
+    for gap, count, places in zip(gaps, counts, pairwise(last_places), strict=True):
+        rounding = count * max(*places, step / 100)
+        if abs(gap - count * step) > min(rounding, step / 4):
+            return None
+    return counts
 
 
 def _column(table: Table, role: str) -> int:

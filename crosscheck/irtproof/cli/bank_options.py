@@ -54,14 +54,18 @@ class PopulationOptions:
     """Its standard deviation; 1 if left out."""
     nodes: Path | None = None
     """A table with the columns theta and weight, in place of a normal population."""
+    point_masses: bool = False
+    """Put each weight of --nodes on its θ alone, as cacIRT and irtQ do, and not in a density."""
 
     def read(self) -> Population:
         given = {name: text for name, text in (("mean", self.mean), ("sd", self.sd)) if text}
         if self.nodes is None:
+            if self.point_masses:
+                raise irtproof.InputError("--point-masses needs --nodes")
             return irtproof.Normal(**given)  # type: ignore[arg-type]
         if given:
             raise irtproof.InputError("give --nodes, or --mean and --sd, but not both")
-        return irtproof.read_population(self.nodes)
+        return irtproof.read_population(self.nodes, point_masses=self.point_masses)
 
 
 AS_WRITTEN = BankOptions()

@@ -6,6 +6,7 @@ from typing import Any
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem, PartialCreditItem
+from irtproof_numeric.data.population import Density
 from irtproof_numeric.data.rules import GLR, ILR, SPRT, Bayes, ConfidenceInterval
 
 ORDINARY_THETA = (-4.0, -2.5, -1.0, -0.3, 0.0, 0.4, 1.25, 2.5, 4.0)
@@ -53,6 +54,7 @@ TWINS = Bank(
     name="six identical items",
 )
 EASINESS = (Decimal("0.25"), Decimal("0.8"), 1, 2, 5)
+TABLE = Density((-2, -1, 0, 0.5, 1.5, 3), (1, 9, 12, 0, 5, 2))
 
 _RATES: dict[str, Any] = {"cut": 0.2, "delta": 0.5, "alpha": 0.1, "beta": 0.2}
 _TWO_CUTS: dict[str, Any] = _RATES | {"cut": (-1, 0.5)}

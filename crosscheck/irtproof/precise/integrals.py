@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -21,7 +21,14 @@ from irtproof.precise.arithmetic import (
     to_mpfr,
 )
 from irtproof.precise.definitions import Model
-from irtproof_numeric.data.population import Discrete, Normal, Population
+from irtproof.precise.polygon import Polygon, polygon_of
+from irtproof_numeric.data.population import (
+    Density,
+    Discrete,
+    Normal,
+    Population,
+    refuse_population,
+)
 
 Integrand: TypeAlias = Callable[[Real], Sequence[Real] | Reals]
 End: TypeAlias = Fraction | float
@@ -41,7 +48,8 @@ class _Panel(NamedTuple):
 
 def integrate(f: Integrand, ends: Sequence[Real], goal: int) -> Reals:
     """∫ f from the first of `ends` to the last. f must be smooth between each two."""
-    return _value(_refined(f, [_panel(f, *pair, goal) for pair in pairwise(ends)], goal))
+    panel = partial(_panel, f, goal)
+    return _value(_refined(panel, [panel(*pair) for pair in pairwise(ends)], goal))
 
 
 def expectation(
@@ -50,6 +58,10 @@ def expectation(
     """E[f(θ); low ≤ θ < high], for an f that is smooth there and grows no faster than θ²."""
     if isinstance(population, Normal):
         return _normal_expectation(population, f, goal, low, high)
+    if isinstance(population, Density):
+        return _polygon_expectation(polygon_of(population), f, goal, low, high)
+    if not isinstance(population, Discrete):
+        refuse_population(population)
     return sum(np.multiply(f(to_mpfr(x)), to_mpfr(w)) for x, w in shares(population, low, high))
 
 
@@ -68,9 +80,11 @@ def moment_depth(population: Population, models: Sequence[Model], bits: int) -> 
     """
     if isinstance(population, Normal):
         points, own = [population.mean], 2 * abs(math.log2(population.sd))
-    else:
+    elif isinstance(population, Discrete | Density):
         points = [min(population.nodes), max(population.nodes)]
         own = 4 * bits_to_write([*population.nodes, *population.weights])
+    else:
+        refuse_population(population)
     losses = (max(model.loss(float(x)) for x in points) - GUARD_BITS for model in models)
     return 2 * bits + math.ceil(own) + sum(losses)
 
@@ -86,9 +100,11 @@ def _normal_expectation(normal: Normal, f: Integrand, goal: int, low: End, high:
     def weighted(z: Real) -> Real:
         return np.array(f(mean + sd * z), dtype=object) * gmpy2.exp(-z * z / 2)
 
+    panel = partial(_panel, weighted, goal)
+
     def panels(start: int, stop: int) -> list[_Panel]:
         ends = [min(max(gmpy2.mpfr(z), first), last) for z in range(start, stop + 1, PANEL_SDS)]
-        return [_panel(weighted, a, b, goal) for a, b in pairwise(ends) if a < b]
+        return [panel(a, b) for a, b in pairwise(ends) if a < b]
 
     def reach(size: Real) -> int:
         """A z beyond which the density is too small to matter to an integral of this size."""
@@ -96,11 +112,30 @@ def _normal_expectation(normal: Normal, f: Integrand, goal: int, low: End, high:
         return PANEL_SDS * math.ceil(z / PANEL_SDS)
 
     inner = reach(gmpy2.exp(-(max(first, -last, 0) ** 2) / 2))
-    found = _refined(weighted, panels(-inner, inner), goal)
+    found = _refined(panel, panels(-inner, inner), goal)
     sizes = np.sum([panel.size for panel in found], axis=0)
     outer = reach(min(filter(None, sizes), default=1))
-    found = _refined(weighted, panels(-outer, -inner) + found + panels(inner, outer), goal)
+    found = _refined(panel, panels(-outer, -inner) + found + panels(inner, outer), goal)
     return _value(found) / gmpy2.sqrt(2 * gmpy2.const_pi())
+
+
+def _polygon_expectation(polygon: Polygon, f: Integrand, goal: int, low: End, high: End) -> Real:
+    """The density times the polynomial through f is integrated exactly, so knots cost no more f."""
+    if polygon.below(low) >= polygon.below(high):
+        return 0
+
+    def panel(start: Fraction, stop: Fraction) -> _Panel:
+        n = _intervals(goal)
+        if polygon.below(start) == polygon.below(stop):
+            return _Panel(start, stop, *(0 * whole.size,) * 3)
+        moments = polygon.chebyshev_moments(start, stop, n, goal + GUARD_BITS)
+        rules = _weights(moments, goal), _weights(moments[: n // 2 + 1], goal)
+        return _by_rules(f, goal, start, stop, *rules)
+
+    whole: _Panel = panel(
+        Fraction(max(low, polygon.knots[0])), Fraction(min(high, polygon.knots[-1]))
+    )
+    return _value(_refined(panel, [whole], goal))
 
 
 def _value(panels: list[_Panel]) -> Reals:
@@ -108,7 +143,9 @@ def _value(panels: list[_Panel]) -> Reals:
     return total
 
 
-def _refined(f: Integrand, panels: list[_Panel], goal: int) -> list[_Panel]:
+def _refined(
+    new_panel: Callable[[Real, Real], _Panel], panels: list[_Panel], goal: int
+) -> list[_Panel]:
     """Halve panels until the rule of half the nodes has two thirds of the bits on each.
 
     The whole rule has about twice as many as that one. Callers confirm it at a second goal.
@@ -121,28 +158,47 @@ def _refined(f: Integrand, panels: list[_Panel], goal: int) -> list[_Panel]:
         before, panels = panels, []
         for panel, is_rough in zip(before, rough, strict=True):
             halves = pairwise((panel.low, (panel.low + panel.high) / 2, panel.high))
-            panels += [_panel(f, *half, goal) for half in halves] if is_rough else [panel]
+            panels += [new_panel(*half) for half in halves] if is_rough else [panel]
     raise UnconfirmedError(f"an integral had not converged on {MOST_PANELS:,} panels")
 
 
-def _panel(f: Integrand, low: Real, high: Real, goal: int) -> _Panel:
-    intervals = 4 * math.ceil(goal / 6)
-    nodes, weights = _clenshaw_curtis(intervals, goal)
-    middle, half = (low + high) / 2, (high - low) / 2
-    values = np.array([f(middle + half * x) for x in nodes], dtype=object)
-    value = weights @ values * half
-    coarse = _clenshaw_curtis(intervals // 2, goal)[1] @ values[::2] * half
-    return _Panel(low, high, value, weights @ abs(values) * half, abs(value - coarse))
+def _intervals(goal: int) -> int:
+    return 4 * math.ceil(goal / 6)
+
+
+def _panel(f: Integrand, goal: int, low: Real, high: Real) -> _Panel:
+    n, half = _intervals(goal), (high - low) / 2
+    rules = _clenshaw_curtis(n, goal) * half, _clenshaw_curtis(n // 2, goal) * half
+    return _by_rules(f, goal, low, high, *rules)
+
+
+def _by_rules(f: Integrand, goal: int, low: Real, high: Real, fine: Reals, coarse: Reals) -> _Panel:
+    """`fine` weighs f at the nodes cos(kπ/n) of the panel, and `coarse` at every other one."""
+    n = len(fine) - 1
+    middle, half = to_mpfr((low + high) / 2), to_mpfr((high - low) / 2)
+    values = np.array([f(middle + half * x) for x in _cosines(n, goal)[: n + 1]], dtype=object)
+    value = fine @ values
+    return _Panel(low, high, value, abs(fine @ abs(values)), abs(value - coarse @ values[::2]))
 
 
 @lru_cache(maxsize=32)
-def _clenshaw_curtis(n: int, goal: int) -> tuple[Reals, Reals]:
-    """Nodes cos(kπ/n) and weights on [−1, 1], for even n. Every other node gives the rule n/2."""
+def _cosines(n: int, goal: int) -> Reals:
     with mpfr(goal + GUARD_BITS):
-        cosines = np.array([gmpy2.cos(gmpy2.const_pi() * k / n) for k in range(2 * n)])
-        even, k = np.arange(0, n + 1, 2), np.arange(n + 1)
-        moments = np.array([gmpy2.mpfr(2) / (1 - j * j) for j in even.tolist()])
-        moments[[0, -1]] /= 2
-        weights = cosines[np.outer(k, even) % (2 * n)] @ moments * 2 / n
-        weights[[0, -1]] /= 2
-    return cosines[: n + 1], weights
+        return np.array([gmpy2.cos(gmpy2.const_pi() * k / n) for k in range(2 * n)])
+
+
+@lru_cache(maxsize=32)
+def _clenshaw_curtis(n: int, goal: int) -> Reals:
+    """The weights for ∫ f on [−1, 1]."""
+    with mpfr(goal + GUARD_BITS):
+        moments = [0 if j % 2 else gmpy2.mpfr(2) / (1 - j * j) for j in range(n + 1)]
+        return _weights(np.array(moments), goal)
+
+
+def _weights(moments: Reals, goal: int) -> Reals:
+    """The weights at cos(kπ/n) that give T_0, ..., T_n these integrals."""
+    n, (used,) = len(moments) - 1, np.nonzero(moments)
+    halved = np.array([2, *[1] * (n - 1), 2], dtype=object)
+    cosines = _cosines(n, goal)[np.outer(np.arange(n + 1), used) % (2 * n)]
+    weights: Reals = cosines @ (moments[used] / halved[used]) * 2 / n / halved
+    return weights

@@ -43,12 +43,20 @@ from irtproof.precise.cuts import (
 from irtproof.precise.definitions import Curve, Model, models_of
 from irtproof.precise.evaluator import Evaluator
 from irtproof.precise.integrals import End, normal_above, shares
+from irtproof.precise.polygon import polygon_of
 from irtproof.precise.regions import Stretch, reaching
 from irtproof.precise.roots import Function
 from irtproof.precise.scores import summed
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number, as_probability
-from irtproof_numeric.data.population import STANDARD_NORMAL, Discrete, Population
+from irtproof_numeric.data.population import (
+    STANDARD_NORMAL,
+    Density,
+    Discrete,
+    Normal,
+    Population,
+    refuse_population,
+)
 
 T = TypeVar("T")
 
@@ -230,6 +238,12 @@ class _Certifier:
         if isinstance(self.population, Discrete):
             mass = sum(weight for _, weight in shares(self.population, low, high))
             return mass, mass
+        if isinstance(self.population, Density):
+            polygon = polygon_of(self.population)
+            mass = polygon.below(high) - polygon.below(low)
+            return mass, mass
+        if not isinstance(self.population, Normal):
+            refuse_population(self.population)
         mean, sd = Fraction(self.population.mean), Fraction(self.population.sd)
         z = [gmpy2.mpfr(end if math.isinf(end) else (end - mean) / sd) for end in (low, high)]
         near, far = map(normal_above, z if z[0] >= 0 else (-z[1], -z[0]))

@@ -18,7 +18,14 @@ from irtproof_numeric.classification import accuracy as fast
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number, as_numbers, show
-from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
+from irtproof_numeric.data.population import (
+    STANDARD_NORMAL,
+    Density,
+    Discrete,
+    Normal,
+    Population,
+    refuse_population,
+)
 from irtproof_numeric.packed import as_floats
 
 if TYPE_CHECKING:
@@ -212,6 +219,8 @@ def _reliability(scale: Scale, route: Route) -> Sequence[Any]:
 def _typical_theta(population: Population) -> Sequence[Number]:
     if isinstance(population, Normal):
         return [Fraction(population.mean) + k * Fraction(population.sd) for k in range(-2, 3)]
+    if not isinstance(population, Discrete | Density):
+        refuse_population(population)
     nodes = sorted(population.nodes)
     return list(dict.fromkeys(nodes[k * (len(nodes) - 1) // 4] for k in range(5)))
 

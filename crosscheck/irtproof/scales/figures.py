@@ -13,14 +13,23 @@ from irtproof_numeric.classification.accuracy import conditional_accuracy
 from irtproof_numeric.classification.cuts import true_categories
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
-from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
+from irtproof_numeric.data.population import (
+    STANDARD_NORMAL,
+    Density,
+    Discrete,
+    Normal,
+    Population,
+    refuse_population,
+)
 from irtproof_numeric.packed import Floats, as_floats
+from irtproof_numeric.polygon import polygon_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _POINTS = 241
 _POPULATION_HEIGHT = 0.3
+_UNSEEN = 2e-4  # the share of a normal that lies 3.5 SDs or more above its mean
 
 
 def information_figure(
@@ -86,8 +95,12 @@ def theta_grid(population: Population, marks: Iterable[float]) -> Floats:
     """Values of θ that cover the population and pass through each finite mark."""
     if isinstance(population, Normal):
         bulk = float(population.mean) + float(population.sd) * np.array([-3.5, 3.5])
-    else:
+    elif isinstance(population, Density):
+        bulk = polygon_of(population).quantile(np.array([_UNSEEN, 1 - _UNSEEN]))
+    elif isinstance(population, Discrete):
         bulk = as_floats(population.nodes)
+    else:
+        refuse_population(population)
     finite = [mark for mark in marks if math.isfinite(mark)]
     ends = np.concatenate([bulk, np.subtract(finite, 0.5), np.add(finite, 0.5)])
     return np.union1d(np.linspace(ends.min(), ends.max(), _POINTS), finite)
@@ -106,10 +119,16 @@ def _draw_population(ax: "Axes", population: Population, theta: Floats) -> None:
     if isinstance(population, Normal):
         shape = np.exp(-(((theta - float(population.mean)) / float(population.sd)) ** 2) / 2)
         ax.fill_between(theta, _POPULATION_HEIGHT * shape, color="#c8c8c8", label="population")
-    else:
+    elif isinstance(population, Density):
+        knots, shape = polygon_of(population).between(theta[0], theta[-1])
+        heights = _POPULATION_HEIGHT * shape / shape.max()
+        ax.fill_between(knots, heights, color="#c8c8c8", label="population")
+    elif isinstance(population, Discrete):
         nodes, weights = as_floats(population.nodes), as_floats(population.weights)
         shape, edges = np.histogram(
             nodes, theta[[0, *range(3, len(theta) - 1, 4), -1]], weights=weights
         )
         heights = _POPULATION_HEIGHT * shape / shape.max()
         ax.stairs(heights, edges, fill=True, color="#c8c8c8", label="population")
+    else:
+        refuse_population(population)

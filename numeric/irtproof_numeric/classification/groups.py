@@ -7,8 +7,15 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from irtproof_numeric.classification.integrals import Integrand, integral, weighted_sum
-from irtproof_numeric.data.population import Discrete, Normal, Population
+from irtproof_numeric.data.population import (
+    Density,
+    Discrete,
+    Normal,
+    Population,
+    refuse_population,
+)
 from irtproof_numeric.packed import Floats, as_floats
+from irtproof_numeric.polygon import Polygon, polygon_of
 from irtproof_numeric.quadrature import FARTHEST
 
 
@@ -37,6 +44,12 @@ class Group(NamedTuple):
         if isinstance(self.population, Normal):
             z = sign * float(ndtri_exp(self.log_weight() + math.log(share)))
             return float(self.population.mean) + float(self.population.sd) * z
+        if isinstance(self.population, Density):
+            part = self._part(self.population)
+            inwards = part if sign == 1 else part.mirrored()
+            return sign * float(inwards.quantile(np.array([share]))[0])
+        if not isinstance(self.population, Discrete):
+            refuse_population(self.population)
         nodes, weights = self._members(self.population)
         inward = np.argsort(sign * nodes)
         covered = np.cumsum(weights[inward])
@@ -47,6 +60,12 @@ class Group(NamedTuple):
         if isinstance(self.population, Discrete):
             nodes, weights = self._members(self.population)
             return weighted_sum(f, nodes, weights / weights.sum())
+        if isinstance(self.population, Density):
+            part = self._part(self.population)
+            part = part._replace(heights=part.heights / part.areas.sum())
+            return integral(f, part.knots[[0, -1]], floor=floor, density=part)
+        if not isinstance(self.population, Normal):
+            refuse_population(self.population)
         low, high = self._standardised(self.population)
         densest = min(max(low, 0.0), high)
         sd = float(self.population.sd)
@@ -69,6 +88,9 @@ class Group(NamedTuple):
         inside = (self.low <= nodes) & (nodes < self.high) & (weights > 0)
         return nodes[inside], weights[inside]
 
+    def _part(self, population: Density) -> Polygon:
+        return polygon_of(population).between(self.low, self.high)
+
     def _standardised(self, population: Normal) -> tuple[float, float]:
         mean, sd = float(population.mean), float(population.sd)
         return (self.low - mean) / sd, (self.high - mean) / sd
@@ -79,6 +101,10 @@ class Group(NamedTuple):
             return -math.inf
         if isinstance(self.population, Discrete):
             return _log(math.fsum(self._members(self.population)[1]))
+        if isinstance(self.population, Density):
+            return _log(self._part(self.population).areas.sum())
+        if not isinstance(self.population, Normal):
+            refuse_population(self.population)
         low, high = self._standardised(self.population)
         if low > -high:  # the lower tail keeps its digits, so mirror the upper one
             low, high = -high, -low

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.numbers import Number, as_number
-from irtproof_numeric.data.population import Discrete, Normal, Population
+from irtproof_numeric.data.population import Density, Discrete, Population
 from irtproof_numeric.kernels import inlined, kernel
 from irtproof_numeric.packed import Floats
+from irtproof_numeric.polygon import polygon_of
 
 Keys: TypeAlias = NDArray[np.uint64]
 
@@ -54,7 +55,7 @@ class Abilities:
     """Draws θ from a population. A number stands for examinees who all have that θ."""
 
     def __init__(self, population: Population | Number) -> None:
-        if not isinstance(population, Normal | Discrete):
+        if not isinstance(population, Population):
             population = Discrete((as_number("θ", population),), (1,))
         self._population = population
         if isinstance(population, Discrete):
@@ -66,6 +67,8 @@ class Abilities:
         first = uniforms(keys, ABILITY)
         if isinstance(self._population, Discrete):
             return self._nodes[np.searchsorted(self._cumulative, first, side="right")]
+        if isinstance(self._population, Density):
+            return polygon_of(self._population).quantile(1 - first)
         # Box & Muller (1958). The angle's sine comes from a tangent, which NumPy vectorises.
         radius = np.sqrt(-2 * np.log(1 - first))
         tangent = np.tan(math.pi * uniforms(keys, ABILITY + 1))

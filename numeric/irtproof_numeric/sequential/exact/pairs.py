@@ -13,9 +13,16 @@ import numpy as np
 
 from irtproof_numeric import route
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.population import Discrete, Normal, Population
+from irtproof_numeric.data.population import Density, Discrete, Normal, Population
 from irtproof_numeric.packed import Floats, Integers
-from irtproof_numeric.quadrature import REACH, gauss_legendre, nodes_and_weights
+from irtproof_numeric.quadrature import (
+    REACH,
+    gauss_legendre,
+    gauss_rules,
+    is_summed,
+    nodes_and_weights,
+    table_edges,
+)
 from irtproof_numeric.sequential.exact.recursion import FAR, carry, rounded
 from irtproof_numeric.sequential.exact.walk import ratio_steps
 
@@ -27,6 +34,9 @@ NEGLIGIBLE_ERROR = 1e-9
 ALLOWANCE = 1.001
 # The recursion drops negligible mass, so it cannot tell a rate below this from 0.
 SMALLEST_RATE = 1e-12
+# The widest panel of a table, in standard errors of the whole test, and the most halvings to it.
+PANEL_ERRORS = 1.5
+MOST_HALVINGS = 30
 
 
 @dataclass(frozen=True)
@@ -121,10 +131,31 @@ def accuracy_ceiling(test: Bank, cuts: Sequence[float], population: Population) 
 
 def _error_at_cut(test: Bank, population: Population, cut: float, low: float, high: float) -> float:
     """The least share of the population that lies from `low` to `high` and is put across `cut`."""
-    if isinstance(population, Discrete):
-        pairings = _matched(population, cut, low, high)
-        return max((_least_error(test, pairing) for pairing in pairings), default=0)
-    return _least_error(test, _mirrored(test, population, cut, min(cut - low, high - cut)))
+    if isinstance(population, Normal):
+        return _least_error(test, _mirrored(test, population, cut, min(cut - low, high - cut)))
+    if is_summed(population):
+        nodes, weights = nodes_and_weights(population)
+    else:
+        nodes, weights = gauss_rules(population, _fine_edges(test, population, [low, cut, high]))
+    pairings = _matched(nodes, weights, cut, low, high)
+    return max((_least_error(test, pairing) for pairing in pairings), default=0)
+
+
+def _fine_edges(test: Bank, table: Discrete | Density, breaks: list[float]) -> Floats:
+    """Panels so narrow that all the items together can hardly tell their two ends apart.
+
+    Every test's P(pass | θ) is then smooth on each, so every test is as accurate on the panels'
+    Gauss nodes as on the table, and a ceiling for the nodes is one for the table.
+    """
+    edges = table_edges(table, breaks, level=2)
+    for _ in range(MOST_HALVINGS):
+        roots = np.sqrt(route.probabilities(test, edges))
+        overlaps = np.einsum("tjk,tjk->tj", roots[:-1], roots[1:]).prod(axis=1)
+        wide = overlaps < np.exp(-(PANEL_ERRORS**2) / 8)
+        if not wide.any():
+            break
+        edges = np.union1d(edges, (edges[:-1] + edges[1:])[wide] / 2)
+    return edges
 
 
 def _least_error(test: Bank, pairing: Floats) -> float:
@@ -149,9 +180,10 @@ def _mirrored(test: Bank, population: Normal, cut: float, reach: float) -> Float
     return np.concatenate([theta, weights * density]).T
 
 
-def _matched(population: Discrete, cut: float, low: float, high: float) -> Iterator[Floats]:
+def _matched(
+    nodes: Floats, weights: Floats, cut: float, low: float, high: float
+) -> Iterator[Floats]:
     """Pair the nodes outwards from the cut: weight for weight, and then share for share."""
-    nodes, weights = nodes_and_weights(population)
     outwards = np.argsort(np.abs(nodes - cut))
     nodes, weights = nodes[outwards], weights[outwards]
     below = (low <= nodes) & (nodes < cut) & (weights > 0)

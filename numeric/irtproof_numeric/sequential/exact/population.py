@@ -6,10 +6,10 @@ import numpy as np
 
 from irtproof_numeric import route
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.population import Discrete, Population
+from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.packed import Floats, as_floats
-from irtproof_numeric.quadrature import nodes_and_weights
+from irtproof_numeric.quadrature import is_summed, nodes_and_weights, standard_deviation
 from irtproof_numeric.sequential.exact.characteristic import TOLERANCE, Solver
 from irtproof_numeric.sequential.exact.outcomes import Tolerance
 
@@ -30,8 +30,9 @@ SHORT_TEST_SHARE = 0.1
 class Averages:
     """`shares` is [true category, decision, inside an indifference region 0/1, forced 0/1].
 
-    The margins bound what the lattice can have changed. The quadrature errors are estimates: the
-    change on halving every panel.
+    The margins bound what the lattice can have changed; `margin_by_category` is the part of
+    `margin` in each true category. The quadrature errors are estimates: the change on halving
+    every panel.
     """
 
     shares: Floats
@@ -39,6 +40,7 @@ class Averages:
     margin: float
     length_margin: float
     forced_margin: float
+    margin_by_category: Floats
     accuracy_quadrature_error: float = 0
     length_quadrature_error: float = 0
 
@@ -58,11 +60,10 @@ def population_nodes(
     cuts = as_floats(rule.cuts)
     errors = route.standard_error(test, cuts)
     breaks = [*cuts, *np.array(rule.points, dtype=float).ravel()]
-    if not isinstance(population, Discrete):
-        for cut, error in zip(cuts, errors, strict=True):
-            reaches = error * 5.0 ** np.arange(1, 20)
-            reaches = reaches[reaches < float(population.sd)]
-            breaks += [*(cut - reaches), *(cut + reaches)]
+    for cut, error in zip(cuts, errors, strict=True):
+        reaches = error * 5.0 ** np.arange(1, 20)
+        reaches = reaches[reaches < standard_deviation(population)]
+        breaks += [*(cut - reaches), *(cut + reaches)]
     return nodes_and_weights(population, breaks=breaks, level=level)
 
 
@@ -72,7 +73,7 @@ def average(solver: Solver, population: Population, tolerance: float) -> Average
     if _is_short(solver):
         widths = widths._replace(probability=SHORT_TEST_SHARE * tolerance)
     found = average_at(solver, population, widths, 0)
-    if isinstance(population, Discrete):
+    if is_summed(population):
         return found
     goal = QUADRATURE_SHARE * tolerance if solver.algorithm == "lattice" else QUADRATURE_ERROR
     for level in range(1, LAST_LEVEL + 1):
@@ -110,5 +111,11 @@ def average_at(
     categories = len(rule.cuts) + 1
     shares = np.zeros((categories, categories, 2, 2))
     np.add.at(shares.swapaxes(1, 2), (true, inside.astype(int)), weighted)
-    margins = (found.margin, found.length_margin, found.forced_margin)
-    return Averages(shares, weights @ found.p_length, *(float(weights @ m) for m in margins))
+    return Averages(
+        shares,
+        weights @ found.p_length,
+        margin=float(weights @ found.margin),
+        length_margin=float(weights @ found.length_margin),
+        forced_margin=float(weights @ found.forced_margin),
+        margin_by_category=weights * found.margin @ np.eye(categories)[true],
+    )
