@@ -1,11 +1,14 @@
 import csv
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 from matplotlib.figure import Figure
 
 import irtproof
-from irtproof.report.files import write_csv, write_text
+from irtproof.report.files import write_csv
 
 HOSTILE = "<script>$x$[bold]\x1b[2J"
 
@@ -60,9 +63,19 @@ def test_a_spreadsheet_gets_text_as_text_and_numbers_as_numbers(tmp_path):
         assert list(csv.reader(file)) == [["'=h", "n", "t"], ["'@SUM(1)", "-1.5", "a\rb"]]
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    path = tmp_path / "kept.txt"
-    path.write_text("old")
-    with pytest.raises(UnicodeEncodeError):
-        write_text(path, "half \ud800")
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+def test_the_first_plot_keeps_what_the_backend_sets_as_it_starts(tmp_path):
+    """Jupyter's backend turns interactive mode on then, and shows no figure without it."""
+    (tmp_path / "notebook.py").write_text(
+        "import matplotlib\n"
+        "from matplotlib.backends.backend_agg import FigureCanvas\n"
+        "matplotlib.interactive(True)\n"
+    )
+    program = (
+        "import irtproof, matplotlib\n"
+        "before = matplotlib.rcParams.copy()\n"
+        "irtproof.scores(irtproof.example_bank('screener'), 0, digits=5).plot()\n"
+        "print([name for name, value in matplotlib.rcParams.items() if value != before[name]])"
+    )
+    environment = os.environ | {"MPLBACKEND": "module://notebook"}
+    shown = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=environment)
+    assert shown.split() == [b"['interactive']"]

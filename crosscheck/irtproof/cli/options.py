@@ -12,7 +12,7 @@ from cyclopts import Parameter
 from rich.console import Console
 
 from irtproof.report import terminal
-from irtproof.report.files import require_writable
+from irtproof.report.files import require_all_writable
 from irtproof.report.progress import show_progress
 from irtproof.report.result import Result
 from irtproof_numeric.data.errors import InputError
@@ -58,13 +58,7 @@ class Output:
 
         The files to be written are checked first, so that none replaces an input or another.
         """
-        targets = [path for path in (self.html, csv, *also_writes) if path]
-        if len({path.resolve() for path in targets}) < len(targets):
-            raise InputError(
-                "two options name the same file to write; give them files of their own"
-            )
-        for target in targets:
-            require_writable(target, inputs=inputs)
+        require_all_writable([self.html, csv, *also_writes], inputs=inputs)
         with show_progress():
             outcome = compute()
             if csv:

@@ -112,7 +112,7 @@ def run(
                 strict=strict,
             ),
             inputs=[*filter(os.path.isfile, program), cases, expected],
-            also_writes=[junit],
+            also_writes=[junit, save_expected],
         )
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -33,11 +33,14 @@ def _style() -> Any:
 
 
 def plot(figure: Figure, ax: "Axes | None") -> "Axes":
+    if ax is None:
+        from matplotlib import pyplot
+
+        # The first figure starts the backend, whose settings leaving the style would undo.
+        canvas = pyplot.figure(figsize=SIZE, layout="constrained")
     with _style():
         if ax is None:
-            from matplotlib import pyplot
-
-            _, ax = pyplot.subplots(figsize=SIZE, layout="constrained")
+            ax = canvas.subplots()
         elif not ax.has_data():
             ax.set_prop_cycle(None)
         figure.draw(ax)

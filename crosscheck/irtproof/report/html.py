@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from irtproof.report.blocks import Block, Figure
 from irtproof.report.figures import as_svg
+from irtproof.report.files import encodable
 
 if TYPE_CHECKING:
     import jinja2
@@ -33,7 +34,7 @@ def templates() -> "jinja2.Environment":
 
 
 def fragment(title: str, blocks: Sequence[Block]) -> str:
-    return templates().get_template("report.html").render(title=title, blocks=blocks)
+    return encodable(templates().get_template("report.html").render(title=title, blocks=blocks))
 
 
 def page(title: str, blocks: Sequence[Block]) -> str:

@@ -11,6 +11,7 @@ import rich.text
 from rich.console import Console
 
 from irtproof.report.blocks import Block, Facts, Heading, Table, Text, Verdict
+from irtproof.report.files import encodable
 
 WIDTH = 100
 _VERDICT_STYLES = {True: "bold green", False: "bold red", None: "bold"}
@@ -19,7 +20,7 @@ _CONTROL_CHARACTERS = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160
 
 
 def printable(text: str) -> str:
-    return text.translate(_CONTROL_CHARACTERS)
+    return encodable(text).translate(_CONTROL_CHARACTERS)
 
 
 def as_text(title: str, blocks: Iterable[Block], conventions: Mapping[str, str]) -> str:
