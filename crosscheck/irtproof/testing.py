@@ -4,17 +4,20 @@ import inspect
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from irtproof.oracle.answers import UNSUPPORTED, Answer, as_answer, excerpt
 from irtproof.oracle.caseset import Tier, cases
+from irtproof.oracle.expectations import Expectation, read_expected, write_expected
 from irtproof.oracle.judgement import Judgement
 from irtproof.oracle.marking import Case
 from irtproof.oracle.questions import FAMILIES, INPUTS, ONE_ITEM, slope
 from irtproof.oracle.running import judge_answers, request_of
 from irtproof.oracle.truths import true_values
+from irtproof.report.files import require_all_writable
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.items import NominalItem
 
@@ -34,7 +37,8 @@ def assert_conforms(
     D: float = 1,
     tier: Tier | None = None,
     seed: int | None = None,
-    expected: Iterable[str] = (),
+    expected: Path | Mapping[str, str] | Iterable[str] = (),
+    save_expected: str | Path | None = None,
     strict: bool = False,
 ) -> Judgement:
     """Raise AssertionError, with the diagnosis, if `function` computes `quantity` wrongly.
@@ -46,10 +50,17 @@ def assert_conforms(
     parameter gets the whole request, as an adapter does. NotImplementedError skips a case.
 
     `model` limits the cases to some of 2PL, 3PL, 4PL, GRM, GPCM and NRM; by default to the first
-    three, unless the function can see the model. `expected` lists ids of cases that may fail.
+    three, unless the function can see the model.
+
+    `expected` is a file that `save_expected` wrote, and excuses failures no worse than it records.
+    It may also map case ids to "loses-tails" or "wrong", or list ids that may fail in any way.
     """
     __tracebackhide__ = True
     chosen = cases(seed=seed, quantity=quantity, tier=tier)
+    if isinstance(expected, str):
+        expected = Path(expected) if expected.endswith(".toml") else [expected]
+    require_all_writable([save_expected], inputs=[expected] if isinstance(expected, Path) else [])
+    entries = _entries(expected, chosen.seed)
     names = _parameters(function, quantity)
     models = {model} if isinstance(model, str) else set(model)
     for name in models:
@@ -66,11 +77,20 @@ def assert_conforms(
 
     answers = [_answer(call, request_of(case)) for case in chosen.cases]
     subject = getattr(function, "__qualname__", repr(function))
-    patterns = [expected] if isinstance(expected, str) else expected
-    judgement = judge_answers(subject, chosen, answers, strict=strict, patterns=patterns)
+    judgement = judge_answers(subject, chosen, answers, strict=strict, expected=entries)
+    if save_expected:
+        write_expected(save_expected, judgement._marks, chosen.seed)
     if not judgement.ok:
         raise AssertionError(str(judgement))
     return judgement
+
+
+def _entries(expected: Path | Iterable[str], seed: int | None) -> list[Expectation]:
+    if isinstance(expected, Path):
+        return read_expected(expected, seed)
+    if isinstance(expected, Mapping):
+        return [Expectation(pattern, status) for pattern, status in expected.items()]
+    return list(map(Expectation, expected))
 
 
 def _parameters(function: Callable[..., Any], quantity: str) -> Sequence[str]:

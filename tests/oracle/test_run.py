@@ -152,7 +152,7 @@ def test_expected_failures_are_saved_honoured_and_noticed_when_mended(cli, tmp_p
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("version = 2", "version is 2"), ("a/b", "not TOML"), ("version = 1\nx = 'y'", "heading")],
+    [("version = 3", "version is 3"), ("a/b", "not TOML"), ("version = 1\nx = 'y'", "heading")],
 )
 def test_bad_file_of_expected_failures_is_refused(text, message, tmp_path):
     path = Path(tmp_path, "expected.toml")

@@ -9,6 +9,7 @@ from irtproof.compare.tolerance import UNITS
 from irtproof.oracle.allowances import SEARCHED
 from irtproof.oracle.answers import Trouble, listing
 from irtproof.oracle.diagnosis import Finding, diagnose, simplest
+from irtproof.oracle.expectations import FAILED, Expectation
 from irtproof.oracle.marking import Mark, Status, grouped
 from irtproof.oracle.questions import Question, parameters
 from irtproof.report.blocks import Block, Facts, Figure, Heading, Table, Text, Verdict
@@ -71,7 +72,11 @@ class Tally:
 
 @result
 class Judgement(Result):
-    """`verdict` is accurate, loses-tails or wrong. `ok` also heeds `strict` and `expected`."""
+    """`verdict` is accurate, loses-tails or wrong. `ok` also heeds `strict` and `expected`.
+
+    `worse_than_expected` maps the id of each failure that exceeds its entry to what that records.
+    `expected_without_limit` has the ids of the failures whose entry would excuse any answer.
+    """
 
     subject: str
     verdict: Status
@@ -87,6 +92,8 @@ class Judgement(Result):
     quantities: tuple[Tally, ...]
     failures: tuple[Failure, ...]
     no_longer_failing: tuple[str, ...]
+    worse_than_expected: Mapping[str, str]
+    expected_without_limit: tuple[str, ...]
     _marks: Sequence[Mark]
 
     @property
@@ -95,6 +102,7 @@ class Judgement(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield Verdict(self._summary(), ok=self.ok and (self.verdict == "accurate" or None))
+        yield from self._against_expectations()
         for found, *rivals in grouped(self.diagnoses, lambda found: found.smallest.id).values():
             yield Heading(f"It {found.explanation} ({found.fault})")
             reach = f"{_count(found.explains, 'failure')} in {'; '.join(found.where)}"
@@ -117,6 +125,17 @@ class Judgement(Result):
             yield Text(f"Expected to fail, but did not: {', '.join(self.no_longer_failing)}")
         yield self._table()
         yield Figure("Each value's error, by how far into a tail its input lies.", self._draw)
+
+    def _against_expectations(self) -> Iterator[Block]:
+        if worse := [x for x in self.failures if x.id in self.worse_than_expected]:
+            shown = min(worse, key=lambda failure: _WORST_FIRST.index(failure.status))
+            yield Heading(f"Not excused by what was recorded: {_count(len(worse), 'failure')}")
+            yield Facts({**shown.facts("such as"), "recorded": self.worse_than_expected[shown.id]})
+        if unlimited := len(self.expected_without_limit):
+            yield Text(
+                f"Any answer would be excused in {_count(unlimited, 'case')}, for which no value is"
+                " recorded. Saving the expected failures to a new file records the values."
+            )
 
     def _summary(self) -> str:
         wrong, tails, accurate, unsupported = (self.counts[status] for status in _WORST_FIRST)
@@ -172,15 +191,18 @@ def judge(
     *,
     strict: bool,
     conventions: Mapping[str, object],
-    expected: Mapping[str, set[str]],
+    expected: Sequence[Expectation],
 ) -> Judgement:
-    """`expected` gives the ids that each of the user's patterns matches."""
-    excused = set().union(*expected.values())
-    failed = [mark for mark in marks if mark.status in ("wrong", "loses-tails")]
-    failures = {mark.case.id: _failure(mark, mark.case.id in excused) for mark in failed}
+    failed = [mark for mark in marks if mark.status in FAILED]
+    entries = {mark.case.id: [x for x in expected if x.covers(mark)] for mark in failed}
+    failures = {
+        mark.case.id: _failure(mark, any(x.excuses(mark) for x in entries[mark.case.id]))
+        for mark in failed
+    }
     with step("Looking for known faults"):
         findings, unexplained = diagnose([m for m in marks if m.answer.trouble != "not run"])
-    passed = {mark.case.id for mark in marks if mark.status == "accurate"}
+    passed = [mark for mark in marks if mark.status == "accurate"]
+    still_failing = set().union(*entries.values())
     groups = grouped(marks, lambda mark: (mark.case.question.quantity, mark.case.question.model))
     return Judgement(
         subject=subject,
@@ -198,9 +220,15 @@ def judge(
         quantities=tuple(_tally(group, failures) for group in groups.values()),
         failures=tuple(failures.values()),
         no_longer_failing=tuple(
-            pattern
-            for pattern, ids in expected.items()
-            if ids & passed and not ids & failures.keys()
+            x.pattern for x in expected if x not in still_failing and any(map(x.covers, passed))
+        ),
+        worse_than_expected={
+            id: str(found[0])
+            for id, found in entries.items()
+            if found and not failures[id].expected
+        },
+        expected_without_limit=tuple(
+            id for id, found in entries.items() if any(x.is_unlimited for x in found)
         ),
         conventions={
             **conventions,

@@ -10,12 +10,12 @@ from typing import Any
 
 from irtproof.oracle import caseset
 from irtproof.oracle.answers import Answer, excerpt
-from irtproof.oracle.expectations import matches, read_patterns, write_expected
+from irtproof.oracle.expectations import Expectation, read_expected, write_expected
 from irtproof.oracle.judgement import Judgement, judge
 from irtproof.oracle.junit import write_junit
 from irtproof.oracle.marking import Case, grouped, mark_all
 from irtproof.oracle.program import Program
-from irtproof.report.files import require_writable
+from irtproof.report.files import require_all_writable
 from irtproof.report.progress import step
 from irtproof_numeric.data.errors import InputError
 
@@ -44,8 +44,9 @@ def run(
 
     `command` is an argument list, run without a shell. `seed`, `cases` (a file), `quantity` and
     `tier` choose the cases. Each answer may take `timeout` seconds, and the first after a start
-    `startup` more. Failures listed in the file `expected` leave the result `ok`; `save_expected`
-    writes such a file, and `junit` a JUnit XML report. With `strict`, lost tails are not `ok`.
+    `startup` more. Failures no worse than the file `expected` records leave the result `ok`;
+    `save_expected` writes such a file, and `junit` a JUnit XML report. With `strict`, lost tails
+    are not `ok`.
     """
     if isinstance(command, str) or not command:
         raise InputError("give the program and its arguments as a list, or after -- in the command")
@@ -55,18 +56,17 @@ def run(
         )
     arguments = [os.fspath(argument) for argument in command]
     read = [*filter(os.path.isfile, arguments), cases, expected]
-    for target in filter(None, (junit, save_expected)):
-        require_writable(target, inputs=read)
-    patterns = read_patterns(expected) if expected else []
+    require_all_writable([junit, save_expected], inputs=read)
     chosen = caseset.cases(seed=seed, file=cases, quantity=quantity, tier=tier)
+    entries = read_expected(expected, chosen.seed) if expected else []
     answers = _ask_all(Program(arguments, timeout=timeout, startup=startup), chosen.cases)
     judgement = judge_answers(
-        excerpt(shlex.join(arguments)), chosen, answers, strict=strict, patterns=patterns
+        excerpt(shlex.join(arguments)), chosen, answers, strict=strict, expected=entries
     )
     if junit:
         write_junit(junit, judgement)
     if save_expected:
-        write_expected(save_expected, judgement.failures)
+        write_expected(save_expected, judgement._marks, chosen.seed)
     return judgement
 
 
@@ -80,17 +80,14 @@ def judge_answers(
     answers: Sequence[Answer],
     *,
     strict: bool,
-    patterns: Iterable[str],
+    expected: Sequence[Expectation],
 ) -> Judgement:
     if all(answer.trouble == "unsupported" for answer in answers):
         raise InputError(
             f"{subject} supports none of the {len(answers):,} cases, so nothing was judged"
         )
     marks = mark_all(list(zip(chosen.cases, answers, strict=True)), {})
-    # A case that was never asked cannot have failed as expected.
-    asked = [mark.case.id for mark in marks if mark.answer.trouble != "not run"]
     conventions = {"case_format": caseset.VERSION, "seed": chosen.seed}
-    expected = matches(patterns, asked)
     return judge(subject, marks, strict=strict, conventions=conventions, expected=expected)
 
 

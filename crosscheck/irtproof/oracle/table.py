@@ -77,7 +77,7 @@ def grade(
             )
             advance(1)
     with step("Marking"):
-        return judge(cells.name, _marks(answered), strict=strict, conventions={}, expected={})
+        return judge(cells.name, _marks(answered), strict=strict, conventions={}, expected=())
 
 
 def _marks(answered: Sequence[tuple[Case, Answer]]) -> list[Mark]:
