@@ -1,17 +1,14 @@
 """The `irtproof` command. A subcommand's module is imported only when it runs."""
 
-import io
-import os
 import sys
 from collections.abc import Sequence
 from inspect import Signature
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, Parameter
 
 import irtproof
+from irtproof.cli import exits
 from irtproof.cli.options import command_line
-from irtproof.report.terminal import printable
-from irtproof_numeric.data.errors import CheckFailedError, InputError
 
 COMMANDS = {
     "verify": "Prove, cross-check, find the unreliability interval and audit: the main job.",
@@ -47,6 +44,7 @@ def build() -> App:
         help_format="plaintext",
         default_parameter=Parameter(negative=(), show_default=_default_in_words),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     for position, (name, summary) in enumerate(COMMANDS.items()):
         app.command(f"irtproof.cli.{name}:command", name=name, help=summary, sort_key=position)
@@ -54,19 +52,7 @@ def build() -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit 0: done, and every check held. 1: a check failed. 2: bad input."""
+    """Run a command and return its exit code, one of `exits.Exit`."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     command_line.set(arguments)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe is cp1252, which has no θ
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        return int(build()(arguments, exit_on_error=False, print_error=False) or 0)
-    except (InputError, CycloptsError, CheckFailedError) as error:
-        print(f"irtproof: {printable(str(error))}", file=sys.stderr)
-        return 1 if isinstance(error, CheckFailedError) else 2
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except KeyboardInterrupt:
-        return 130
+    return exits.run(lambda: build()(arguments, exit_on_error=False, print_error=False))
