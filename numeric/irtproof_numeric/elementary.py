@@ -4,16 +4,13 @@ A call to the C library keeps a loop from using SIMD instructions. These are str
 arithmetic, good to about one unit in the last place, and underflow gradually.
 """
 
-# mypy: disable-error-code="untyped-decorator"
-
 import math
 from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
-from irtproof_numeric.kernels import inlined
+from irtproof_numeric.kernels import inlined, instruction
 
 _LOG2_E = 1 / math.log(2)
 # log 2 in two parts. The first ends in 21 zero bits, so its product with an exponent is exact.
@@ -34,7 +31,7 @@ _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 PASS = 16
 
 
-@intrinsic
+@instruction(lambda x, y, z: x * y + z)
 def multiply_add(_context: Any, x: Any, y: Any, z: Any) -> Any:
     """x y + z, rounded once where the processor can."""
 
@@ -45,7 +42,7 @@ def multiply_add(_context: Any, x: Any, y: Any, z: Any) -> Any:
     return types.float64(types.float64, types.float64, types.float64), emit
 
 
-@intrinsic
+@instruction(np.add)
 def add_in_any_order(_context: Any, total: Any, term: Any) -> Any:
     """total + term, in a running sum that may be split over SIMD lanes."""
 

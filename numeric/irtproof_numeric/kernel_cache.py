@@ -2,18 +2,24 @@
 
 Numba's own cache can load the wrong machine code in two ways. It watches only a kernel's own file,
 not those of the functions compiled into it. And it numbers its entries, so two processes that
-compile different signatures at once can take the same number.
+compile different signatures at once can take the same number. It also runs whatever
+it finds, so here each file starts with a checksum, and a damaged one is compiled again.
 """
 
 import hashlib
 import logging
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+_CHECKSUM_BYTES = 32
+_log = logging.getLogger(__name__)
 
 
 @cache
@@ -26,21 +32,36 @@ def _source_digest() -> str:
 
 class _NamedByContent(IndexDataCacheFile):  # type: ignore[misc]
     def save(self, key: object, data: object) -> None:
-        self._save_data(self._name_of(key), data)
+        content = self._dump(data)
+        with self._open_for_write(self._path_of(key)) as file:
+            file.write(hashlib.sha256(content).digest() + content)
 
     def load(self, key: object) -> Any:
-        try:
-            return self._load_data(self._name_of(key))
-        except OSError:
-            logging.getLogger(__name__).info("Compiling kernels, on first use only")
-            return None
+        with suppress(OSError):
+            stored = Path(self._path_of(key)).read_bytes()
+            checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if hashlib.sha256(content).digest() == checksum:
+                return pickle.loads(content)
+        _log.info("Compiling kernels, on first use only ...")
+        return None
 
-    def _name_of(self, key: object) -> Any:
+    def _path_of(self, key: object) -> Any:
         digest = hashlib.sha256(repr((key, _source_digest())).encode())
-        return self._data_name(int.from_bytes(digest.digest()[:8]))
+        return self._data_path(self._data_name(int.from_bytes(digest.digest()[:8])))
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._cache_file = _NamedByContent(self.cache_path, self._impl.filename_base, None)
+
+    def save_overload(self, sig: object, data: object) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError as error:
+            _log.info(
+                "Kernels cannot be kept in %s (%s), so the next run will compile them again."
+                " NUMBA_CACHE_DIR names another folder.",
+                self.cache_path,
+                error.strerror,
+            )

@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
+from irtproof_numeric.interpreted import interpreted
 from irtproof_numeric.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,7 +16,13 @@ T = TypeVar("T")
 
 
 def kernel(function: Function) -> Function:
-    """Compile without the GIL and without fast-math, and keep the machine code on disk."""
+    """Compile without the GIL and without fast-math, and keep the machine code on disk.
+
+    A kernel that Python calls returns no tuple that holds an array: Numba turns a Ctrl-C that is
+    waiting while it builds one into a SystemError.
+    """
+    if numba.config.DISABLE_JIT:
+        return cast(Function, interpreted(function))
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # no folder is writable: compile in every process
         compiled._cache = KernelCache(function)
@@ -25,6 +32,11 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A function for kernels alone to call, compiled into each of them."""
     return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+
+
+def instruction(in_python: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """A Numba intrinsic, for which `in_python` stands in under NUMBA_DISABLE_JIT=1."""
+    return lambda typer: in_python if numba.config.DISABLE_JIT else intrinsic(typer)
 
 
 def in_threads(work: Callable[[int, int], T], size: int, *, grain: int = 1) -> list[T]:

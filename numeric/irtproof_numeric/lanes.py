@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
-from irtproof_numeric.kernels import inlined
+from irtproof_numeric.kernels import inlined, instruction
 from irtproof_numeric.packed import Floats
 
 LANES = 8
@@ -46,7 +46,7 @@ def _row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
 
 
-@intrinsic
+@instruction(lambda rows, row: rows[row].copy())
 def load(_context: Any, rows: Any, row: Any) -> Any:
     """rows[row], from a contiguous [n, LANES] array."""
 
@@ -56,7 +56,7 @@ def load(_context: Any, rows: Any, row: Any) -> Any:
     return _LANES(rows, types.int64), emit
 
 
-@intrinsic
+@instruction(np.ndarray.__setitem__)
 def store(_context: Any, rows: Any, row: Any, value: Any) -> Any:
     """rows[row] = value."""
 
@@ -66,12 +66,12 @@ def store(_context: Any, rows: Any, row: Any, value: Any) -> Any:
     return types.void(rows, types.int64, _LANES), emit
 
 
-@intrinsic
+@instruction(lambda: np.zeros(LANES))
 def zero(_context: Any) -> Any:
     return _LANES(), lambda *_: ir.Constant(_VECTOR, None)
 
 
-@intrinsic
+@instruction(lambda total, x, y: total + x * y)
 def add_product(_context: Any, total: Any, x: Any, y: Any) -> Any:
     """total + x y, rounded once where the processor can."""
 
@@ -82,6 +82,6 @@ def add_product(_context: Any, total: Any, x: Any, y: Any) -> Any:
     return _LANES(_LANES, _LANES, _LANES), emit
 
 
-@intrinsic
+@instruction(np.add)
 def add(_context: Any, x: Any, y: Any) -> Any:
     return _LANES(_LANES, _LANES), lambda _context, builder, _, terms: builder.fadd(*terms)

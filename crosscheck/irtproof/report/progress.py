@@ -21,18 +21,18 @@ LOG_WAITS = (1.0, 9.0, 20.0, 30.0)
 _display: ContextVar["Progress | None"] = ContextVar("display", default=None)
 
 
-class _FirstNotice(logging.Handler):
-    """Says once why the first run is slow."""
+class _Notices(logging.Handler):
+    """Says why a run is slow, giving each reason once."""
 
     def __init__(self, console: Console) -> None:
         super().__init__()
-        self._console: Console | None = console
+        self._console, self._said = console, set[str]()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if self._console:
+        if record.msg not in self._said:
+            self._said.add(record.msg)
             with suppress(OSError):
-                self._console.out(f"{record.getMessage()} ...", highlight=False)
-        self._console = None
+                self._console.out(record.getMessage(), highlight=False)
 
 
 @contextmanager
@@ -44,7 +44,9 @@ def show_progress() -> Iterator[None]:
         def render(self, task: "Task") -> str:
             return _times(task)
 
-    console = Console(file=sys.stderr)
+    # Notebooks and CI servers ask for colour, but cannot redraw a bar.
+    redraws = None if sys.stderr.isatty() else False
+    console = Console(file=sys.stderr, force_jupyter=False, force_interactive=redraws)
     display = progress.Progress(
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}", markup=False),
@@ -58,7 +60,7 @@ def show_progress() -> Iterator[None]:
         disable=not console.is_interactive,
     )
     compiler = logging.getLogger("irtproof_numeric.kernel_cache")
-    notice, level = _FirstNotice(console), compiler.level
+    notice, level = _Notices(console), compiler.level
     compiler.setLevel(logging.INFO)
     compiler.addHandler(notice)
     token = _display.set(display)

@@ -18,7 +18,6 @@ SLACK = 3 * RISK
 FAR = 2**60
 
 
-@kernel
 def rounded(steps: Floats, chances: Floats, spacing: float) -> tuple[Integers, Floats, Floats]:
     """Each step in whole cells, and the centre and radius of what the rounding leaves over.
 
@@ -26,9 +25,17 @@ def rounded(steps: Floats, chances: Floats, spacing: float) -> tuple[Integers, F
     remainders are independent and bounded, so the radius is the lesser of their worst case and
     Hoeffding's (1963) bound √(log(1/RISK) Σ range² / 2).
     """
+    moves = np.empty(steps.shape, np.int64)
+    centre, radius = np.empty(len(steps)), np.empty(len(steps))
+    _round(steps, chances, spacing, moves, centre, radius)
+    return moves, centre, radius
+
+
+@kernel
+def _round(
+    steps: Floats, chances: Floats, spacing: float, moves: Integers, centre: Floats, radius: Floats
+) -> None:
     items, categories = steps.shape
-    moves = np.empty((items, categories), np.int64)
-    centre, radius = np.empty(items), np.empty(items)
     shift = below = above = squares = 0.0
     for n in range(items):
         least, most, mean = math.inf, -math.inf, 0.0
@@ -45,10 +52,8 @@ def rounded(steps: Floats, chances: Floats, spacing: float) -> tuple[Integers, F
         squares += (most - least) * (most - least)
         centre[n] = shift
         radius[n] = min(max(below, above), math.sqrt(-math.log(RISK) * squares / 2))
-    return moves, centre, radius
 
 
-@kernel
 def carry(
     moves: Integers, chances: Floats, lower: Integers, upper: Integers, ends: Floats
 ) -> tuple[int, Floats, int, int]:
@@ -57,6 +62,21 @@ def carry(
     Returns what is left (its first cell and its masses), the number of cells filled in all, and
     the most that were held at once.
     """
+    counts = np.empty(3, np.int64)
+    mass = _carry(moves, chances, lower, upper, ends, counts)
+    first, work, peak = counts.tolist()
+    return first, mass, work, peak
+
+
+@kernel
+def _carry(
+    moves: Integers,
+    chances: Floats,
+    lower: Integers,
+    upper: Integers,
+    ends: Floats,
+    counts: Integers,
+) -> Floats:
     held, spare = np.empty(1), np.empty(1)
     held[0] = 1.0
     mass = held[:1]
@@ -80,7 +100,8 @@ def carry(
         work, peak = work + width, max(peak, width)
         if start == stop:
             break
-    return first, mass, work, peak
+    counts[0], counts[1], counts[2] = first, work, peak
+    return mass
 
 
 @kernel
