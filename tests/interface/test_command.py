@@ -50,7 +50,7 @@ def test_every_public_name_is_there_and_is_not_hidden_by_a_module():
 def test_bad_input_exits_2_with_one_message(cli, arguments):
     run = cli(*arguments)
     assert (run.code, run.out) == (2, "")
-    assert run.err.startswith("irtproof: ")
+    assert run.err.splitlines()[-1].startswith("irtproof: ")  # after any progress
     assert "Traceback" not in run.err
 
 

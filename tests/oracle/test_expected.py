@@ -47,7 +47,9 @@ def test_a_saved_failure_may_not_get_worse(run, tmp_path, recorded, excused, not
     assert run(recorded, "--strict", "--save-expected", path).code == 1
     for answer in [recorded, *excused, *not_excused]:
         again = run(answer, "--strict", "--expected", path)
-        assert again.code == ("Not excused" in again.out) == (answer in not_excused), answer
+        assert again.code == ("Beyond what was recorded" in again.out) == (answer in not_excused), (
+            answer
+        )
 
 
 def test_version_1_excuses_the_status_that_it_recorded(run, tmp_path):

@@ -129,7 +129,7 @@ class Judgement(Result):
     def _against_expectations(self) -> Iterator[Block]:
         if worse := [x for x in self.failures if x.id in self.worse_than_expected]:
             shown = min(worse, key=lambda failure: _WORST_FIRST.index(failure.status))
-            yield Heading(f"Not excused by what was recorded: {_count(len(worse), 'failure')}")
+            yield Heading(f"Beyond what was recorded: {_count(len(worse), 'failure')}")
             yield Facts({**shown.facts("such as"), "recorded": self.worse_than_expected[shown.id]})
         if unlimited := len(self.expected_without_limit):
             yield Text(

@@ -38,7 +38,7 @@ class _Notices(logging.Handler):
 @contextmanager
 def show_progress() -> Iterator[None]:
     """Show long work and its time left on stderr: bars on a terminal, else a line now and then."""
-    from rich import progress
+    from rich import progress, table
 
     class Times(progress.ProgressColumn):
         def render(self, task: "Task") -> str:
@@ -52,7 +52,7 @@ def show_progress() -> Iterator[None]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        Times(),
+        Times(table.Column(no_wrap=True)),
         console=console,
         speed_estimate_period=math.inf,  # one unit of work may take minutes
         transient=True,
