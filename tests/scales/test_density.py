@@ -196,3 +196,10 @@ def test_what_is_no_density_or_no_population_is_refused():
     ):
         with pytest.raises(InputError, match="a Normal, a Density or a Discrete"):
             use("normal")
+
+
+def test_the_command_names_the_reading(cli):
+    command = ("interval", "example:screener", "--cut-score", "10")
+    assert "as a density" in cli(*command, "--nodes", str(NORMAL_49)).out
+    assert "as point masses" in cli(*command, "--nodes", str(NORMAL_49), "--point-masses").out
+    assert "--point-masses needs --nodes" in cli(*command, "--point-masses").err

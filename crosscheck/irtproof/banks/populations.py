@@ -38,6 +38,8 @@ def read_population(source: Any, *, point_masses: bool = False) -> Density | Dis
         )
         for k, cells in zip(columns, table.numerals(columns), strict=True)
     )
+    if not nodes:
+        raise InputError(f"{table.name} has no rows below its header")
     try:
         points = Discrete(nodes, weights)
     except InputError as error:

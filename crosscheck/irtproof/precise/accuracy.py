@@ -32,8 +32,15 @@ from irtproof.precise.cuts import (
 )
 from irtproof.precise.definitions import Curve, models_of
 from irtproof.precise.evaluator import Evaluator, evaluators
-from irtproof.precise.integrals import End, expectation, moment_depth, normal_above
+from irtproof.precise.integrals import (
+    End,
+    expectation,
+    moment_depth,
+    normal_above,
+    require_feasible,
+)
 from irtproof.precise.scores import summed
+from irtproof.report.progress import step
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number
@@ -74,6 +81,8 @@ def accuracy(
     """
     classifier, bits = _Classifier(bank, method, cuts, cut_scores, ties), bits_for(digits)
     size = len(classifier.cuts) + 1
+    if method == "lee":
+        require_feasible(bank, population, digits)
 
     def compute(goal: int) -> list[Real]:
         def integrand(theta: Real) -> list[Real]:
@@ -85,6 +94,7 @@ def accuracy(
             table = np.full((size, size + 1), gmpy2.mpfr(0))
             for row, piece in zip(table, pairwise(ends), strict=True):
                 row += expectation(population, integrand, goal, *piece)
+                advance(1)
             joint, differ = table[:, :-1], table[:, -1].sum()
             return [
                 joint.trace(),
@@ -96,7 +106,8 @@ def accuracy(
             ]
 
     depth = moment_depth(population, classifier.models, bits)
-    values = mpf_array(confirmed(compute, bits, depth=depth))
+    with step(f"{method.title()}'s indices, at two precisions", 2 * size) as advance:
+        values = mpf_array(confirmed(compute, bits, depth=depth))
     overall, sensitivity, specificity, joint = np.split(values, [3, size + 2, 2 * size + 1])
     correct, consistent, kappa = overall
     on = mp(bits + GUARD_BITS)

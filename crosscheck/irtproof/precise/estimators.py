@@ -21,7 +21,13 @@ from irtproof.precise.arithmetic import (
 )
 from irtproof.precise.definitions import Curve, Model, models_of
 from irtproof.precise.evaluator import Evaluator, Evaluators, evaluators
-from irtproof.precise.integrals import Integrand, expectation, integrate, moment_depth
+from irtproof.precise.integrals import (
+    Integrand,
+    expectation,
+    integrate,
+    moment_depth,
+    require_feasible,
+)
 from irtproof.precise.likelihood import (
     Answers,
     Likelihood,
@@ -83,12 +89,13 @@ def summed_score_eap(
 ) -> tuple[Reals, Reals, Reals]:
     """For each summed score: the posterior mean of θ, its SD, and the score's probability."""
     bank.require_test_length()
-    at = evaluators(models_of(bank))
+    at, bits = evaluators(models_of(bank)), bits_for(digits)
+    require_feasible(bank, prior, digits)
 
     def likelihoods(goal: int) -> Integrand:
         return lambda theta: summed(at(goal).values(Curve.probabilities, theta))
 
-    return _posterior(likelihoods, prior, models_of(bank), bits_for(digits))
+    return _posterior(likelihoods, prior, models_of(bank), bits)
 
 
 def information_peak(bank: Bank, *, theta_range: Range = THETA_RANGE, digits: int = 30) -> Reals:

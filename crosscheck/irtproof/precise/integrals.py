@@ -1,6 +1,7 @@
 """Integrals of several functions at once, each to its own relative error, on MPFR."""
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -22,6 +23,8 @@ from irtproof.precise.arithmetic import (
 )
 from irtproof.precise.definitions import Model
 from irtproof.precise.polygon import Polygon, polygon_of
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.population import (
     Density,
     Discrete,
@@ -36,6 +39,10 @@ End: TypeAlias = Fraction | float
 
 MOST_PANELS = 2_000
 PANEL_SDS = 4
+# With S the highest summed score and d the digits: the most S d², which goes with the time that the
+# items' probabilities take, and the most S² d, which goes with that of the score's distribution.
+MOST_ITEM_WORK = 10**7
+MOST_SCORE_WORK = 10**8
 
 
 class _Panel(NamedTuple):
@@ -63,6 +70,18 @@ def expectation(
     if not isinstance(population, Discrete):
         refuse_population(population)
     return sum(np.multiply(f(to_mpfr(x)), to_mpfr(w)) for x, w in shares(population, low, high))
+
+
+def require_feasible(bank: Bank, population: Population, digits: int) -> None:
+    """Refuse an integral of the summed score's distribution that would take hours."""
+    score = bank.max_score
+    most = min(math.isqrt(MOST_ITEM_WORK // score), MOST_SCORE_WORK // score**2)
+    if digits > most and not isinstance(population, Discrete):
+        fewer = f"ask for at most {most:,} digits, or " if most >= sys.float_info.dig else ""
+        raise InputError(
+            f"averaging {score + 1:,} summed scores over the population to {digits:,} digits could"
+            f" take hours; {fewer}use the fast route, without digits"
+        )
 
 
 def shares(population: Discrete, low: End, high: End) -> list[tuple[Fraction, Fraction]]:

@@ -6,6 +6,7 @@ with one sign throughout, which keep their digits.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 import gmpy2
@@ -29,6 +30,7 @@ from irtproof.precise.definitions import Curve, Model, Quantity, models_of, work
 from irtproof.precise.estimators import estimate, information_peak, summed_score_eap
 from irtproof.precise.scores import summed
 from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number
 
 __all__ = [
@@ -49,6 +51,9 @@ __all__ = [
     "summed_score_eap",
     "total_information",
 ]
+
+# A score distribution takes time as the square of this.
+HIGHEST_SCORE = 50_000
 
 
 def probabilities(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
@@ -90,7 +95,12 @@ def kl_information(
 
 def total_information(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
     """The items' information, summed."""
-    return _row_sums(information(bank, theta, digits=digits), digits)
+    return mpf_array(_information_at(bank, point, digits) for point in theta)
+
+
+@lru_cache(maxsize=1)  # the standard error asks for it again
+def _information_at(bank: Bank, point: Number, digits: int) -> Real:
+    return _row_sums(information(bank, [point], digits=digits), digits)[0]
 
 
 def standard_error(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
@@ -108,13 +118,21 @@ def expected_score(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> 
 def score_distribution(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
     """P(S = s | θ) as [theta, score]."""
     bank.require_test_length()
+    if bank.max_score > HIGHEST_SCORE:
+        raise InputError(
+            f"the precise route takes summed scores up to {HIGHEST_SCORE:,}, and this test's reach"
+            f" {bank.max_score:,}; use the fast route, without digits"
+        )
+    chances = (p for point in theta for p in _distribution_at(bank, point, digits))
+    return mpf_array(chances, len(theta), bank.max_score + 1)
+
+
+@lru_cache(maxsize=1)  # the tails ask for it again
+def _distribution_at(bank: Bank, point: Number, digits: int) -> Reals:
     bits = bits_for(digits) + len(bank).bit_length()
-    distributions: list[Real] = []
-    for point in theta:
-        items = [_confirm(Curve.probabilities, model, bits, point) for model in models_of(bank)]
-        with mpfr(bits + GUARD_BITS):
-            distributions.extend(summed([list(map(to_mpfr, item)) for item in items]))
-    return mpf_array(distributions, len(theta), bank.max_score + 1)
+    items = [_confirm(Curve.probabilities, model, bits, point) for model in models_of(bank)]
+    with mpfr(bits + GUARD_BITS):
+        return summed([list(map(to_mpfr, item)) for item in items])
 
 
 def score_tails(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> tuple[Reals, Reals]:

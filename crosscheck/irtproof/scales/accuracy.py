@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 Method: TypeAlias = Literal["lee", "rudner"]
 
 _NAMES = {"lee": "Lee (summed score)", "rudner": "Rudner (θ estimate)"}
+# Their usual shares of the time on the precise route, where it is long enough to show.
+_WORK = {"lee": 1, "rudner": 5, "reliability": 1}
 _MARGINAL = ("accuracy", "consistency", "kappa")
 _AT_A_CUT = (*_MARGINAL, "sensitivity", "specificity")
 
@@ -254,10 +256,10 @@ def accuracy(
     rules = tuple(rule_words(scale.scores.start + each.boundary) for each in scale.cuts)
     points = (() if theta is None else as_numbers("θ", theta)) or _typical_theta(population)
     methods = {}
-    with step("Averaging over the population", len(_NAMES) + 1) as advance:
+    with step("Averaging over the population", sum(_WORK.values())) as advance:
         for name in _NAMES:
             methods[name] = _by_method(scale, name, chosen, points)
-            advance(1)
+            advance(_WORK[name])
         alpha, reliability = map(chosen.shown, _reliability(scale, chosen))
     top = methods[method]
     return Accuracy(

@@ -1,13 +1,15 @@
 """The summed score at given values of θ."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from irtproof.quantities import Values
 from irtproof.report.blocks import Block, Figure, Table
 from irtproof.report.digits import significant
+from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.routes import Route, RouteName
 from irtproof_numeric.data.bank import Bank
@@ -15,6 +17,14 @@ from irtproof_numeric.data.numbers import Number, as_numbers, show
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_QUANTITIES = (
+    "score_distribution",
+    "score_tails",
+    "expected_score",
+    "total_information",
+    "standard_error",
+)
 
 
 @result
@@ -58,6 +68,18 @@ class Scores(Result):
         ax.legend()
 
 
+def _quantities(route: Route, bank: Bank, points: Any) -> list[list[Any]]:
+    """Each quantity, in parts. The precise route takes one θ at a time, and reuses its work."""
+    parts = [[point] for point in points] if route.digits and len(points) else [points]
+    found: list[list[Any]] = [[] for _ in _QUANTITIES]
+    with step("Computing the summed score", len(parts) * len(_QUANTITIES)) as advance:
+        for part in parts:
+            for name, values in zip(_QUANTITIES, found, strict=True):
+                values.append(route.call(name, bank, part))
+                advance(1)
+    return found
+
+
 def scores(
     bank: Bank,
     theta: ArrayLike,
@@ -73,18 +95,18 @@ def scores(
     chosen = Route(route, digits)
     given = as_numbers("θ", theta)
     points = chosen.theta(given)
-    at_most, at_least = chosen.call("score_tails", bank, points)
+    pmf, tails, expected, information, error = _quantities(chosen, bank, points)
+    at_most, at_least = np.concatenate(tails, axis=1)
     possible = bank.scores(lowest_score)
-    expected = chosen.call("expected_score", bank, points)
     return Scores(
         theta=given,
         score=tuple(possible),
-        pmf=chosen.shown(chosen.call("score_distribution", bank, points)),
+        pmf=chosen.shown(np.concatenate(pmf)),
         at_most=chosen.shown(at_most),
         at_least=chosen.shown(at_least),
-        expected_score=chosen.shown(expected, offset=possible.start),
-        information=chosen.shown(chosen.call("total_information", bank, points)),
-        standard_error=chosen.shown(chosen.call("standard_error", bank, points)),
+        expected_score=chosen.shown(np.concatenate(expected), offset=possible.start),
+        information=chosen.shown(np.concatenate(information)),
+        standard_error=chosen.shown(np.concatenate(error)),
         conventions={**chosen.conventions, "lowest_score": lowest_score},
         bank=bank,
     )
