@@ -24,6 +24,7 @@ class Design:
     forced: at `max_items`, if nothing is settled, a cut that has crossed no bound says "above"
         when its statistic is ≥ the bounds' mean (`midpoint`) or ≥ 0 (`sign`), or when the ML
         estimate is ≥ the cut (`estimate`). The category is the number of cuts that say "above".
+        If left out, it is the rule's `default_forcing`.
     curtailment: γ in (0.5, 1], after Finkelman (2008). Let S be ℓ(θ₂) − ℓ(θ₁) at `max_items`, and
         C be 0 for `sign` and `estimate`, or else the mean of Wald's bounds (a tuned rule's last).
         From `min_items` on, where the rule would go on, pass if S ≥ C is certain, and fail if
@@ -42,7 +43,7 @@ class Design:
     rule: Rule
     min_items: int
     max_items: int
-    forced: Forced = "midpoint"
+    forced: Forced | None = None
     curtailment: Number | None = None
     selection: Selection = "cut"
     content: str | None = None
@@ -56,6 +57,8 @@ class Design:
         limits.require_count("max_items", self.max_items, most=limits.TEST_ITEMS)
         limits.require_count("min_items", self.min_items, most=self.max_items)
         limits.require_count("randomesque", self.randomesque, most=limits.BANK_ITEMS)
+        if self.forced is None:
+            object.__setattr__(self, "forced", self.rule.default_forcing)
         require_choice("forced", self.forced, get_args(Forced))
         require_choice("selection", self.selection, get_args(Selection))
         if isinstance(self.rule, TunedSPRT) and len(self.rule.upper) != self.max_items:
@@ -90,6 +93,15 @@ class Design:
         if self.randomesque > 1 or self.max_exposure is not None:
             return "exposure control draws items at random"
         return None
+
+    @property
+    def guards_extremes(self) -> bool:
+        """Whether no cut may say "above" on lowest responses alone, nor "below" on highest ones.
+
+        A monotone statistic at one cut, on the same items for all, needs no such guard: there the
+        lowest pattern passes only if every pattern does. An examinee who skips items is guarded.
+        """
+        return bool(self.why_order_varies) or len(self.rule.cuts) > 1 or not self.rule.is_monotone
 
     def require_fit(self, bank: Bank) -> None:
         """Refuse a bank that this design cannot run on."""

@@ -64,6 +64,11 @@ class LogisticItem(_Item):
     def categories(self) -> int:
         return 2
 
+    @property
+    def extremes(self) -> tuple[int, int]:
+        """The responses that point to the lowest θ and to the highest."""
+        return (0, 1) if self.a >= 0 else (1, 0)
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class _ThresholdItem(_Item):
@@ -78,6 +83,10 @@ class _ThresholdItem(_Item):
     @property
     def categories(self) -> int:
         return len(self.b) + 1
+
+    @property
+    def extremes(self) -> tuple[int, int]:
+        return (0, len(self.b)) if self.a >= 0 else (len(self.b), 0)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -126,6 +135,11 @@ class NominalItem(_Item):
     @property
     def categories(self) -> int:
         return len(self.a)
+
+    @property
+    def extremes(self) -> tuple[int, int]:
+        by_slope = sorted(range(len(self.a)), key=lambda k: float(self.a[k]))
+        return by_slope[0], by_slope[-1]
 
 
 Item: TypeAlias = LogisticItem | GradedItem | PartialCreditItem | NominalItem

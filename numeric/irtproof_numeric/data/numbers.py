@@ -14,6 +14,10 @@ Number: TypeAlias = int | float | Decimal | Fraction
 NumberLike: TypeAlias = Number | str
 
 
+class Default(Decimal):
+    """A value that the user did not choose. Nothing is judged against it."""
+
+
 def as_number(name: str, value: object) -> Number:
     """Check that `value` is a finite number within the limits, without rounding it."""
     number = _convert(name, value)

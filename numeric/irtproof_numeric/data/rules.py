@@ -14,8 +14,15 @@ from typing import ClassVar
 
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.numbers import Number, as_number, as_numbers, as_probability, show
-from irtproof_numeric.data.population import STANDARD_NORMAL, Normal
+from irtproof_numeric.data.numbers import (
+    Default,
+    Number,
+    as_number,
+    as_numbers,
+    as_probability,
+    show,
+)
+from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
 
 THETA_RANGE: tuple[Number, Number] = (-6, 6)
 
@@ -30,11 +37,14 @@ class Rule:
 
     name: ClassVar[str]
     needs_delta: ClassVar[bool] = False
+    default_forcing: ClassVar[str] = "midpoint"
+    # Whether, on the same items, a higher response never lowers the statistic.
+    is_monotone: ClassVar[bool] = True
 
     cut: Number | tuple[Number, ...]
-    delta: Number = Decimal("0.2")
-    alpha: Number = Decimal("0.05")
-    beta: Number = Decimal("0.05")
+    delta: Number = Default("0.2")
+    alpha: Number = Default("0.05")
+    beta: Number = Default("0.05")
     theta_range: tuple[Number, Number] = THETA_RANGE
 
     def __post_init__(self) -> None:
@@ -58,9 +68,14 @@ class Rule:
         low, high = self.theta_range
         if not (low < self.points[0][0] and self.points[-1][1] < high):
             raise InputError(
-                f"cut ± delta must lie inside the θ range, {show(low)} to {show(high)};"
-                " give the cut on the θ scale, or widen the range with --theta-range"
+                f"cut ± delta must lie inside the θ range, {show(low)} to {show(high)}; widen it"
+                " with --theta-range, or give --scale if the cut is on a reporting scale"
             )
+
+    @property
+    def promises(self) -> bool:
+        """Whether α and β at θ₁ and θ₂ are a claim to judge: the rule's own, or the user's."""
+        return self.delta > 0
 
     @property
     def cuts(self) -> tuple[Number, ...]:
@@ -99,10 +114,30 @@ class ILR(Rule):
 class ConfidenceInterval(Rule):
     """(θ̂ − cut) √I(θ̂) against Φ⁻¹(β) and Φ⁻¹(1 − α).
 
-    θ̂ is the ML estimate and I the Fisher information of the items given so far.
+    θ̂ is the ML estimate and I the Fisher information of the items given so far. So the test stops
+    when an interval of level 1 − α − β excludes the cut, and `confidence` sets α and β by that
+    level. Where θ̂ is at an end of the θ range, I(θ̂) and the statistic can be near 0 on either side
+    of the cut, so a decision that is forced there goes by θ̂.
     """
 
     name = "ci"
+    default_forcing = "estimate"
+    is_monotone = False
+    confidence: Number | None = None
+
+    def __post_init__(self) -> None:
+        if self.confidence is not None:
+            level = as_probability("the confidence", self.confidence)
+            object.__setattr__(self, "confidence", level)
+            for name in ("alpha", "beta"):
+                if not isinstance(getattr(self, name), Default):
+                    raise InputError("confidence sets alpha and beta; give it or them, not both")
+                object.__setattr__(self, name, Default((1 - Decimal(show(level))) / 2))
+        super().__post_init__()
+
+    @property
+    def promises(self) -> bool:
+        return super().promises and self.confidence is None and not isinstance(self.delta, Default)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,18 +151,28 @@ class Bayes(Rule):
     name = "bayes"
     prior: Normal = STANDARD_NORMAL
 
+    @property
+    def promises(self) -> bool:
+        return super().promises and not isinstance(self.delta, Default)
+
 
 @dataclass(frozen=True, kw_only=True)
 class TunedSPRT(Rule):
     """ℓ(θ₂) − ℓ(θ₁) against given bounds: `lower[n − 1]` and `upper[n − 1]` after item n.
 
-    An infinite bound is never crossed. α and β are what is claimed, and set no bound.
+    An infinite bound is never crossed. α and β set no bound; if given, they are what is claimed.
+    `population` is the one that the bounds were tuned for.
     """
 
     name = "tuned"
     needs_delta = True
     lower: tuple[float, ...]
     upper: tuple[float, ...]
+    population: Population | None = None
+
+    @property
+    def promises(self) -> bool:
+        return not (isinstance(self.alpha, Default) and isinstance(self.beta, Default))
 
     def __post_init__(self) -> None:
         super().__post_init__()

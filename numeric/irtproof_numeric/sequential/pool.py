@@ -5,6 +5,7 @@ needs only one row of a table for each step, whatever the item's model.
 """
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -54,6 +55,11 @@ class Pool:
         graded = self.packed.items["family"][self.items] == GRADED
         return self.steepness**2 / np.where(graded, 2.0, 4.0)
 
+    @cached_property
+    def is_extreme(self) -> NDArray[np.bool_]:
+        """Whether an answer is its item's lowest, and whether its highest, as [2, answer]."""
+        return np.asarray(self.bank.derived(_extremes)[self.items].T == self.responses)
+
     def largest_sum(self, values: Floats) -> float:
         """The most that these values, none negative, add up to in one test."""
         by_item = np.sort(np.maximum.reduceat(values, self._starts))
@@ -86,6 +92,10 @@ class Pool:
         items, responses = self.items[strings.answers], self.responses[strings.answers]
         _fill_maxima(self.packed, items, responses, strings, low, high, theta, value)
         return theta, value
+
+
+def _extremes(bank: Bank) -> Integers:
+    return np.array([item.extremes for item in bank])
 
 
 def aligned(values: NDArray[Any], *repeats: int) -> NDArray[Any]:

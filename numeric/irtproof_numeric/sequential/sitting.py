@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irtproof_numeric.data.rules import ConfidenceInterval
 from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.bounds import TIE
 from irtproof_numeric.sequential.curtailment import curtailment_bounds
 from irtproof_numeric.sequential.engine import LONGEST_SPAN, Engine
 from irtproof_numeric.sequential.examinees import Examinees
-from irtproof_numeric.sequential.pool import Strings, aligned
+from irtproof_numeric.sequential.pool import Answers, Strings, aligned
 from irtproof_numeric.sequential.verdicts import DOUBT, GO_ON, UNSETTLED, Outcomes, Verdicts, judge
 
 
@@ -51,6 +52,10 @@ class Sitting:
         self._soonest_forced = int(
             self.longest.min(where=self.longest > 0, initial=engine.max_items)
         )
+        self._is_guarded = np.full(count, engine.designs[0].guards_extremes)
+        if (unanswered := examinees.unanswered) is not None:
+            self._is_guarded |= unanswered.any(axis=1)
+        self._extreme_runs = np.zeros((2, count), np.int64)
         self._decisions = np.full((len(engine.designs), count), GO_ON, np.int8)
         self.outcomes = [
             Outcomes(decision, np.zeros(count, np.int64), np.zeros(count, bool))
@@ -78,6 +83,7 @@ class Sitting:
             items = self.selector.choose(rows, start, end)
             answers = self._examinees.answer(engine.pool, rows, items)
             self.selector.observe(rows, answers)
+            self._extend_extreme_runs(rows, answers, start)
             shape = (2, end - start, cuts, len(rows))
             room = memory[: math.prod(shape)].reshape(shape)
             low, high = engine.statistic.extend(states, rows, answers, room)
@@ -90,14 +96,20 @@ class Sitting:
                 rows = rows.compress(self._decisions.take(rows, axis=1).min(axis=0) == GO_ON)
             start = end
 
+    def _extend_extreme_runs(self, rows: Integers, answers: Answers, taken: int) -> None:
+        if not self._is_guarded.any():
+            return
+        for runs, is_extreme in zip(self._extreme_runs, self._engine.pool.is_extreme, strict=True):
+            at = np.flatnonzero((runs[rows] == taken) & self._is_guarded[rows])
+            runs[rows[at]] += np.logical_and.accumulate(is_extreme[answers[:, at]]).sum(axis=0)
+
     def _judge(self, index: int, span: _Span) -> Verdicts:
         lower, upper, _ = self._engine.bounds[index]
         taken, rows, low, high, _ = span
         outcomes, curtailed = self.outcomes[index], self._curtailed(index, span)
         verdicts = curtailed.copy()
-        while judge(
-            low, high, lower, upper, taken, rows, self.longest, self._stop, verdicts, outcomes
-        ):
+        examinees = rows, self.longest, self._extreme_runs
+        while judge(low, high, lower, upper, taken, *examinees, self._stop, verdicts, outcomes):
             step, at = _cells(verdicts, DOUBT)
             self._narrow(span, step, at)
             verdicts[step, at] = curtailed[step, at]
@@ -134,19 +146,26 @@ class Sitting:
     def _forced_categories(self, index: int, span: _Span, step: Integers, at: Integers) -> Integers:
         engine = self._engine
         lower, upper, threshold = engine.bounds[index]
-        if engine.designs[index].forced == "estimate":
-            ends = map(float, engine.rule.theta_range)
-            estimate, _ = engine.pool.maxima(self._strings(span, step, at), *ends)
-            leans_above = estimate[:, None] >= np.array(engine.rule.cuts, float) - TIE
-        else:
+        by_estimate = engine.designs[index].forced == "estimate"
+        if not by_estimate:
             surely, maybe = (side[step, :, at] >= threshold - TIE for side in (span.low, span.high))
             if (unclear := (surely != maybe).any(axis=1)).any():
                 self._narrow(span, step[unclear], at[unclear])
             leans_above = span.low[step, :, at] >= threshold - TIE
+        if by_estimate or isinstance(engine.rule, ConfidenceInterval):
+            ends = np.array(engine.rule.theta_range, float)
+            estimate, _ = engine.pool.maxima(self._strings(span, step, at), *ends)
+            is_above = estimate[:, None] >= np.array(engine.rule.cuts, float) - TIE
+            # The interval's statistic has the estimate's sign, even where it is too small to tell.
+            if by_estimate or threshold == 0:
+                leans_above = is_above
+            else:
+                leans_above = np.where(np.isin(estimate, ends)[:, None], is_above, leans_above)
         above = span.low[step, :, at] >= upper[span.taken + step, None] - TIE
         below = span.high[step, :, at] <= lower[span.taken + step, None] + TIE
-        categories: Integers = (above | (leans_above & ~below)).sum(axis=1)
-        return categories
+        categories = (above | (leans_above & ~below)).sum(axis=1)
+        extremes = span.taken + step < self._extreme_runs[:, span.rows[at]]
+        return np.select(extremes, [0, len(engine.rule.cuts)], categories)
 
     def _strings(self, span: _Span, step: Integers, at: Integers) -> Strings:
         """The answers up to these steps. They are asked for again, as they never change."""

@@ -39,6 +39,7 @@ def judge(
     taken: int,
     rows: Integers,
     longest: Integers,
+    extreme_runs: Integers,
     stop: bool,
     verdicts: Verdicts,
     outcomes: Outcomes,
@@ -46,7 +47,8 @@ def judge(
     """Judge the steps after the first `taken`, record the tests that end, and count the doubts.
 
     `verdicts`, [step, row], comes in with what curtailment says. `longest` is by examinee. With
-    `stop`, no step after a test's end is judged.
+    `stop`, no step after a test's end is judged. `extreme_runs`, [2, examinee], counts the lowest
+    and the highest responses that a test began with: during such a run only one side can be said.
     """
     calm = np.empty(len(rows), np.int64)
     _count_calm_steps(low, high, lower[taken:], upper[taken:], verdicts, calm)
@@ -62,8 +64,13 @@ def judge(
                 break
             n = taken + step
             verdict = _verdict(low, high, step, at, lower[n] + TIE, upper[n] - TIE)
+            all_lowest, all_highest = n < extreme_runs[0, row], n < extreme_runs[1, row]
             if verdict == GO_ON:
-                verdict = UNSETTLED if step == last else verdicts[step, at]
+                verdict = verdicts[step, at]
+            if (all_lowest and verdict > 0) or (all_highest and 0 <= verdict < low.shape[1]):
+                verdict = GO_ON
+            if verdict == GO_ON and step == last:
+                verdict = UNSETTLED
             verdicts[step, at] = verdict
             doubts += verdict == DOUBT
             if verdict != GO_ON:

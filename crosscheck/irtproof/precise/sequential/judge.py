@@ -9,12 +9,13 @@ import gmpy2
 import numpy as np
 
 from irtproof.precise.arithmetic import Real, bits_to_write, confirmed, mpfr, to_mpfr
-from irtproof.precise.definitions import Curve, Model
+from irtproof.precise.definitions import Curve, models_of
 from irtproof.precise.evaluator import evaluators
 from irtproof.precise.likelihood import Answers, Likelihood, zero_depth
 from irtproof.precise.sequential import statistics
+from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.data.rules import TunedSPRT
+from irtproof_numeric.data.rules import ConfidenceInterval, TunedSPRT
 
 # Most comparisons are far from a tie, and this settles them.
 FIRST_GOAL = 48
@@ -27,11 +28,12 @@ class Stop(NamedTuple):
 
 
 class Judge:
-    """Applies a design to answers. Positions refer to `models`."""
+    """Applies a design to answers. Positions refer to `used`, which lists positions in the bank."""
 
-    def __init__(self, models: Sequence[Model], design: Design, bits: int) -> None:
+    def __init__(self, bank: Bank, used: Sequence[int], design: Design, bits: int) -> None:
         self.design, self.rule, self.bits = design, design.rule, bits
-        self.at = evaluators(models)
+        self.at = evaluators([models_of(bank)[j] for j in used])
+        self._extremes = [bank.items[j].extremes for j in used]
         self._loss = self.at(FIRST_GOAL).loss(*self.rule.theta_range)
         self._depth = zero_depth(self.at(FIRST_GOAL), self.rule.theta_range, bits)
         self._depth += bits_to_write([*self.rule.cuts, self.rule.delta])
@@ -41,8 +43,17 @@ class Judge:
     def statistics(self, answers: Answers) -> list[Real]:
         return confirmed(lambda goal: self._statistics(answers, goal), self.bits, depth=self._depth)
 
-    def stop(self, answers: Answers, remaining: tuple[int, ...]) -> Stop | None:
+    def stop(self, answers: Answers, remaining: tuple[int, ...], *, guarded: bool) -> Stop | None:
         """The outcome after these answers, with these items still to come; None to go on."""
+        stop = self._by_the_rule(answers, remaining)
+        if stop and guarded:
+            for side, category in enumerate((0, len(self.rule.cuts))):
+                is_extreme = all(x == self._extremes[j][side] for j, x in answers)
+                if is_extreme and stop.decision != category:
+                    return None if remaining else Stop(category, forced=True)
+        return stop
+
+    def _by_the_rule(self, answers: Answers, remaining: tuple[int, ...]) -> Stop | None:
         cuts = range(len(self.rule.cuts))
         may_stop = len(answers) >= self.design.min_items
         says = [self._says(answers, k) if may_stop else OPEN for k in cuts]
@@ -84,9 +95,11 @@ class Judge:
 
     def _forced_above(self, answers: Answers, k: int) -> bool:
         def margin(goal: int) -> Real:
-            if self.design.forced == "estimate":
+            if self.design.forced == "estimate" or isinstance(self.rule, ConfidenceInterval):
                 theta = statistics.ml_estimate(self.rule, self.at, answers, goal)
-                return theta - to_mpfr(self.rule.cuts[k])
+                gap = min(abs(theta - to_mpfr(end)) for end in self.rule.theta_range)
+                if self.design.forced == "estimate" or gap <= gmpy2.exp2(-(goal // 2)):
+                    return theta - to_mpfr(self.rule.cuts[k])
             last_bounds = statistics.bounds(self.rule, self.design.max_items, goal)
             return self._statistics(answers, goal)[k] - self._threshold(last_bounds)
 

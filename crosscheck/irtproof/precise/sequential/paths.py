@@ -54,7 +54,7 @@ def operating_characteristic(
     )
     _require_few_states(kinds, test.categories)
     bits = bits_for(digits)
-    judge = Judge(models_of(test), design, bits)
+    judge = Judge(test, range(len(test)), design, bits)
     table = route.probabilities(test, theta, digits=digits)
     with mpfr(bits + GUARD_BITS):
         probabilities = np.frompyfunc(to_mpfr, 1, 1)(table)
@@ -68,7 +68,7 @@ def operating_characteristic(
                     reached[tuple(sorted((*answers, (j, x))))] += weight * probabilities[:, j, x]
             running = {}
             for answers, weight in reached.items():
-                if stop := judge.stop(answers, kinds[n:]):
+                if stop := judge.stop(answers, kinds[n:], guarded=design.guards_extremes):
                     stopped[:, stop.decision, n, int(stop.forced)] += weight
                 else:
                     running[answers] = weight

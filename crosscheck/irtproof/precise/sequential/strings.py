@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof.precise.arithmetic import Real, bits_for
-from irtproof.precise.definitions import models_of
 from irtproof.precise.likelihood import Answers
 from irtproof.precise.sequential.judge import Judge
 from irtproof.precise.sequential.order import item_order
@@ -63,17 +62,18 @@ def replay(
         for pattern, items in zip(patterns, orders, strict=True)
     ]
     place = {j: k for k, j in enumerate(sorted(set().union(*tests)))}
-    judge = Judge([models_of(bank)[j] for j in place], design, bits_for(digits))
+    judge = Judge(bank, list(place), design, bits_for(digits))
     return [
-        _replay_one(judge, test, tuple((place[j], pattern[j]) for j in test))
+        _replay_one(judge, test, tuple((place[j], pattern[j]) for j in test), MISSING in pattern)
         for pattern, test in zip(patterns, tests, strict=True)
     ]
 
 
-def _replay_one(judge: Judge, items: list[int], answers: Answers) -> Replay:
+def _replay_one(judge: Judge, items: list[int], answers: Answers, skips: bool) -> Replay:
     places = tuple(j for j, _ in answers)
+    guarded = skips or judge.design.guards_extremes
     for n in range(1, len(answers) + 1):
-        if stop := judge.stop(answers[:n], places[n:]):
+        if stop := judge.stop(answers[:n], places[n:], guarded=guarded):
             trace = _Trace(judge, answers[:n])
             return Replay(stop.decision, n, stop.forced, tuple(items[:n]), trace)
     return Replay(-1, 0, False, (), ())
