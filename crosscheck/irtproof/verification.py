@@ -10,20 +10,23 @@ from irtproof.auditing.designs import DesignKeywords, as_design
 from irtproof.banks.examples import example_bank
 from irtproof.compare.crosscheck import Crosscheck, formula_jobs, run_checks
 from irtproof.compare.evidence import FOUNDATIONS, design_jobs, interval_jobs
+from irtproof.placement import is_default, on_scale
 from irtproof.report.blocks import Block, Heading, Text, Verdict
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof.routes import require_bank
+from irtproof.scales.fixed_test import CERTAINTY, Several, Ties, require_rising
 from irtproof.scales.interval import UnreliabilityInterval, unreliability_interval
-from irtproof.scales.scale import CERTAINTY, Several, Ties, require_rising
 from irtproof.teaching.topics import Proofs, prove
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.numbers import DefaultInt
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
-from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.data.rules import Rule, TunedSPRT
 
 _EXAMPLE_SCORE = 10
-_EXAMPLE_CUT = "-0.5"
+_EXAMPLE_CUT = -0.5
 _CUT_PLACES = 4
 
 
@@ -92,45 +95,54 @@ def verify(
     ties: Ties = "pass",
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
     seed: int = 0,
     **options: Unpack[DesignKeywords],
 ) -> Verification:
     """Check the mathematics on a bank, then show what it can decide as a scale and adaptively.
 
-    `rule` and `options` describe the classification test, as for `audit`. With only `cut_score`,
+    `rule`, `scale` and `options` are as for `audit`. With only `cut_score`,
     the audit's cut is the θ with that true score, to four places; with no cut at all it is θ = 0.
     With no bank, the interval is that of the example screener, and the audit that of the example
     certification bank.
     """
     if bank is not None:
         require_bank(bank)
-    scale, pool = bank or example_bank("screener"), bank or example_bank("certification")
+    form, pool = bank or example_bank("screener"), bank or example_bank("certification")
     settled = rule.rule if isinstance(rule, Design) else rule
-    cut: Any = settled.cuts if isinstance(settled, Rule) else options.get("cut")
-    if cut is None and cut_score is None:
-        cut, cut_score = (0, None) if bank else (None, scale.scores(lowest_score)[_EXAMPLE_SCORE])
-    interval, why_not = None, None if cut is None else _why_no_interval(scale)
+    reporting = as_scale(scale)
+    cut: Any = options.get("cut")
+    if isinstance(settled, Rule):
+        cut = list(map(reporting.exact_score, settled.cuts))
+    elif cut is None and cut_score is None and bank:
+        cut = DefaultInt(0)
+    elif cut is None and cut_score is None:
+        cut_score = form.scores(lowest_score)[_EXAMPLE_SCORE]
+    if isinstance(settled, TunedSPRT) and settled.population and is_default(population):
+        population = on_scale(reporting, settled.population)
+    interval, why_not = None, None if cut is None else _why_no_interval(form)
     if why_not is None:
         interval = unreliability_interval(
-            scale,
+            form,
             cut=cut,
             cut_score=cut_score,
             certainty=certainty,
             ties=ties,
             lowest_score=lowest_score,
             population=population,
+            scale=reporting,
         )
         if cut is None:
             cuts = sorted({round(float(one.theta_cut), _CUT_PLACES) for one in interval.intervals})
-            options["cut"] = cuts if bank else _EXAMPLE_CUT
+            options["cut"] = list(map(reporting.exact_score, cuts if bank else [_EXAMPLE_CUT]))
     if options.get("cut") is None:
         options["cut"] = cut
-    design = as_design(pool, rule, **options)
-    audited = audit(pool, design, population=population, seed=seed)
+    design = as_design(pool, rule, reporting, **options)
+    audited = audit(pool, design, population=population, scale=reporting, seed=seed)
 
     jobs, notes = formula_jobs(pool, quantities=FOUNDATIONS)
-    if scale is not pool:
-        jobs += formula_jobs(scale, quantities=FOUNDATIONS)[0]
+    if form is not pool:
+        jobs += formula_jobs(form, quantities=FOUNDATIONS)[0]
     jobs += design_jobs(pool, design) + (interval_jobs(interval) if interval else [])
     proofs, checked = prove(core=True), run_checks(jobs, notes, bank, {})
     return Verification(

@@ -118,10 +118,10 @@ def test_walds_length_for_identical_items():
     [
         ({"delta": 0.5}, "The promise is kept:"),
         ({"delta": 0.3, "max_items": 40}, "but a test of the whole bank could"),
-        ({"delta": 0.3, "alpha": 0.01, "beta": 0.3, "max_items": 100}, "tune finds them"),
+        ({"delta": 0.3, "alpha": 0.01, "beta": 0.3, "max_items": 100}, "tune searches for them"),
         ({"rule": "bayes", "max_items": 10}, "limits the errors made at a bound"),
         ({"curtailment": 1, "max_items": 10}, "forced decision ahead of time"),
-        ({"rule": "glr", "delta": 0, "max_items": 10}, "the same point"),
+        ({"rule": "glr", "delta": 0, "max_items": 10}, "promise no rates"),
         ({"rule": "glr", "alpha": 0.2, "beta": 0.2, "min_items": 1}, "The bounds alone give"),
     ],
 )
@@ -192,7 +192,7 @@ def test_a_node_on_the_cut_is_above_it():
     assert found.accuracy == pytest.approx((1 - low + 2 * middle + high) / 4)
 
 
-@pytest.mark.parametrize("mean", [0.3, 60])
+@pytest.mark.parametrize("mean", [0.3, 6])
 def test_a_narrow_population_is_its_mean(mean):
     found = irtproof.audit(SHORT, cut=0, population=Normal(mean, 1e-6), theta=mean)
     assert found.accuracy == pytest.approx(found.curve[0].p_pass, abs=1e-9)

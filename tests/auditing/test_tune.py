@@ -2,6 +2,7 @@ import csv
 import itertools
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import irtproof
 from irtproof import InputError, Normal
 from irtproof.auditing import design_file, measuring, searches
 from irtproof.auditing.designs import as_design
+from irtproof.precise import sequential as precise
 from irtproof_numeric.sequential.replay import replay
 from support import REFERENCE
 
@@ -24,10 +26,11 @@ FEW = {"examinees": 5_000, "per_point": 2_000}
 
 
 def test_the_shortest_test_for_an_accuracy(cli):
-    run = cli("tune", REFERENCE / "bank_broad.csv", "--accuracy", 0.952, *LENGTHS)
+    target = "--accuracy", 0.952, "--free-standard"
+    run = cli("tune", REFERENCE / "bank_broad.csv", *target, *LENGTHS)
     found = run.json
     assert (run.code, found["feasible"], found["disagreements"]) == (0, True, [])
-    assert 0.952 <= found["accuracy"] < 0.95202
+    assert 0.952 <= found["brackets"]["accuracy"][0] < 0.95202
     assert found["mean_length"] <= 51
     accuracies = [point["accuracy"] for point in found["frontier"]]
     assert accuracies == sorted(accuracies)
@@ -35,7 +38,8 @@ def test_the_shortest_test_for_an_accuracy(cli):
 
 def test_an_accuracy_out_of_reach(cli, tmp_path):
     saved = tmp_path / "design.json"
-    run = cli("tune", REFERENCE / "bank_broad.csv", "--accuracy", 0.99, "--save", saved, *LENGTHS)
+    target = "--accuracy", 0.99, "--free-standard"
+    run = cli("tune", REFERENCE / "bank_broad.csv", *target, "--save", saved, *LENGTHS)
     found = run.json
     assert (run.code, found["feasible"], saved.exists()) == (0, False, False)
     assert found["ceiling"] == pytest.approx(0.953, abs=5e-4)
@@ -58,7 +62,7 @@ def test_the_induction_is_optimal_where_the_score_is_sufficient():
 
     population = irtproof.Discrete(theta, weights)
     start = as_design(bank, "sprt", cut=0, selection="order")
-    design = searches.Frontier(bank, start, population, cost).at(np.log(price))
+    design = searches.Frontier(bank, start, population, cost, hold=False).at(np.log(price))
     found = irtproof.audit(bank, design, population=population)
     risk = cost * found.confusion[0][1] + found.confusion[1][0] + price * found.mean_length
     assert risk == pytest.approx(least_risk(weights, 0), rel=1e-9)
@@ -66,11 +70,12 @@ def test_the_induction_is_optimal_where_the_score_is_sufficient():
 
 def test_a_gap_in_the_frontier_is_searched(monkeypatch):
     bank = SHORT.take(range(10))
-    frontier = searches.Frontier(bank, as_design(bank, "sprt", cut=0), Normal(), 1)
+    start = as_design(bank, "sprt", cut=0)
+    frontier, other = (searches.Frontier(bank, start, Normal(), 1, hold=False) for _ in range(2))
     target = frontier.points()[0].accuracy + 0.001
     between = irtproof.audit(bank, frontier.shortest(target))
     monkeypatch.setattr(searches, "GAP", np.inf)
-    corner = irtproof.audit(bank, frontier.shortest(target))
+    corner = irtproof.audit(bank, other.shortest(target))
     assert target <= between.accuracy < corner.accuracy
     assert between.mean_length < 0.95 * corner.mean_length
 
@@ -80,7 +85,9 @@ def test_tuning_never_lengthens_a_design_that_meets_the_target(curtailment):
     options = {"cut": 0, "delta": 1, "alpha": 0.2, "beta": 0.1, "curtailment": curtailment}
     bank = irtproof.bank_from_arrays(a=[2] * 3, b=[0] * 3, D=1)
     given = irtproof.audit(bank, **options)
-    tuned = irtproof.tune(bank, accuracy=given.accuracy - 1e-6, **options, **FEW)
+    tuned = irtproof.tune(
+        bank, accuracy=given.accuracy - 1e-6, free_standard=True, **options, **FEW
+    )
     assert tuned.usable
     assert tuned.mean_length <= given.mean_length + 1e-12
 
@@ -122,22 +129,26 @@ def test_rates_that_only_an_early_stop_can_give():
     tuned = irtproof.tune(bank, cut=0, delta=1, alpha=0.1, beta=0.1, **FEW)
     assert tuned.usable
     assert not tuned.impossible
-    assert irtproof.audit(bank, searches.constant_bounds(bank, tuned.given_design)).promise_kept
+    found = searches.constant_bounds(bank, tuned.given_design, hold=False)
+    assert irtproof.audit(bank, found, alpha=0.1, beta=0.1).promise_kept
     assert irtproof.audit(bank, tuned.design).test_could_keep
 
 
 def test_the_length_that_rates_would_need():
     options = {"cut": -0.5, "delta": 0.5, "min_items": 2}
-    needed = irtproof.tune(BROAD, max_items=10, **options, **FEW).items_needed
-    assert irtproof.tune(BROAD, max_items=needed, **options, **FEW).feasible
+    for free in (False, True):
+        tune = partial(irtproof.tune, BROAD, free_standard=free, **options, **FEW)
+        needed = tune(max_items=10).items_needed
+        assert tune(max_items=needed).feasible
+        assert not tune(max_items=needed - 2).feasible
     assert not irtproof.audit(BROAD, max_items=needed - 2, **options).test_could_keep
 
 
 def test_a_population_far_from_the_cut_needs_no_testing():
     found = irtproof.tune(
-        BROAD, cut=0, accuracy=0.99, max_items=60, population=Normal(50, 1), **FEW
+        BROAD, cut=0, accuracy=0.99, max_items=60, population=Normal(8, 0.5), **FEW
     )
-    assert found.accuracy == pytest.approx(1)
+    assert found.accuracy > 0.999
     assert found.mean_length == pytest.approx(6)
 
 
@@ -158,7 +169,7 @@ def test_a_saved_design_is_audited_as_it_was_tuned(cli, tmp_path):
     target = ("--cut", -0.5, "--accuracy", 0.86, "--min-items", 3)
     tuned = cli("tune", SHORT_FILE, *target, "--save", saved, "--json").json
     audited = cli("audit", SHORT_FILE, "--design", saved, "--cut", -0.5, "--json").json
-    assert audited["promise_kept"]
+    assert (audited["promises"], audited["promise_kept"]) == (False, None)
     for name in ("accuracy", "mean_length", "false_pass", "false_fail", "design"):
         assert audited[name] == tuned[name]
 
@@ -195,6 +206,94 @@ def assert_table_gives_the_test(path, bank, design):
     assert list(map(deliver, strings)) == list(zip(paths.decision, paths.length, strict=True))
 
 
+def test_the_held_standard_is_optimal_where_the_score_is_sufficient():
+    """With the tilt as a Lagrange multiplier, against a recursion over every response pattern."""
+    bank = irtproof.bank_from_arrays(a=[1.4] * 8, b=np.linspace(-1, 1.3, 8), D=1)
+    theta, price, tilt = np.r_[0, np.linspace(-2, 3, 20)], 0.004, 0.07
+    weights = np.exp(-((theta[1:] - 0.5) ** 2) / 2)
+    weights /= weights.sum()
+    chances = irtproof.probabilities(bank, theta)
+
+    def least_risk(mass, n):
+        below, above = mass[1:][theta[1:] < 0].sum(), mass[1:][theta[1:] >= 0].sum()
+        options = [below + tilt * mass[0], above] if n else []
+        if n < len(bank):
+            later = sum(least_risk(mass * chances[:, n, k], n + 1) for k in (0, 1))
+            options.append(price * (below + above) + later)
+        return min(options)
+
+    population = irtproof.Discrete(theta[1:], weights)
+    start = as_design(bank, "sprt", cut=0, selection="order")
+    chain = searches.Frontier(bank, start, population, 1, hold=True).chain
+    design = searches.with_bounds(start, *chain.bounds(price, 1, tilt, np.full((2, 8), np.nan)))
+    found = irtproof.audit(bank, design, population=population, theta=0)
+    risk = 1 - found.accuracy + price * found.mean_length + tilt * found.curve[0].p_pass
+    assert risk == pytest.approx(least_risk(np.r_[1, weights], 0), rel=1e-9)
+
+
+@pytest.mark.parametrize("target", [{"accuracy": 0.84}, {"delta": 0.8, "alpha": 0.1, "beta": 0.1}])
+def test_the_standard_is_held_unless_it_is_freed(target):
+    options = {"cut": -0.2, "population": Normal(0.6, 1), "max_items": 12, **target, **FEW}
+    held, free = (irtproof.tune(SHORT, free_standard=free, **options) for free in (False, True))
+    assert held.usable
+    assert "The standard is held" in held.verdict().text
+    assert free.mean_length <= held.mean_length
+    for found in (held, free):
+        theta = [-0.2, found.effective_cut]
+        truth = precise.operating_characteristic(SHORT, found.design, theta, digits=10)
+        assert [float(p) for p in truth.decisions[:, 1]] == pytest.approx(
+            [found.p_pass_at_cut, 0.5]
+        )
+    assert abs(held.p_pass_at_cut - 0.5) <= 0.005 < abs(free.p_pass_at_cut - 0.5)
+    assert f"the effective cut is {free.effective_cut:.3f}" in free.verdict().text
+
+
+def test_a_test_too_short_to_hold_the_standard_says_so():
+    bank = irtproof.bank_from_arrays(a=[2], b=[0], D=1)
+    found = irtproof.tune(bank, cut=0.3, accuracy=0.6, **FEW)
+    assert found.p_pass_at_cut == pytest.approx(1 / (1 + np.exp(-0.6)))
+    assert found.effective_cut == pytest.approx(0, abs=1e-9)
+    assert "lower than the cut, and no nearer one was found" in found.verdict().text
+
+
+@pytest.mark.parametrize(
+    "population",
+    [
+        Normal("0.5", 2),
+        irtproof.Discrete([-1, 0.5], [1, 3]),
+        irtproof.Density([-1, 0, 1], [1, 3, 2]),
+    ],
+)
+def test_a_saved_design_remembers_its_population(tmp_path, population):
+    tuned = irtproof.tune(SHORT, cut=0, accuracy=0.7, population=population, **FEW)
+    tuned.save(tmp_path / "design.json")
+    design = irtproof.read_design(tmp_path / "design.json", SHORT)
+    assert irtproof.audit(SHORT, design).accuracy == tuned.accuracy
+    other = irtproof.audit(SHORT, design, population=Normal(0, 1))
+    assert other.accuracy != tuned.accuracy
+    assert "tuned for another population" in " ".join(str(other).split())
+
+
+def test_rates_that_were_the_target_stay_a_promise(tmp_path):
+    irtproof.tune(BROAD, cut=0, delta=0.8, max_items=20, **FEW).save(tmp_path / "design.json")
+    assert irtproof.audit(BROAD, irtproof.read_design(tmp_path / "design.json", BROAD)).promise_kept
+
+
+def test_a_version_1_file_promises_only_rates_that_were_its_target():
+    copied = irtproof.read_design(VERSION_1, SHORT)
+    assert irtproof.audit(SHORT, copied).promise_kept is None
+    assert irtproof.audit(SHORT, copied, alpha=0.5, beta=0.1).promise_kept is False
+    targeted = irtproof.read_design(VERSION_1.with_name("design_version_1_rates.json"), SHORT)
+    assert irtproof.audit(SHORT, targeted).promise_kept
+
+
+def test_a_version_2_file_opens():
+    design = irtproof.read_design(VERSION_1.with_name("design_version_2.json"), SHORT)
+    found = irtproof.audit(SHORT, design, theta=-0.5)
+    assert found.conventions["population"] == "normal, mean 0.5, SD 1"
+    assert (found.accuracy, found.curve[0].p_pass) == pytest.approx((0.89, 0.5), abs=0.005)
+
+
 def test_a_version_1_file_opens():
     design = irtproof.read_design(VERSION_1, SHORT)
     assert (design.min_items, design.max_items, design.rule.upper[0]) == (3, 8, np.inf)
@@ -204,7 +303,7 @@ def test_a_version_1_file_opens():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda file: file.update(version=2), "version 2"),
+        (lambda file: file.update(version=3), "version 3"),
         (lambda file: file.pop("format"), "not a design"),
         (lambda file: file.pop("design"), "lacks 'design'"),
         (lambda file: file["design"]["rule"].pop("delta"), "lacks 'delta'"),

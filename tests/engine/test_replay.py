@@ -118,7 +118,7 @@ def test_the_command_refuses_bad_input(cli, tmp_path):
 
 def test_an_item_without_a_column_is_named(tmp_path):
     file = write_responses(tmp_path / "r.csv", strings(SHORT, 3)[:, 1:], SHORT.ids[1:])
-    assert "nobody answered: i1." in str(irtproof.replay(SHORT, SPRT(cut=0), file))
+    assert "no column for 1 of the 14 items: i1." in str(irtproof.replay(SHORT, SPRT(cut=0), file))
 
 
 def test_an_unknown_examinee_has_no_trace():

@@ -78,7 +78,7 @@ def judged(answered):
         cases.append(Case(id=str(n), question=question, truth=truth, stated_tolerance=tolerance))
     answers = [as_answer(values) for _, values in answered]
     chosen = oracle.CaseSet(seed=0, cases=tuple(cases))
-    return causes(judge_answers("peer", chosen, answers, strict=False, patterns=()))
+    return causes(judge_answers("peer", chosen, answers, strict=False, expected=()))
 
 
 def catr_parameters(model, row):

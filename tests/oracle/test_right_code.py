@@ -82,5 +82,5 @@ def test_generated_code_is_accurate(language):
         return items[0][q.category] if q.quantity == "probability" else items[0]
 
     answers = list(map(as_answer, map(value, questions, by_item)))
-    found = judge_answers(language, chosen, answers, strict=True, patterns=())
+    found = judge_answers(language, chosen, answers, strict=True, expected=())
     assert (found.verdict, found.precision) == ("accurate", "float64"), found

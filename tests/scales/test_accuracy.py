@@ -9,6 +9,7 @@ from scipy import integrate, special, stats
 
 import irtproof
 from irtproof import Bank, Discrete, LogisticItem, Normal, accuracy
+from irtproof.reporting_scale import TRUSTED_THETA
 from irtproof_numeric.classification import true_score
 from support import REFERENCE, banks, decimals, reference
 
@@ -110,7 +111,7 @@ def test_integrals_converge_for_steep_items_long_tests_and_far_cuts(length, a, b
 
     width = min(60 / a / math.sqrt(length), 1)
     truth = integrate.quad(missed, 0, width, epsabs=0, epsrel=1e-12)[0]
-    found = accuracy(identical(length, a, b), cut=b)
+    found = accuracy(identical(length, a, b), cut=b, scale=TRUSTED_THETA)
     assert 1 - found.sensitivity == pytest.approx(truth, rel=1e-10)
 
 

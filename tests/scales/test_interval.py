@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import irtproof
 from irtproof import Bank, Discrete, GradedItem, InputError, LogisticItem, NominalItem, Normal
 from irtproof import unreliability_interval as interval
+from irtproof.reporting_scale import TRUSTED_THETA
 from irtproof_numeric.classification import true_score
 from support import PUBLIC_BANKS, REFERENCE, banks, decimals, reference
 
@@ -73,6 +74,11 @@ def test_the_routes_agree(bank, cuts, certainty, population):
     assert_routes_agree(bank, **options)
 
 
+def anywhere(bank, **options):
+    """Also where a user's cut or population would be refused as being on another scale."""
+    return interval(bank, scale=TRUSTED_THETA, **options)
+
+
 def assert_routes_agree(bank, **options):
     fast, precise = interval(bank, **options), interval(bank, **options, digits=17)
     for ours, truth in zip(
@@ -103,9 +109,9 @@ def test_rounding_does_not_move_a_symmetric_cut(cut, length):
     graded = [GradedItem(id=str(b), D=1.702, a=2.5, b=[b - 0.7, b + 0.7]) for b in means]
     for bank in binary(means), Bank(graded):
         half = bank.max_score // 2
-        found = interval(bank, cut=cut)
+        found = anywhere(bank, cut=cut)
         assert (found.true_score_cut, found.intervals[0].rule) == (half, f"{half} or more")
-        assert interval(bank, cut=cut, ties="fail").intervals[0].rule == f"{half + 1} or more"
+        assert anywhere(bank, cut=cut, ties="fail").intervals[0].rule == f"{half + 1} or more"
 
 
 @pytest.mark.parametrize(
@@ -125,8 +131,8 @@ def test_rounding_does_not_move_a_symmetric_cut(cut, length):
 )
 def test_a_near_miss_or_a_saturated_true_score_is_no_tie(bank, cut, least):
     for ties in "pass", "fail", "split":
-        assert interval(bank, cut=cut, ties=ties).intervals[0].rule == f"{least} or more"
-    assert interval(bank, cut=cut, ties="split", digits=15).intervals[0].rule == f"{least} or more"
+        assert anywhere(bank, cut=cut, ties=ties).intervals[0].rule == f"{least} or more"
+    assert anywhere(bank, cut=cut, ties="split", digits=15).intervals[0].rule == f"{least} or more"
 
 
 @pytest.mark.parametrize("cut", [0.675, 1.285])
@@ -149,7 +155,7 @@ def test_a_limit_that_equals_the_certainty_is_never_reached():
 
 
 def test_a_cut_too_far_for_the_populations_tail():
-    found = interval(binary([50] * 6, a=100), cut=50)
+    found = anywhere(binary([50] * 6, a=100), cut=50)
     with mpmath.workdps(30):
         truth = mpmath.ncdf(-found.theta_upper) / mpmath.ncdf(-50)
     assert found.consistency_above == pytest.approx(float(truth), rel=1e-11)
@@ -213,7 +219,7 @@ def test_several_cuts_and_certainties(cli):
         ("--cut-score 0 --cut 0", "everyone on one side"),
         ("--cut-score 4 --ties fail --cut 0", "everyone on one side"),
         ("--cut-score 3 --lowest-score 1", "scores run from 4 to 8"),
-        ("--cut-score 1", "strictly between 1.4 and 4. Give --cut"),
+        ("--cut-score 1", "strictly between 1.4 and 4. Say who is truly above"),
         ("--cut-score 4", "no θ has the true score 4"),
         ("--cut 1 --cut 0", "cuts must rise"),
         ("--cut 0 --cut 1 --cut-score 2", "as many cut scores"),

@@ -122,6 +122,17 @@ def test_only_unchanged_cells_are_reused(file, name, old, new, kept):
     assert irtproof.study(file).resumed == kept
 
 
+def test_a_stored_cell_whose_meaning_changed_is_not_reused(tmp_path):
+    """Of these version 1 cells, the interval rule's and the adaptive ones were unguarded."""
+    shutil.copytree(Path(__file__).parent / "version1", tmp_path, dirs_exist_ok=True)
+    with closing(sqlite3.connect(tmp_path / "changed.checkpoint")) as database:
+        database.executescript((tmp_path / "changed.sql").read_text())
+    stored = irtproof.study(tmp_path / "changed.toml")
+    fresh = irtproof.study(tmp_path / "changed.toml", csv=tmp_path / "fresh.csv")
+    assert (len(stored.cells), stored.resumed) == (6, 2)
+    assert stored.cells == fresh.cells
+
+
 def test_a_version_1_checkpoint_and_study_file_open(tmp_path):
     shutil.copytree(Path(__file__).parent / "version1", tmp_path, dirs_exist_ok=True)
     with closing(sqlite3.connect(tmp_path / "study.checkpoint")) as database:

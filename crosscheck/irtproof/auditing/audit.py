@@ -7,11 +7,18 @@ from typing import Unpack
 
 from irtproof.auditing import yardsticks
 from irtproof.auditing.audit_result import Audit
-from irtproof.auditing.designs import DesignKeywords, as_design, design_conventions
+from irtproof.auditing.designs import (
+    DesignKeywords,
+    as_design,
+    design_conventions,
+    examinee_population,
+)
 from irtproof.auditing.measuring import Computation, Method, Simulation, choose_method, measure
 from irtproof.auditing.rates import Point, Rates
+from irtproof.placement import population_words
 from irtproof.report.progress import step
-from irtproof.routes import require_bank, require_population
+from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
+from irtproof.routes import require_bank
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
@@ -44,6 +51,7 @@ def audit(
     *,
     method: str = "auto",
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
     theta: NumberLike | Sequence[NumberLike] | None = None,
     tolerance: NumberLike = TOLERANCE,
     examinees: int = EXAMINEES,
@@ -57,35 +65,40 @@ def audit(
     rule: a `Rule`, a whole `Design`, or a rule's name. `options` are the other fields of the
         design, such as `min_items` and `max_items`.
     method: "exact", "simulate", or "auto", which is exact wherever it can be.
+    scale: (A, B), if the options, `theta` and a normal population are on the scale A + B θ.
     theta: where to give the operating characteristic; by default, around each cut.
     tolerance: the greatest width of a bracket on P(pass | θ) and on accuracy.
     examinees, per_point: the sizes of the simulated population and of the sample at each θ.
     true_bank: the same items with the parameters that really give the responses. The test
         still chooses and scores them by `bank`.
     """
-    design = as_design(bank, rule, **options)
-    require_population(population)
-    thetas = _curve_thetas(design.rule, theta)
+    reporting = as_scale(scale)
+    design = as_design(bank, rule, reporting, **options)
+    population = examinee_population(bank, design, reporting, population)
+    thetas = _curve_thetas(design.rule, theta, reporting)
     truth = None if true_bank is None else _matched(true_bank, bank)
     sample = Simulation(bank, design, examinees, per_point, seed, truth)
     width = float(as_probability("tolerance", tolerance))
     way = choose_method(sample, method, population, width)
-    rates, curve = measure(way, population, thetas)
+    rates, curve = measure(way, population, thetas, reporting)
     without_minimum = as_calibrated = None
     if design.min_items > 1 and not isinstance(design.rule, TunedSPRT):
-        without_minimum = _variant(way, sample, replace(design, min_items=1), truth, population)
+        unheld = _variant(way, sample, replace(design, min_items=1), truth)
+        without_minimum, _ = measure(unheld, population, scale=reporting)
     if truth:
-        as_calibrated = _variant(way, sample, design, None, population)
-    kept = yardsticks.promise_kept(design.rule, rates, per_point)
+        as_calibrated, _ = measure(_variant(way, sample, design, None), population, scale=reporting)
+    kept = test_could_keep = bank_could_keep = None
     with step("Finding what any test could do"):
         test = yardsticks.fixed_test(bank, design, truth or bank)
         covered = (truth or bank) if design.why_order_varies else test
         best = yardsticks.limits_of(covered, design.rule, population)
-        # A design that keeps the promise shows that its items can, where the limits cannot tell.
-        test_could_keep = (kept and covered is test) or yardsticks.could_keep(test, design.rule)
-        bank_could_keep = (
-            kept or test_could_keep or yardsticks.could_keep(truth or bank, design.rule)
-        )
+        if design.rule.promises:
+            kept = yardsticks.promise_kept(design.rule, rates, per_point)
+            # A design that keeps the promise shows that its items can, where limits cannot tell.
+            test_could_keep = (kept and covered is test) or yardsticks.could_keep(test, design.rule)
+            bank_could_keep = (
+                kept or test_could_keep or yardsticks.could_keep(truth or bank, design.rule)
+            )
     if kept is None and (test_could_keep if covered is test else bank_could_keep) is False:
         kept = False
     return Audit(
@@ -94,6 +107,7 @@ def audit(
         algorithm=way.solver.algorithm if isinstance(way, Computation) else "simulation",
         why=_why(way, method),
         tolerance_met=_widest_bracket(rates, curve) <= width,
+        promises=design.rule.promises,
         promise_kept=kept,
         test_could_keep=test_could_keep,
         bank_could_keep=bank_could_keep,
@@ -107,7 +121,9 @@ def audit(
         design=design,
         true_bank=truth,
         bank=bank,
-        conventions=_conventions(way, population, truth),
+        conventions=_conventions(way, population, reporting),
+        _scale=reporting,
+        _population=population,
         _method=way,
         _theta_was_given=theta is not None,
     )
@@ -118,29 +134,25 @@ def population_accuracy(
     rule: Rule | Design | str = "sprt",
     *,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
     **options: Unpack[DesignKeywords],
 ) -> float:
     """The share classified correctly, without simulation, for searches over many designs.
 
     This is the point estimate alone. `audit` also gives its bracket and its quadrature error.
     """
-    require_population(population)
-    solver = required_solver(bank, as_design(bank, rule, **options))
-    return accuracy_alone(solver, population)
+    design = as_design(bank, rule, scale, **options)
+    population = examinee_population(bank, design, as_scale(scale), population)
+    return accuracy_alone(required_solver(bank, design), population)
 
 
-def _variant(
-    way: Method, sample: Simulation, design: Design, truth: Bank | None, population: Population
-) -> Rates:
-    """Rates to compare with: from the same draws, or on a coarser lattice."""
-    other: Method = replace(
-        way if isinstance(way, Simulation) else sample, design=design, true_bank=truth
-    )
-    if isinstance(way, Computation) and (
-        solver := exact_solver(sample.bank, design, true_bank=truth)
-    ):
-        other = Computation(solver, 2 * way.tolerance)
-    return measure(other, population)[0]
+def _variant(way: Method, sample: Simulation, design: Design, truth: Bank | None) -> Method:
+    """A design to compare with: from the same draws, or on a coarser lattice."""
+    if isinstance(way, Simulation):
+        return replace(way, design=design, true_bank=truth)
+    if solver := exact_solver(sample.bank, design, true_bank=truth):
+        return Computation(sample.bank, solver, 2 * way.tolerance, truth)
+    return replace(sample, design=design, true_bank=truth)
 
 
 def _widest_bracket(rates: Rates, curve: Sequence[Point]) -> float:
@@ -152,11 +164,11 @@ def _widest_bracket(rates: Rates, curve: Sequence[Point]) -> float:
     return max(high - low for low, high in brackets)
 
 
-def _curve_thetas(rule: Rule, theta: object) -> list[float]:
+def _curve_thetas(rule: Rule, theta: object, scale: ReportingScale) -> list[float]:
     if theta is not None:
         given = as_numbers("theta", theta)
         limits.require_count("the number of θ values", len(given), least=0, most=CURVE_POINTS)
-        return [float(one) for one in given]
+        return [float(scale.to_theta(one)) for one in given]
     cuts = [Fraction(cut) for cut in rule.cuts]
     outside = [Fraction(1, 2), Fraction(1), Fraction(2)]
     around = {cuts[0] - gap for gap in outside} | {cuts[-1] + gap for gap in outside}
@@ -183,10 +195,11 @@ def _why(way: Method, method: str) -> str:
     return "that was asked for" if method == "simulate" else why_not_exact(way.design)
 
 
-def _conventions(way: Method, population: Population, truth: Bank | None) -> dict[str, object]:
-    stated = design_conventions(way.design) | {"population": str(population)}
-    if truth:
-        stated["true_bank"] = truth.name
+def _conventions(way: Method, population: Population, scale: ReportingScale) -> dict[str, object]:
+    stated = design_conventions(way.design, scale)
+    stated["population"] = population_words(scale, population)
+    if way.true_bank:
+        stated["true_bank"] = way.true_bank.name
     if isinstance(way, Computation):
         return stated | {"tolerance": way.tolerance}
     return stated | {"examinees": way.examinees, "per_point": way.per_point, "seed": way.seed}

@@ -4,15 +4,37 @@ import math
 from collections.abc import Iterator
 
 from irtproof.auditing import explanation, figures
+from irtproof.auditing.content import content_tables
 from irtproof.auditing.measuring import Computation, Method
 from irtproof.auditing.rates import Measured, Point, Rates
 from irtproof.auditing.yardsticks import Wald
 from irtproof.report.blocks import Block, Facts, Figure, Table, Verdict
 from irtproof.report.digits import fixed, significant
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.data.numbers import show
+from irtproof_numeric.data.numbers import Default, show
+from irtproof_numeric.data.population import Population
+from irtproof_numeric.data.rules import TunedSPRT
+
+_AT_ONE_CUT = {
+    "accuracy": "accuracy",
+    "wrongly_passed": "wrongly passed",
+    "wrongly_failed": "wrongly failed",
+    "sensitivity": "sensitivity",
+    "specificity": "specificity",
+    "pass_rate": "pass rate",
+    "mean_length": "mean length",
+    "forced_share": "forced",
+}
+_AT_SEVERAL_CUTS = {
+    "accuracy": "accuracy",
+    "wrongly_passed": "placed too high",
+    "wrongly_failed": "placed too low",
+    "mean_length": "mean length",
+    "forced_share": "forced",
+}
 
 
 @result
@@ -21,7 +43,9 @@ class Audit(Result, Rates):
 
     method, algorithm, why: "exact" or "simulate"; by which algorithm; and the reason, in words.
     tolerance_met: false if a bracket on a probability is wider than was asked. It still holds.
-    promise_kept: whether every real rate is within α and β; None if it is too near to tell.
+    promises: whether α and β at θ₁ and θ₂ are a claim: the rule's own, or the user's.
+    promise_kept: whether every real rate is within α and β. None if it is too near to tell, or if
+        nothing was promised.
     test_could_keep, bank_could_keep: whether any rule could keep the promise on the test's items
         (the most informative ones, where the order varies), and on the whole bank.
     least_error_sum, ceiling: no decision that rests on the `limits_cover` items that this design
@@ -35,6 +59,7 @@ class Audit(Result, Rates):
     algorithm: str
     why: str
     tolerance_met: bool
+    promises: bool
     promise_kept: bool | None
     test_could_keep: bool | None
     bank_could_keep: bool | None
@@ -48,12 +73,22 @@ class Audit(Result, Rates):
     design: Design
     true_bank: Bank | None
     _method: Method
+    _scale: ReportingScale
+    _population: Population
     _theta_was_given: bool
 
     @property
     def title(self) -> str:
         rule = self.design.rule
-        return f"Audit of the {rule.name} rule at θ = {', '.join(map(show, rule.cuts))}"
+        cuts = ", ".join(show(self._scale.exact_score(cut)) for cut in rule.cuts)
+        return f"Audit of the {rule.name} rule at {self._scale.name} = {cuts}"
+
+    @property
+    def has_indifference_region(self) -> bool:
+        """Whether θ₁ and θ₂ are points that the rule or the user chose."""
+        rule = self.design.rule
+        is_chosen = isinstance(rule, TunedSPRT) or not isinstance(rule.delta, Default)
+        return self.promises or (is_chosen and rule.delta > 0)
 
     def blocks(self) -> Iterator[Block]:
         yield from self._findings()
@@ -69,20 +104,22 @@ class Audit(Result, Rates):
         yield self.verdict()
         yield self.main_table()
         yield Facts(explanation.reasons(self))
-        yield self._error_table()
+        if self.has_indifference_region:
+            yield self._error_table()
         if len(self.cuts) > 1:
             yield self._confusion_table()
+        yield from content_tables(self.content)
 
     def verdict(self) -> Verdict:
-        """Whether the promise is kept, and if not, whether any design could keep it."""
-        return Verdict(explanation.verdict(self), self.promise_kept)
+        """How the test does by what it claims, and the targets that it misses."""
+        return explanation.verdict(self)
 
     def figures(self) -> list[Figure]:
         """P(pass) and length against θ, the sources of error, and information with the cut."""
         return figures.audit_figures(self)
 
     def main_table(self) -> Table:
-        """Nominal beside real."""
+        """The real figures, beside the nominal ones where there is a promise."""
         rule = self.design.rule
         columns = {
             "Real": self,
@@ -95,27 +132,29 @@ class Audit(Result, Rates):
             wald = getattr(self.wald, name, None)
             sources = [rates if cut is None else rates.cuts[cut] for rates in shown.values()]
             expected = [significant(wald, 4) if wald else ""] if self.wald else []
-            return [label, nominal, *expected, *(self._text(source, name) for source in sources)]
+            real = (self._text(source, name) for source in sources)
+            return [label, *[nominal] * self.promises, *expected, *real]
 
-        rows = []
-        for k, cut in enumerate(self.cuts):
-            low, high = significant(cut.theta_1), significant(cut.theta_2)
-            rows.append(row(f"False pass at θ₁ = {low}", "false_pass", k, show(rule.alpha)))
-            rows.append(row(f"False fail at θ₂ = {high}", "false_fail", k, show(rule.beta)))
+        at_points = []
+        for k, cut in enumerate(self.cuts if self.has_indifference_region else ()):
+            labels = explanation.point_labels(self._scale, cut)
+            at_points.append(row(labels["false_pass"], "false_pass", k, show(rule.alpha)))
+            at_points.append(row(labels["false_fail"], "false_fail", k, show(rule.beta)))
         if self.wald:
-            rows.append(row("Mean length at θ₁", "length_at_theta_1", 0))
-            rows.append(row("Mean length at θ₂", "length_at_theta_2", 0))
-        rows.append(row("Population: accuracy", "accuracy"))
-        rows.append(row("Population: mean length", "mean_length"))
-        rows.append(row("Population: forced", "forced_share"))
-        header = ["", "Nominal", *(["Wald"] if self.wald else []), *shown]
+            low, high = self._scale.point_names
+            at_points.append(row(f"Mean length at {low}", "length_at_theta_1", 0))
+            at_points.append(row(f"Mean length at {high}", "length_at_theta_2", 0))
+        labels = _AT_ONE_CUT if len(self.cuts) == 1 else _AT_SEVERAL_CUTS
+        overall = [row(f"Population: {label}", name) for name, label in labels.items()]
+        rows = at_points + overall if self.promises else overall + at_points
+        header = ["", *["Nominal"] * self.promises, *["Wald"] * bool(self.wald), *shown]
         return Table(header, rows, caption=explanation.uncertainty_caption(self))
 
     def _error_table(self) -> Table:
         sources: list[tuple[str, Measured, str]] = []
         for cut in self.cuts:
-            sources.append((f"False pass at θ₁ = {significant(cut.theta_1)}", cut, "false_pass"))
-            sources.append((f"False fail at θ₂ = {significant(cut.theta_2)}", cut, "false_fail"))
+            labels = explanation.point_labels(self._scale, cut)
+            sources += [(label, cut, name) for name, label in labels.items()]
         sources.append(("Population, inside the indifference region", self, "errors_inside"))
         sources.append(("Population, outside it", self, "errors_outside"))
         rows = [
@@ -135,14 +174,14 @@ class Audit(Result, Rates):
         decisions = [f"P({k})" for k in range(len(self.cuts) + 1)] if several else ["P(pass)"]
         rows = [
             [
-                significant(point.theta),
+                self._scale.text(point.theta),
                 *(map(fixed, point.p_category) if several else [self._text(point, "p_pass")]),
                 self._text(point, "mean_length"),
                 self._text(point, "forced_share"),
             ]
             for point in self.curve
         ]
-        return Table(["θ", *decisions, "Mean length", "Forced"], rows, align="r")
+        return Table([self._scale.name, *decisions, "Mean length", "Forced"], rows, align="r")
 
     def _text(self, source: Measured, name: str) -> str:
         way = self._method

@@ -14,19 +14,26 @@ from irtproof.report.result import plain
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.numbers import DefaultDecimal
+from irtproof_numeric.data.population import Density, Discrete, Normal
 from irtproof_numeric.data.rules import TunedSPRT
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
 from irtproof_numeric.sequential.exact.walk import in_order, ratio_steps
 
 FORMAT = "irtproof design"
-VERSION = 1
+VERSION = 2
+_POPULATIONS = {"normal": Normal, "density": Density, "discrete": Discrete}
 
 
 def write_design(path: str | Path, bank: Bank, design: Design) -> None:
     """JSON, in which a bound that is never crossed is null."""
     test, _, _ = in_order(bank, design, None)
     content = {"format": FORMAT, "version": VERSION, "bank": bank, "items": test.ids}
-    write_text(path, json.dumps(plain(content | {"design": design}), indent=1) + "\n")
+    stored = plain(content | {"promises": design.rule.promises, "design": design})
+    if isinstance(design.rule, TunedSPRT) and (population := design.rule.population):
+        kinds = {kind: name for name, kind in _POPULATIONS.items()}
+        stored["design"]["rule"]["population"]["kind"] = kinds[type(population)]
+    write_text(path, json.dumps(stored, indent=1) + "\n")
 
 
 def read_design(path: str | Path, bank: Bank) -> Design:
@@ -39,19 +46,30 @@ def read_design(path: str | Path, bank: Bank) -> Design:
         raise InputError(f"{path} is not a design saved by tune: {error}") from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError(f"{path} is not a design saved by tune")
-    if content.get("version") != VERSION:
+    if content.get("version") not in (1, VERSION):
         raise InputError(
             f"{path} is a design of version {content.get('version')!r}, and this irtproof reads"
-            f" version {VERSION}"
+            f" versions 1 to {VERSION}"
         )
     try:
-        return _for_bank(content, bank)
+        return _for_bank(_from_version_1(content) if content["version"] == 1 else content, bank)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except KeyError as error:
         raise InputError(f"{path} is damaged: it lacks {error}") from None
-    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+    except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It has no population. Its α and β were a target only if its bounds are constant and apart.
+
+    Otherwise they may be rates copied from the result.
+    """
+    rule = content["design"]["rule"]
+    pairs = set(zip(rule["lower"], rule["upper"], strict=False))
+    rule["population"] = None
+    return content | {"promises": len(pairs) == 1 and rule["lower"][0] != rule["upper"][0]}
 
 
 def _for_bank(content: dict[str, Any], bank: Bank) -> Design:
@@ -66,6 +84,10 @@ def _for_bank(content: dict[str, Any], bank: Bank) -> Design:
     rule = {f.name: rule[f.name] for f in fields(TunedSPRT)} | rule
     for side, never in (("lower", -math.inf), ("upper", math.inf)):
         rule[side] = [never if bound is None else bound for bound in rule[side]]
+    if not content["promises"]:
+        rule |= {name: DefaultDecimal(rule[name]) for name in ("alpha", "beta")}
+    if population := rule["population"]:
+        rule["population"] = _POPULATIONS[population.pop("kind")](**population)
     design = Design(**stored | {"rule": TunedSPRT(**rule)})
     design.require_fit(bank)
     if design.why_order_varies or list(in_order(bank, design, None)[0].ids) != content["items"]:

@@ -4,12 +4,18 @@ import math
 from decimal import ROUND_FLOOR, Context
 from typing import TYPE_CHECKING
 
+from irtproof.auditing.content import missed_targets
+from irtproof.auditing.designs import complement
 from irtproof.auditing.measuring import Simulation
-from irtproof.auditing.rates import CutRates
+from irtproof.auditing.rates import CutRates, Rates
 from irtproof.auditing.yardsticks import is_within
+from irtproof.placement import population_words
+from irtproof.report.blocks import Verdict
 from irtproof.report.digits import fixed, percent, significant
+from irtproof.reporting_scale import ReportingScale
+from irtproof.scales.fixed_test import certainty_words
 from irtproof_numeric.data.numbers import Number, show
-from irtproof_numeric.data.rules import SPRT, Bayes, TunedSPRT
+from irtproof_numeric.data.rules import SPRT, Bayes, ConfidenceInterval, Rule, TunedSPRT
 from irtproof_numeric.sequential.exact.pairs import SMALLEST_RATE
 
 if TYPE_CHECKING:
@@ -35,7 +41,64 @@ def these_items(count: int, which: str = "these") -> str:
     return f"{which} {count:,} items" if count > 1 else "this one item"
 
 
-def verdict(audit: "Audit") -> str:
+def point_labels(scale: ReportingScale, cut: CutRates) -> dict[str, str]:
+    low, high = scale.point_names
+    return {
+        "false_pass": f"False pass at {low} = {scale.text(cut.theta_1)}",
+        "false_fail": f"False fail at {high} = {scale.text(cut.theta_2)}",
+    }
+
+
+def verdict(audit: "Audit") -> Verdict:
+    accuracy = (
+        f"The test classifies {percent(audit.accuracy)} of the population correctly, with"
+        f" {fixed(audit.mean_length, 1)} items on average."
+    )
+    if audit.promises:
+        sentences = [_promise(audit), accuracy]
+    else:
+        simulated = "These figures are simulated." * (audit.method == "simulate")
+        sentences = [accuracy, population_errors(audit), simulated]
+    misses = [missed_targets(audit.content), _missed_exposure(audit)]
+    text = " ".join(filter(None, [*sentences, stopping_level(audit.design.rule), *misses]))
+    return Verdict(text, False if any(misses) else audit.promise_kept)
+
+
+def population_errors(rates: Rates) -> str:
+    too_high, too_low = percent(rates.wrongly_passed), percent(rates.wrongly_failed)
+    if len(rates.cuts) > 1:
+        return f"It places {too_high} too high and {too_low} too low."
+    below, above = (
+        "" if math.isnan(right) else f" ({percent(1 - right)} of those truly {side} the cut)"
+        for right, side in ((rates.specificity, "below"), (rates.sensitivity, "above"))
+    )
+    return f"It wrongly passes {too_high}{below} and wrongly fails {too_low}{above}."
+
+
+def stopping_level(rule: Rule) -> str:
+    """What α and β mean, for the rules in which they are no error rates."""
+    to_pass, to_fail = (certainty_words(complement(rate)) for rate in (rule.alpha, rule.beta))
+    if isinstance(rule, ConfidenceInterval):
+        level = certainty_words(complement(rule.alpha, rule.beta))
+        tails = f" (one-sided, {to_pass} to pass and {to_fail} to fail)" * (to_pass != to_fail)
+        return f"It stops when the {level} confidence interval{tails} excludes the cut."
+    if isinstance(rule, Bayes):
+        level = to_pass if to_pass == to_fail else f"{to_pass} (to pass) or {to_fail} (to fail)"
+        return f"It stops when one side of the cut has a posterior probability of {level}."
+    return ""
+
+
+def _missed_exposure(audit: "Audit") -> str:
+    way = audit._method
+    if not (isinstance(way, Simulation) and way.control) or way.control.met:
+        return ""
+    return (
+        f"The exposure limit is missed: one item is seen by {percent(way.control.highest_rate)} of"
+        f" examinees, against {percent(audit.design.max_exposure or 0)}."
+    )
+
+
+def _promise(audit: "Audit") -> str:
     rule = audit.design.rule
     is_simulated = audit.method == "simulate"
     evidence = "This sample" if is_simulated else "The bracket"
@@ -52,17 +115,12 @@ def verdict(audit: "Audit") -> str:
     ]
     if audit.promise_kept is False:
         sentences.append(_remedy(audit))
-    sentences.append(
-        f"The test classifies {percent(audit.accuracy)} of the population correctly, with"
-        f" {fixed(audit.mean_length, 1)} items on average."
-    )
+
     return " ".join(sentences)
 
 
 def _remedy(audit: "Audit") -> str:
     design = audit.design
-    if design.rule.delta == 0:
-        return "No design could keep it: with delta 0, θ₁ and θ₂ are the same point."
     items = these_items(design.max_items, "the best" if design.why_order_varies else "these")
     if audit.test_could_keep:
         if audit.true_bank:
@@ -70,7 +128,7 @@ def _remedy(audit: "Audit") -> str:
         if len(audit.cuts) > 1:
             return f"At each cut, another rule on {items} could keep it."
         order = ", in a fixed order," if design.why_order_varies else ""
-        return f"Other bounds on {items}{order} could keep it, and tune finds them."
+        return f"Other bounds on {items}{order} could keep it; tune searches for them."
     if audit.bank_could_keep is False:
         return "No design could keep it, even with every item in the bank."
     none = f"No rule on {items} could keep it"
@@ -92,7 +150,7 @@ def _how(audit: "Audit") -> str:
     if isinstance(way, Simulation):
         return (
             f"Simulated, because {audit.why}: samples of {way.examinees:,} from the population and"
-            f" {way.per_point:,} at each θ."
+            f" {way.per_point:,} at each {audit._scale.name}."
         )
     note = f"No simulation: {audit.why}."
     if any(errors := audit.quadrature_errors.values()):
@@ -111,6 +169,7 @@ def reasons(audit: "Audit") -> dict[str, str]:
     """Sentences by topic. A topic with nothing to say is left out."""
     topics = {
         "The rates": _gap,
+        "Population": _other_population,
         "True parameters": _drift,
         "Accuracy": _population,
         "Minimum length": _minimum,
@@ -124,6 +183,8 @@ def reasons(audit: "Audit") -> dict[str, str]:
 def _gap(audit: "Audit") -> str:
     """Why the rate that is furthest above its nominal value, or nearest to it, is what it is."""
     rule, way = audit.design.rule, audit._method
+    if not audit.promises:
+        return _no_promise(audit)
     nominal = {"false_pass": float(rule.alpha), "false_fail": float(rule.beta)}
     size = way.per_point if isinstance(way, Simulation) else 0
     ranked = sorted(
@@ -145,6 +206,31 @@ def _gap(audit: "Audit") -> str:
         " Wald's formulas assume that the log ratio stops exactly on a bound, with no limit on"
         " the length either way."
     )
+
+
+def _no_promise(audit: "Audit") -> str:
+    rule = audit.design.rule
+    if isinstance(rule, TunedSPRT):
+        return "These bounds promise no rates. To judge them by yours, give --alpha and --beta."
+    if rule.delta == 0:
+        return "With delta 0, α and β set the bounds but promise no rates."
+    level = "takes no account of looking after every item, nor of forced decisions"
+    if isinstance(rule, Bayes):
+        level = "limits the errors made at a bound, if the prior is right, and not the forced ones"
+    return (
+        f"The rule's level {level}. To judge the test by its error rates at cut ± δ, give --delta,"
+        " with the level as --alpha and --beta."
+    )
+
+
+def _other_population(audit: "Audit") -> str:
+    rule = audit.design.rule
+    if not isinstance(rule, TunedSPRT) or rule.promises or rule.population == audit._population:
+        return ""
+    if rule.population is None:
+        return "The design does not record the population that it was tuned for."
+    words = population_words(audit._scale, rule.population)
+    return f"The bounds were tuned for another population: {words}."
 
 
 def _excess(audit: "Audit", cut: CutRates, name: str, nominal: float, size: int) -> str:
@@ -185,6 +271,8 @@ def _truncation(audit: "Audit", cut: CutRates, name: str) -> str:
 def _drift(audit: "Audit") -> str:
     if not (other := audit.as_calibrated):
         return ""
+    if not audit.has_indifference_region:
+        return f"If the bank's parameters were true, accuracy would be {percent(other.accuracy)}."
     return (
         f"If the bank's parameters were the true ones, the rates would be {rate(other.false_pass)}"
         f" and {rate(other.false_fail)}, and accuracy {percent(other.accuracy)}."
@@ -197,12 +285,14 @@ def _population(audit: "Audit") -> str:
     forced = audit.errors_inside_forced + audit.errors_outside_forced
     if errors < 1e-6:
         return ""
-    promise = "It was never promised: α and β speak of θ₁ and θ₂ alone."
-    if isinstance(audit.design.rule, Bayes):
-        promise = "Under its prior, this rule limits the errors made at a bound, not forced ones."
+    low, high = audit._scale.point_names
+    promise = f"It was never promised: α and β speak of {low} and {high} alone. " * audit.promises
+    if isinstance(audit.design.rule, Bayes) and audit.promises:
+        promise = "Under its prior, this rule limits the errors made at a bound, not forced ones. "
+    between = f"{percent(inside / errors, 0)} fall between {low} and {high}, and "
     return (
-        f"{promise} Of the population's errors, {percent(inside / errors, 0)} fall between θ₁ and"
-        f" θ₂, and {percent(forced / errors, 0)} are forced decisions."
+        f"{promise}Of the population's errors, {between * audit.has_indifference_region}"
+        f"{percent(forced / errors, 0)} are forced decisions."
     )
 
 
@@ -225,7 +315,7 @@ def _limits(audit: "Audit") -> str:
     if audit.design.why_order_varies:
         items = f"the bank's {audit.limits_cover:,} items, however they are chosen,"
     text = f"No test on {items} can have an accuracy above {ceiling(audit.ceiling)}"
-    if audit.least_error_sum < SMALLEST_RATE or audit.design.rule.delta == 0:
+    if audit.least_error_sum < SMALLEST_RATE or not audit.promises:
         return f"{text}."
     least = Context(prec=3, rounding=ROUND_FLOOR).create_decimal_from_float(audit.least_error_sum)
     where = " at the hardest cut" if len(audit.cuts) > 1 else ""
@@ -238,8 +328,4 @@ def _exposure(audit: "Audit") -> str:
     ranked = sorted(exposure, key=exposure.__getitem__, reverse=True)[:MOST_EXPOSED]
     most = ", ".join(f"{name} ({percent(exposure[name])})" for name in ranked)
     unused = sum(share == 0 for share in exposure.values())
-    note = f"Most seen: {most}. {unused:,} of the {len(exposure):,} items were never given."
-    way = audit._method
-    if isinstance(way, Simulation) and way.control and not way.control.met:
-        note += " Exposure control did not get down to its limit on this bank."
-    return note
+    return f"Most seen: {most}. {unused:,} of the {len(exposure):,} items were never given."

@@ -8,10 +8,9 @@ import numpy as np
 
 from irtproof.auditing.measuring import Computation, Method, point
 from irtproof.auditing.rates import Point
-from irtproof.auditing.yardsticks import fixed_test
 from irtproof.report.blocks import Figure
 from irtproof.report.digits import percent
-from irtproof.scales.figures import information_figure
+from irtproof.scales.figures import information_label, legend_above, mark_cuts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,19 +23,24 @@ DRAWN_EXAMINEES = 5_000
 
 
 def audit_figures(audit: "Audit") -> list[Figure]:
-    assert audit.bank is not None
-    design = audit.design
     curve = cache(lambda: _dense_curve(audit._method))
-    items = audit.bank if design.why_order_varies else fixed_test(audit.bank, design, audit.bank)
+    low, high = audit._scale.point_names
+    promise = (
+        f" The promise is kept if the curve runs below the nominal point at {low} and above the"
+        f" one at {high}."
+    )
+    errors = Figure("Where the population's errors come from.", lambda ax: _errors(ax, audit))
     return [
         Figure(
-            "The probability of passing. The promise is kept if the curve runs below the nominal"
-            " point at θ₁ and above the one at θ₂.",
+            f"The probability of passing.{promise * audit.promises}",
             lambda ax: _characteristic(ax, audit, curve()),
         ),
         Figure("The mean number of items given.", lambda ax: _length(ax, audit, curve())),
-        Figure("Where the population's errors come from.", lambda ax: _errors(ax, audit)),
-        information_figure(items, design.rule.cuts),
+        *[errors] * audit.has_indifference_region,
+        Figure(
+            "The information of the tests given: at each point, the mean over examinees there.",
+            lambda ax: _information(ax, audit, curve()),
+        ),
     ]
 
 
@@ -52,23 +56,35 @@ def _dense_curve(way: Method) -> list[Point]:
         way = replace(way, tolerance=DRAWN_TOLERANCE)
     else:
         way = replace(way, per_point=min(way.per_point, DRAWN_EXAMINEES))
-    return [point(one, endings) for one, endings in zip(theta, way.at(theta), strict=True)]
+    return [point(way, one, endings) for one, endings in zip(theta, way.at(theta), strict=True)]
 
 
 def _characteristic(ax: "Axes", audit: "Audit", curve: list[Point]) -> None:
-    theta = [one.theta for one in curve]
-    rule = audit.design.rule
+    scores, rule = _scores(audit, curve), audit.design.rule
     for k, cut in enumerate(audit.cuts):
         label = "Real" if len(audit.cuts) == 1 else f"Above {cut.cut:g}"
-        ax.plot(theta, [sum(one.p_category[k + 1 :]) for one in curve], label=label)
-    nominal = [float(rule.alpha), 1 - float(rule.beta)] * len(audit.cuts)
-    ax.scatter(_regions(ax, audit), nominal, color="black", marker="D", zorder=3, label="Nominal")
-    ax.set(xlabel="θ", ylabel="P(pass | θ)", ylim=(-0.03, 1.03))
+        ax.plot(scores, [sum(one.p_category[k + 1 :]) for one in curve], label=label)
+    points = _regions(ax, audit)
+    if audit.promises:
+        nominal = [float(rule.alpha), 1 - float(rule.beta)] * len(audit.cuts)
+        ax.scatter(points, nominal, color="black", marker="D", zorder=3, label="Nominal")
+    ax.set(xlabel=audit._scale.name, ylabel="P(pass)", ylim=(-0.03, 1.03))
     ax.legend(loc="best")
 
 
+def _information(ax: "Axes", audit: "Audit", curve: list[Point]) -> None:
+    ax.plot(_scores(audit, curve), [one.information for one in curve], label="tests given")
+    mark_cuts(ax, [cut.cut for cut in audit.cuts])
+    ax.set(xlabel=audit._scale.name, ylabel=information_label(audit._scale), ylim=(0, None))
+    legend_above(ax)
+
+
+def _scores(audit: "Audit", curve: list[Point]) -> list[float]:
+    return [audit._scale.score(one.theta) for one in curve]
+
+
 def _length(ax: "Axes", audit: "Audit", curve: list[Point]) -> None:
-    ax.plot([one.theta for one in curve], [one.mean_length for one in curve], label="Real")
+    ax.plot(_scores(audit, curve), [one.mean_length for one in curve], label="Real")
     points = _regions(ax, audit)
     limit = audit.design.max_items
     ax.axhline(limit, color="0.3", linestyle=":", label="Maximum length")
@@ -76,20 +92,25 @@ def _length(ax: "Axes", audit: "Audit", curve: list[Point]) -> None:
         lengths = [audit.wald.length_at_theta_1, audit.wald.length_at_theta_2]
         if max(lengths) < 3 * limit:
             ax.scatter(points, lengths, color="black", marker="D", zorder=3, label="Wald")
-    ax.set(xlabel="θ", ylabel="Mean length, items", ylim=(0, None))
+    ax.set(xlabel=audit._scale.name, ylabel="Mean length, items", ylim=(0, None))
     ax.legend(loc="best")
 
 
 def _regions(ax: "Axes", audit: "Audit") -> list[float]:
-    """Shade each indifference region, and give their ends."""
-    for k, cut in enumerate(audit.cuts):
-        label = None if k else "θ₁ to θ₂"
-        ax.axvspan(cut.theta_1, cut.theta_2, color="0.88", zorder=0, label=label)
-    return [end for cut in audit.cuts for end in (cut.theta_1, cut.theta_2)]
+    """Shade each indifference region, and give their ends. With none, mark the cuts."""
+    if not audit.has_indifference_region:
+        mark_cuts(ax, [cut.cut for cut in audit.cuts])
+        return []
+    scale = audit._scale
+    ends = [(scale.score(cut.theta_1), scale.score(cut.theta_2)) for cut in audit.cuts]
+    for k, (low, high) in enumerate(ends):
+        label = None if k else " to ".join(scale.point_names)
+        ax.axvspan(low, high, color="0.88", zorder=0, label=label)
+    return [end for pair in ends for end in pair]
 
 
 def _errors(ax: "Axes", audit: "Audit") -> None:
-    places = ["Between θ₁ and θ₂", "Elsewhere"]
+    places = [f"Between {' and '.join(audit._scale.point_names)}", "Elsewhere"]
     by_bound = np.array([audit.errors_inside_by_bound, audit.errors_outside_by_bound])
     forced = np.array([audit.errors_inside_forced, audit.errors_outside_forced])
     ax.bar(places, 100 * by_bound, 0.55, edgecolor="black", label="By a bound")
@@ -104,6 +125,9 @@ def _errors(ax: "Axes", audit: "Audit") -> None:
         label="Forced",
     )
     ax.bar_label(top, [percent(total, 2) for total in by_bound + forced], padding=2)
-    ax.set(xlabel="The examinee's θ", ylabel="Misclassified, % of the population")
+    ax.set(
+        xlabel=f"The examinee's true {audit._scale.name}",
+        ylabel="Misclassified, % of the population",
+    )
     ax.set_ylim(0, 115 * max((by_bound + forced).max(), 1e-6))
     ax.legend(loc="best")

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from irtproof.auditing.rates import CutRates, Point, PopulationRates, Rates, Value, stated
+from irtproof.auditing.content import area_shares
+from irtproof.auditing.rates import CutRates, Point, PopulationRates, Rates, Value, joined, stated
 from irtproof.report.progress import step
+from irtproof.reporting_scale import THETA, ReportingScale
+from irtproof_numeric import route
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
@@ -18,8 +22,12 @@ from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.exact.characteristic import Solver, exact_solver, required_solver
 from irtproof_numeric.sequential.exact.population import average
 from irtproof_numeric.sequential.exposure import ExposureControl, exposure_control
+from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.simulation import simulate
 from irtproof_numeric.sequential.tally import Tally, share_variance
+
+# A length that is rarer than this is not counted as one that tests have.
+UNSEEN = 1e-9
 
 
 @dataclass(frozen=True)
@@ -27,19 +35,29 @@ class Endings:
     """How the test ends for some examinees: `shares` has the axes [..., decision, ..., forced].
 
     A simulation gives `examinees`. A computation gives the margins of a category's probability,
-    of the forced share and of the mean length.
+    of the forced share and of the mean length, and the first of them within each true category.
+    `exposure` is the share of them who are given each item of the bank.
     """
 
     shares: Floats
     p_length: Floats
+    exposure: Floats
     examinees: int = 0
     margins: Sequence[float] = (0, 0, 0)
     quadrature_errors: dict[str, float] = field(default_factory=dict)
-    exposure: dict[str, float] | None = None
+    margin_by_category: Floats = field(default_factory=lambda: np.zeros(0))
 
     def decided(self, shares: Floats) -> Value:
         """The sum of shares that make up whole decisions."""
         return self._proportion(shares, self.margins[0])
+
+    def within(self, true: slice, decided: slice) -> Value:
+        """Of the population in these true categories, the share put in those; NaN if it is none."""
+        size = float(self.shares[true].sum()) or math.nan
+        share = min(float(self.shares[true, decided].sum()) / size, 1)
+        if count := size * self.examinees:
+            return Value(share, standard_error=math.sqrt(share_variance(share, count) / count))
+        return Value(share, margin=float(self.margin_by_category[true].sum()) / size)
 
     def part(self, shares: Floats) -> Value:
         """The sum of shares that also tell forced decisions from the others."""
@@ -67,8 +85,10 @@ class Endings:
 
 @dataclass(frozen=True)
 class Computation:
+    bank: Bank
     solver: Solver
     tolerance: float
+    true_bank: Bank | None = None
 
     @property
     def design(self) -> Design:
@@ -80,7 +100,7 @@ class Computation:
             found = self.solver.outcomes(theta, self.tolerance)
         margins = np.stack([found.margin, found.forced_margin, found.length_margin], axis=1)
         return [
-            Endings(shares, p_length, margins=margin)
+            Endings(shares, p_length, self._exposure(p_length), margins=margin)
             for shares, p_length, margin in zip(found.shares, found.p_length, margins, strict=True)
         ]
 
@@ -91,12 +111,23 @@ class Computation:
         return Endings(
             found.shares,
             found.p_length,
+            self._exposure(found.p_length),
             margins=(found.margin, found.forced_margin, found.length_margin),
+            margin_by_category=found.margin_by_category,
             quadrature_errors={
                 "accuracy": found.accuracy_quadrature_error,
                 "mean_length": found.length_quadrature_error,
             },
         )
+
+    @cached_property
+    def _order(self) -> Integers:
+        return item_order(self.bank, self.design)
+
+    def _exposure(self, p_length: Floats) -> Floats:
+        exposure = np.zeros(len(self.bank))
+        exposure[self._order] = np.cumsum(p_length[::-1])[::-1]
+        return exposure
 
 
 @dataclass(frozen=True)
@@ -131,10 +162,7 @@ class Simulation:
     def over(self, population: Population) -> Endings:
         with step("Simulating the population", self.examinees) as advance:
             tally = self._run(population, self.examinees, 0, advance)
-        exposure = None
-        if self.design.why_order_varies:
-            exposure = dict(zip(self.bank.ids, tally.exposure_rates.tolist(), strict=True))
-        return self._endings(tally, tally.counts, exposure)
+        return self._endings(tally, tally.counts)
 
     def _run(
         self, who: Population | float, examinees: int, stream: int, advance: Callable[[int], None]
@@ -152,11 +180,9 @@ class Simulation:
         )
 
     @staticmethod
-    def _endings(
-        tally: Tally, counts: Integers, exposure: dict[str, float] | None = None
-    ) -> Endings:
+    def _endings(tally: Tally, counts: Integers) -> Endings:
         size = tally.examinees
-        return Endings(counts / size, tally.lengths[1:] / size, size, exposure=exposure)
+        return Endings(counts / size, tally.lengths[1:] / size, tally.exposure_rates, size)
 
 
 Method: TypeAlias = Computation | Simulation
@@ -172,12 +198,15 @@ def choose_method(
         with step("Laying out the test's states"):
             solver = find(sample.bank, sample.design, true_bank=sample.true_bank)
         if solver:
-            return Computation(solver, tolerance)
+            return Computation(sample.bank, solver, tolerance, sample.true_bank)
     return sample.with_exposure_control(population)
 
 
 def measure(
-    method: Method, population: Population, theta: Sequence[float] = ()
+    method: Method,
+    population: Population,
+    theta: Sequence[float] = (),
+    scale: ReportingScale = THETA,
 ) -> tuple[Rates, tuple[Point, ...]]:
     """The rates at each cut and over the population, and the curve at `theta`."""
     rule = method.design.rule
@@ -185,7 +214,12 @@ def measure(
     wanted = sorted({*theta, *(one for pair in pairs for one in pair)})
     at = dict(zip(wanted, method.at(wanted), strict=True))
     cuts = tuple(
-        CutRates(cut=float(cut), theta_1=low, theta_2=high, **_cut_figures(k, at[low], at[high]))
+        CutRates(
+            cut=float(scale.exact_score(cut)),
+            theta_1=low,
+            theta_2=high,
+            **_cut_figures(k, at[low], at[high]),
+        )
         for k, (cut, (low, high)) in enumerate(zip(rule.cuts, pairs, strict=True))
     )
     worst = stated(
@@ -194,14 +228,15 @@ def measure(
             for name in ("false_pass", "false_fail")
         }
     )
-    overall = vars(population_rates(method, population))
-    beside = {name: overall[name] | worst[name] for name in ("brackets", "standard_errors")}
-    return Rates(**overall | worst | beside, cuts=cuts), tuple(point(t, at[t]) for t in theta)
+    rates = Rates(**joined(vars(population_rates(method, population)), worst), cuts=cuts)
+    return rates, tuple(point(method, t, at[t]) for t in theta)
 
 
-def point(theta: float, endings: Endings) -> Point:
+def point(method: Method, theta: float, endings: Endings) -> Point:
+    information = route.information(method.true_bank or method.bank, [theta])[0]
     return Point(
         theta=theta,
+        information=float(information @ endings.exposure),
         p_category=tuple(endings.shares.sum(axis=1).tolist()),
         p_length=tuple(endings.p_length.tolist()),
         **stated(
@@ -215,14 +250,26 @@ def point(theta: float, endings: Endings) -> Point:
 def population_rates(method: Method, population: Population) -> PopulationRates:
     endings = method.over(population)
     is_right = np.eye(len(endings.shares), dtype=bool)
-    errors = endings.shares[~is_right]
+    errors, too_low = endings.shares[~is_right], np.tri(len(is_right), k=-1, dtype=bool)
+    bank, design = method.bank, method.design
+    exposure = None
+    if design.why_order_varies:
+        exposure = dict(zip(bank.ids, endings.exposure.tolist(), strict=True))
+    longest = int(np.flatnonzero(endings.p_length > UNSEEN)[-1]) + 1
+    failing, passing = slice(1), slice(1, None)
     return PopulationRates(
         quadrature_errors=endings.quadrature_errors,
         confusion=tuple(map(tuple, endings.shares.sum(axis=(2, 3)).tolist())),
         p_length=tuple(endings.p_length.tolist()),
-        exposure=endings.exposure,
+        exposure=exposure,
+        content=area_shares(bank, design, endings.exposure, longest),
         **stated(
             accuracy=endings.decided(endings.shares[is_right]),
+            wrongly_passed=endings.decided(endings.shares[too_low.T]),
+            wrongly_failed=endings.decided(endings.shares[too_low]),
+            sensitivity=endings.within(passing, passing),
+            specificity=endings.within(failing, failing),
+            pass_rate=endings.decided(endings.shares[:, passing]),
             mean_length=endings.mean_length,
             forced_share=endings.forced,
             errors_inside_by_bound=endings.part(errors[:, 1, 0]),

@@ -5,7 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from irtproof.auditing.content import AreaShare
 from irtproof.report.digits import fixed
+
+_LENGTHS = ("mean_length", "length_at_theta_1", "length_at_theta_2")
+# Every other figure is a probability.
+_RANGES = dict.fromkeys(_LENGTHS, (0, math.inf)) | {"effective_cut": (-math.inf, math.inf)}
 
 
 class Value(NamedTuple):
@@ -19,17 +24,23 @@ class Value(NamedTuple):
 def stated(**values: Value) -> dict[str, Any]:
     """The fields of a `Measured` that hold these figures."""
     brackets = {
-        name: (max(value - margin, 0), min(value + margin, math.inf if _is_length(name) else 1))
+        name: (max(value - margin, least), min(value + margin, most))
         for name, (value, margin, _) in values.items()
         if margin is not None
+        for least, most in [_RANGES.get(name, (0, 1))]
     }
     errors = {name: error for name, (_, _, error) in values.items() if error is not None}
     plain = {name: found.value for name, found in values.items()}
     return plain | {"brackets": brackets, "standard_errors": errors}
 
 
-def _is_length(name: str) -> bool:
-    return "length" in name
+def joined(*parts: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of several `Measured` as those of one."""
+    beside = {
+        name: {key: value for part in parts for key, value in part[name].items()}
+        for name in ("brackets", "standard_errors")
+    }
+    return {name: value for part in parts for name, value in part.items()} | beside
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,14 +60,16 @@ class Measured:
     def text(self, name: str, resolution: float = 1e-4) -> str:
         """The figure ± its uncertainty. A bracket is rounded outwards, so it still holds."""
         value, margin, error = self.value(name)
+        if not math.isfinite(value + (margin or error or 0)):
+            return "n/a"
         places = min(max(math.ceil(-math.log10(resolution)), 4), 12)
-        if _is_length(name):
+        if name in _LENGTHS:
             places -= 2
         elif name in ("false_pass", "false_fail") and value > max(margin or 0, 1e-12):
             places = max(places, 1 - math.floor(math.log10(value)))  # as small as α may be
         if error is not None:
             return f"{fixed(value, places)} ± {fixed(error and max(error, 10**-places), places)}"
-        if not margin:
+        if not margin or margin < 10**-places / 1000:
             return fixed(value, places)
         units = math.ceil((margin + abs(value - round(value, places))) * 10**places)
         return f"{fixed(value, places)} ± {fixed(units / 10**places, places)}"
@@ -66,13 +79,15 @@ class Measured:
 class Point(Measured):
     """The test at one θ. With several cuts, to pass is to clear the lowest.
 
-    `p_length[n − 1]` is the probability that the test takes n items.
+    `p_length[n − 1]` is the probability that the test takes n items. `information` is the mean,
+    over examinees at this θ, of the information about θ in the items that they are given.
     """
 
     theta: float
     p_pass: float
     mean_length: float
     forced_share: float
+    information: float
     p_category: tuple[float, ...]
     p_length: tuple[float, ...] = field(repr=False)
 
@@ -101,9 +116,18 @@ class PopulationRates(Measured):
     Brackets cover the lattice. `quadrature_errors` estimates, apart from them, the error of
     integrating over θ. `confusion` is [true category, decision] and sums to 1. `exposure` is the
     share of examinees who are given each item, where they get different items.
+
+    `wrongly_passed` and `wrongly_failed` are the shares of the population put in too high and in
+    too low a category. `sensitivity` is P(pass | truly above), `specificity` P(fail | truly
+    below), and with several cuts they and `pass_rate` are for the lowest.
     """
 
     accuracy: float
+    wrongly_passed: float
+    wrongly_failed: float
+    sensitivity: float
+    specificity: float
+    pass_rate: float
     mean_length: float
     forced_share: float
     errors_inside_by_bound: float
@@ -112,6 +136,7 @@ class PopulationRates(Measured):
     errors_outside_forced: float
     quadrature_errors: Mapping[str, float]
     confusion: tuple[tuple[float, ...], ...]
+    content: tuple[AreaShare, ...]
     p_length: tuple[float, ...] = field(repr=False)
     exposure: Mapping[str, float] | None = field(repr=False)
 
@@ -123,3 +148,11 @@ class Rates(PopulationRates):
     false_pass: float
     false_fail: float
     cuts: tuple[CutRates, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatesAndStandard(Rates):
+    """`effective_cut` is where P(pass) is ½, on the reporting scale; NaN if it is nowhere."""
+
+    p_pass_at_cut: float
+    effective_cut: float

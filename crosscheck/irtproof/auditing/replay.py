@@ -4,11 +4,18 @@ from typing import Unpack
 
 import numpy as np
 
-from irtproof.auditing.designs import DesignKeywords, as_design, design_conventions
+from irtproof.auditing.content import area_shares
+from irtproof.auditing.designs import (
+    DesignKeywords,
+    as_design,
+    design_conventions,
+    examinee_population,
+)
 from irtproof.auditing.replay_result import Replay
+from irtproof.placement import is_default, population_words
 from irtproof.report.progress import step
-from irtproof.routes import require_population
-from irtproof.scoring.patterns import examinee_patterns
+from irtproof.reporting_scale import ScaleLike, as_scale
+from irtproof.scoring.patterns import examinee_sheet, response_notes, unanswered_items
 from irtproof_numeric import route
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
@@ -28,6 +35,7 @@ def replay(
     lowest_score: int = 0,
     seed: int = 0,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
     **options: Unpack[DesignKeywords],
 ) -> Replay:
     """Give a test to each row of a response file, data frame or array [examinee, item].
@@ -35,14 +43,16 @@ def replay(
     An unanswered item is skipped. When the answered ones run out, the decision is forced. The
     full test classifies by the ML estimate from all of an examinee's responses, and an estimate
     on a cut is above it. `seed` and `population` matter only to random selection and to
-    exposure control.
+    exposure control. `rule`, `scale` and `options` are as for `audit`.
     """
-    design = as_design(bank, rule, **options)
-    require_population(population)
+    reporting = as_scale(scale)
+    design = as_design(bank, rule, reporting, **options)
+    if design.max_exposure or not is_default(population):
+        population = examinee_population(bank, design, reporting, population)
     with step("Reading responses"):
-        examinees, patterns = examinee_patterns(bank, responses, lowest_score)
-    has_answer = patterns >= 0
-    answered = has_answer.sum(axis=1)
+        sheet = examinee_sheet(bank, responses, lowest_score)
+    patterns, unanswered = sheet.responses, unanswered_items(bank, sheet)
+    answered = (patterns >= 0).sum(axis=1)
     if not answered.any():
         raise InputError("no examinee answered any item of the bank")
     with step("Setting exposure control"):
@@ -60,19 +70,22 @@ def replay(
     categories = len(design.rule.cuts) + 1
     cells = np.bincount((full * categories + paths.decision)[decided], minlength=categories**2)
 
-    conventions = design_conventions(design) | {"theta_range": design.rule.theta_range}
+    given = np.bincount(paths.items[paths.items >= 0], minlength=len(bank)).astype(float)
+
+    conventions = design_conventions(design, reporting) | {"theta_range": design.rule.theta_range}
     conventions["lowest_score"] = lowest_score
     if design.why_order_varies:
         conventions["seed"] = seed
     if control:
-        conventions["population"] = str(population)
+        conventions["population"] = population_words(reporting, population)
     return Replay(
         agreement=float((full == paths.decision)[decided].mean()),
         mean_length=float(paths.length[decided].mean()),
         confusion=cells.reshape(categories, categories),
         exposure_met=control.met if control else None,
-        unanswered_items=[bank.ids[j] for j in np.flatnonzero(~has_answer.any(axis=0))],
-        examinee=examinees,
+        unanswered_items=unanswered,
+        content=area_shares(bank, design, given, int(paths.length.max())),
+        examinee=sheet.examinees,
         decision=paths.decision,
         length=paths.length,
         forced=paths.forced,
@@ -85,4 +98,17 @@ def replay(
         _design=design,
         _paths=paths,
         _lowest_score=lowest_score,
+        _scale=reporting,
+        _notes=[*response_notes(bank, sheet, unanswered), *_foregone_conclusion(bank, design)],
+    )
+
+
+def _foregone_conclusion(bank: Bank, design: Design) -> list[str]:
+    """A sentence, if the lowest and the highest pattern get one decision, and so all others do."""
+    if design.guards_extremes:
+        return []
+    lowest, highest = engine.replay(bank, design, np.array([i.extremes for i in bank]).T).decision
+    outcome = "passes" if lowest else "fails"
+    return [f"This design {outcome} everyone who answers every item, whatever they answer."] * int(
+        lowest == highest
     )

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from irtproof.banks.selection import listed
+from irtproof.auditing.content import AreaShare, content_tables, missed_targets
+from irtproof.auditing.explanation import stopping_level
 from irtproof.quantities import Values
 from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Text, Verdict
-from irtproof.report.digits import fixed, percent
+from irtproof.report.digits import percent
 from irtproof.report.files import write_csv
 from irtproof.report.progress import step
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import show
@@ -31,7 +33,10 @@ DRAWN_TRACES = 30
 
 @dataclass(frozen=True)
 class Trace:
-    """One examinee's test: each item given, the response, and the statistic at each cut."""
+    """One examinee's test: each item given, its score, and the statistic at each cut.
+
+    A reversed item's score is the reversed one.
+    """
 
     items: list[str]
     responses: list[int]
@@ -52,6 +57,7 @@ class Replay(Result):
     confusion: Values
     exposure_met: bool | None
     unanswered_items: Sequence[str]
+    content: tuple[AreaShare, ...]
     examinee: Sequence[str]
     decision: Values
     length: Values
@@ -63,6 +69,8 @@ class Replay(Result):
     _design: Design
     _paths: Paths
     _lowest_score: int
+    _scale: ReportingScale
+    _notes: Sequence[str]
 
     @property
     def title(self) -> str:
@@ -89,9 +97,9 @@ class Replay(Result):
     def page_blocks(self) -> Iterator[Block]:
         yield from self._blocks(TABLE_ROWS)
         rows = np.flatnonzero(self.length)[:DRAWN_TRACES]
-        for k, cut in enumerate(self._design.rule.cuts):
+        for k, cut in enumerate(self._cuts):
             yield Figure(
-                f"The statistic at the cut {show(cut)}, for the first {len(rows)} examinees.",
+                f"The statistic at the cut {cut}, for the first {len(rows)} examinees.",
                 partial(self._draw_traces, rows, k),
             )
 
@@ -105,12 +113,16 @@ class Replay(Result):
     def to_csv(self, path: str | Path) -> None:
         """Write a row for each examinee."""
         header = "examinee decision length ending full_decision full_theta full_length"
-        write_csv(path, header.split(), self._rows())
+        rows = self._rows()
+        if not self._scale.is_theta:
+            header += " full_scaled_score"
+            rows = ((*row, self._scale.score(row[5]) if row[6] else None) for row in rows)
+        write_csv(path, header.split(), rows)
 
     def traces_to_csv(self, path: str | Path) -> None:
         """Write a row for each item that each examinee was given."""
-        cuts = self._design.rule.cuts
-        columns = [f"statistic_{show(cut)}" for cut in cuts] if len(cuts) > 1 else ["statistic"]
+        cuts = self._cuts
+        columns = [f"statistic_{cut}" for cut in cuts] if len(cuts) > 1 else ["statistic"]
         rows = (
             (name, n + 1, item, trace.responses[n], *trace.statistic[n])
             for name, trace in zip(self.examinee, self.traces, strict=True)
@@ -119,18 +131,25 @@ class Replay(Result):
         write_csv(path, ["examinee", "step", "item", "response", *columns], rows)
 
     @property
+    def _cuts(self) -> list[str]:
+        return [show(self._scale.exact_score(cut)) for cut in self._design.rule.cuts]
+
+    @property
     def _categories(self) -> list[str]:
         count = len(self.confusion)
         return ["fail", "pass"] if count == 2 else [f"category {k}" for k in range(count)]
 
     def _blocks(self, shown: int) -> Iterator[Block]:
         decided, names = self.length > 0, self._categories
-        yield Verdict(
+        agreement = (
             f"The test agrees with the full test for {self.confusion.trace():,} of"
             f" {decided.sum():,} examinees ({percent(self.agreement)}), with"
             f" {self.mean_length:.1f} items on average in place of"
             f" {self.full_length[decided].mean():.1f}."
         )
+        missed = missed_targets(self.content)
+        sentences = filter(None, [agreement, stopping_level(self._design.rule), missed])
+        yield Verdict(" ".join(sentences), False if missed else None)
         endings = {
             "Stopped by the rule": decided & ~self.forced,
             "Forced at the maximum length": self.forced & ~self.ran_out,
@@ -138,8 +157,7 @@ class Replay(Result):
             "No answers, so no decision": ~decided,
         }
         yield Facts({ending: f"{who.sum():,}" for ending, who in endings.items() if who.any()})
-        if self.unanswered_items:
-            yield Text(f"Items that nobody answered: {listed(self.unanswered_items)}.")
+        yield from map(Text, self._notes)
         if self.exposure_met is False:
             yield Text("Exposure control did not reach its limit on this bank.")
         yield Table(
@@ -150,8 +168,9 @@ class Replay(Result):
             ],
             caption="The full test goes by the ML estimate from all of an examinee's responses.",
         )
+        yield from content_tables(self.content)
         yield Table(
-            ["examinee", "decision", "items", "ending", "full test", "θ"],
+            ["examinee", "decision", "items", "ending", "full test", self._scale.name, "answered"],
             [
                 [
                     name,
@@ -159,11 +178,12 @@ class Replay(Result):
                     str(n),
                     ending,
                     full or "none",
-                    fixed(theta, 2) if full else "",
+                    self._scale.text(theta, 2) if full else "",
+                    str(answered),
                 ]
-                for name, decision, n, ending, full, theta, _ in islice(self._rows(), shown)
+                for name, decision, n, ending, full, theta, answered in islice(self._rows(), shown)
             ],
-            align="llrllr",
+            align="llrllrr",
         )
         if len(self.examinee) > shown:
             yield Text(f"--csv FILE and --json give all {len(self.examinee):,} examinees.")

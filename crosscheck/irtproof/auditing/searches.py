@@ -4,12 +4,14 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
 
 from irtproof.auditing.yardsticks import could_keep
+from irtproof.report.progress import step
 from irtproof_numeric import route
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
@@ -20,6 +22,7 @@ from irtproof_numeric.packed import Floats
 from irtproof_numeric.sequential.bounds import TIE
 from irtproof_numeric.sequential.exact.characteristic import (
     TOLERANCE,
+    Solver,
     operating_characteristic,
     required_solver,
 )
@@ -42,6 +45,16 @@ FRONTIER_PRICES = np.log(10) * np.arange(-1, -6.25, -0.5)
 FRONTIER_TOLERANCE = Tolerance.of(1e-3)
 # Neighbours on the frontier whose lengths are further apart than this share leave a gap to search.
 GAP = 0.005
+# The standard is held when P(pass) at the cut is within HELD of ½. Searches aim nearer.
+HELD, AIM = 0.005, 0.0005
+# Where P(pass) at the cut jumps over ½, so many items in turn have their bounds fixed.
+BALANCING_ROUNDS = 6
+LEAST_TILT, MOST_TILT = 0.004, 20
+
+
+def departure(p_pass_at_cut: float) -> int:
+    """How far from the standard a design is, in steps of HELD. It is 1 if the standard is held."""
+    return max(math.ceil(abs(p_pass_at_cut - 0.5) / HELD), 1)
 
 
 @dataclass(frozen=True)
@@ -78,125 +91,237 @@ def as_tuned(bank: Bank, design: Design) -> Design:
 
 
 class Frontier:
-    """The designs that trade errors against length at the best rate, one for each item price."""
+    """The designs that trade errors against length at the best rate, one for each item price.
 
-    def __init__(self, bank: Bank, design: Design, population: Population, cost: float) -> None:
-        self.bank, self.population, self.cost = bank, population, cost
+    With `hold`, each has P(pass) at the cut as near ½ as could be found.
+    """
+
+    def __init__(
+        self, bank: Bank, design: Design, population: Population, cost: float, *, hold: bool
+    ) -> None:
+        self.population, self.cost, self.hold = population, cost, hold
         self.design = with_bounds(design, *np.zeros((2, design.max_items)))
-        test, _, _ = in_order(bank, self.design, None)
+        self.test, self._in_order, _ = in_order(bank, self.design, None)
         rule = self.design.rule
-        cut, (low, high) = float(rule.cuts[0]), map(float, rule.points[0])
-        theta, weights = population_nodes(test, rule, population)
-        chances = route.probabilities(test, np.r_[cut, theta])
-        steps = ratio_steps(test, low, high)
-        self.chain = population_chain(steps, chances[0], chances[1:], weights, theta >= cut)
-
-    def at(self, log_price: float) -> Design:
-        return with_bounds(self.design, *self._bounds(log_price))
+        self.cut, (low, high) = float(rule.cuts[0]), map(float, rule.points[0])
+        theta, weights = population_nodes(self.test, rule, population)
+        chances = route.probabilities(self.test, np.r_[self.cut, theta])
+        steps = ratio_steps(self.test, low, high)
+        self.chain = population_chain(steps, chances[0], chances[1:], weights, theta >= self.cut)
+        self._free = np.full((2, design.max_items), np.nan)
+        self._free[:, : design.min_items - 1] = [[-np.inf], [np.inf]]
+        self._tilts: dict[float, float] = {}
+        self._tried: dict[Design, Averages] = {}
+        self.at, self._p_pass = cache(self._at), cache(self._p_pass_at_cut)
+        self._solver = lru_cache(maxsize=2)(self._solver_of)
 
     def points(self) -> tuple[FrontierPoint, ...]:
         """From the shortest test to the most accurate, as long as accuracy visibly rises."""
         points: list[FrontierPoint] = []
-        for log_price in FRONTIER_PRICES:
-            found = self._roughly(self.at(log_price))
-            if not points or round(found.accuracy, 4) > round(points[-1].accuracy, 4):
-                points.append(FrontierPoint(found.mean_length, found.accuracy))
+        with step("Tracing the frontier", len(FRONTIER_PRICES)) as advance:
+            for design in map(self.at, FRONTIER_PRICES):
+                found = self._roughly(design)
+                rises = not points or round(found.accuracy, 4) > round(points[-1].accuracy, 4)
+                if rises and self._is_allowed(design):
+                    points = [p for p in points if found.mean_length - p.mean_length > 0.05]
+                    points.append(FrontierPoint(found.mean_length, found.accuracy))
+                advance(1)
         return tuple(points)
 
     def shortest(self, target: float) -> Design:
-        """The shortest design found with this accuracy; the most accurate one if there is none."""
+        """The shortest design found whose whole bracket on accuracy reaches the target.
 
-        @cache
+        It is the most accurate one if there is none.
+        """
+        goal, extra = target, 1e-6
+        while design := self._shortest_roughly(goal):
+            found = average(self._solver(design), self.population, TOLERANCE)
+            shortfall = target - (found.accuracy - found.margin)
+            if shortfall <= 0:
+                return design
+            goal, extra = self._roughly(design).accuracy + shortfall + extra, 3 * extra
+        return self.at(FREE)
+
+    def _shortest_roughly(self, goal: float) -> Design | None:
         def surplus(log_price: float) -> float:
-            return self._roughly(self.at(log_price)).accuracy - target
+            return self._roughly(self.at(log_price)).accuracy - goal
 
-        log_price = DEAR if surplus(DEAR) >= 0 else FREE
-        if surplus(DEAR) < 0 < surplus(FREE):
-            log_price = brentq(surplus, FREE, DEAR, xtol=PRICE_STEP)
-            between = self._in_gap(log_price, target)
-            if between and self._meets(between, target):
-                return between
-        retreat = PRICE_STEP
-        while log_price > FREE and not self._meets(self.at(log_price), target):
-            log_price, retreat = log_price - retreat, 3 * retreat
-        return self.at(max(log_price, FREE))
+        def best() -> Design | None:
+            enough = [d for d, found in self._tried.items() if found.accuracy >= goal]
+            return min(
+                filter(self._is_allowed, enough),
+                key=lambda design: (self._departure(design), self._tried[design].mean_length),
+                default=None,
+            )
 
-    def _in_gap(self, log_price: float, target: float) -> Design | None:
-        """Where the frontier jumps over the target, trade the surplus for length.
+        prices = [FREE, *FRONTIER_PRICES[::-1], DEAR]
+        reaching = [k for k, log_price in enumerate(prices) if surplus(log_price) >= 0]
+        if reaching and prices[k := reaching[-1]] < DEAR:
+            log_price = brentq(surplus, prices[k], prices[k + 1], xtol=PRICE_STEP)
+            self._search_gap(log_price, goal)
+            # A slightly longer test may hold the standard where this one does not.
+            for lower in np.arange(0.1, 2, 0.1):
+                if (found := best()) and self._departure(found) == 1:
+                    break
+                surplus(max(log_price - lower, FREE))
+        return best()
+
+    def _search_gap(self, log_price: float, goal: float) -> None:
+        """Where the frontier jumps over the goal, trade the surplus for length.
 
         The jump comes from one item's bounds. They and those before stay as on its accurate side,
-        and the price of the items after it rises until accuracy falls to the target.
+        and the price of the items after it rises until accuracy falls to the goal.
         """
-        cheap, dear = (self._bounds(log_price + step) for step in (-PRICE_STEP, PRICE_STEP))
-        longer, shorter = (self._roughly(with_bounds(self.design, *b)) for b in (cheap, dear))
-        if longer.mean_length <= (1 + GAP) * shorter.mean_length:
-            return None
+        longer, shorter = (self.at(log_price + step) for step in (-PRICE_STEP, PRICE_STEP))
+        if self._roughly(longer).mean_length <= (1 + GAP) * self._roughly(shorter).mean_length:
+            return
+        cheap, dear = _bounds_of(longer), _bounds_of(shorter)
         is_early = np.arange(cheap.shape[1]) <= (cheap != dear).any(axis=0).argmax()
-        best, low, high = None, log_price, DEAR
+        low, high = log_price, DEAR
         while high - low > PRICE_STEP:
             middle = (low + high) / 2
-            spliced = with_bounds(self.design, *np.where(is_early, cheap, self._bounds(middle)))
-            if self._roughly(spliced).accuracy >= target:
-                best, low = spliced, middle
-            else:
-                high = middle
-        return best
+            spliced = self._at(middle, np.where(is_early, cheap, self._free))
+            low, high = (middle, high) if self._roughly(spliced).accuracy >= goal else (low, middle)
 
-    def _bounds(self, log_price: float) -> Floats:
+    def _at(self, log_price: float, fixed: Floats | None = None) -> Design:
         price = math.exp(log_price) * min(self.cost, 1)
-        return np.array(self.chain.bounds(price, self.cost, self.design.min_items))
+        kept = (self._free if fixed is None else fixed).copy()
+
+        def tilted(tilt: float) -> Design:
+            return with_bounds(self.design, *self.chain.bounds(price, self.cost, tilt, kept))
+
+        if not self.hold:
+            return tilted(0)
+        tried: list[Design] = []
+        last_on_side: dict[bool, Design] = {}
+
+        def excess(tilt: float) -> float:
+            tried.append(design := tilted(tilt))
+            over = self._p_pass(design) - 0.5
+            last_on_side[over > 0] = design
+            return 0 if abs(over) <= AIM else over
+
+        def distance(design: Design) -> float:
+            return abs(self._p_pass(design) - 0.5)
+
+        nearest_price = min(self._tilts, key=lambda other: abs(other - log_price), default=None)
+        tilt = 0.0 if nearest_price is None else self._tilts[nearest_price]
+        for _ in range(BALANCING_ROUNDS):
+            last_on_side.clear()
+            tilt = _falling_root(cache(excess), tilt)
+            self._tilts.setdefault(log_price, tilt)
+            if min(map(distance, tried)) <= AIM or len(last_on_side) < 2:
+                break
+            # One item's bounds jump over ½. Fix them on the nearer side, and let others make up.
+            near, far = map(_bounds_of, sorted(last_on_side.values(), key=distance))
+            item = (near != far).any(axis=0).argmax()
+            kept[:, item] = near[:, item]
+        return min(tried, key=distance)
+
+    def _solver_of(self, design: Design) -> Solver:
+        return required_solver(self.test, replace(self._in_order, rule=design.rule))
+
+    def _p_pass_at_cut(self, design: Design) -> float:
+        return float(self._solver(design).outcomes([self.cut], HELD).p_pass[0])
+
+    def _departure(self, design: Design) -> int:
+        return departure(self._p_pass(design)) if self.hold else 1
+
+    def _is_allowed(self, design: Design) -> bool:
+        """A shorter test may not be further from the standard than the longest has to be."""
+        return self._departure(design) <= self._departure(self.at(FREE))
 
     def _roughly(self, design: Design) -> Averages:
-        solver = required_solver(self.bank, design)
-        return average_at(solver, self.population, FRONTIER_TOLERANCE, 0)
-
-    def _meets(self, design: Design, target: float) -> bool:
-        """By the figure that will be reported."""
-        solver = required_solver(self.bank, design)
-        return average(solver, self.population, TOLERANCE).accuracy >= target
+        if design not in self._tried:
+            solver = self._solver(design)
+            self._tried[design] = average_at(solver, self.population, FRONTIER_TOLERANCE, 0)
+        return self._tried[design]
 
 
-def constant_bounds(bank: Bank, design: Design) -> Design:
+def _bounds_of(design: Design) -> Floats:
+    assert isinstance(design.rule, TunedSPRT)
+    return np.array([design.rule.lower, design.rule.upper])
+
+
+def _falling_root(excess: Callable[[float], float], start: float) -> float:
+    """The tilt at which `excess` is 0 or changes sign; or `start`, if none in reach is."""
+    near, step = start, math.copysign(LEAST_TILT, excess(start))
+    while excess(near) and abs(step) < MOST_TILT:
+        if excess(near) * excess(near + step) < 0:
+            return float(brentq(excess, near, near + step, xtol=abs(step) / 500))
+        near, step = near + step, 3 * step
+    return start if excess(near) else near
+
+
+def constant_bounds(bank: Bank, design: Design, *, hold: bool) -> Design:
     """The narrowest constant bounds whose rates are within α and β, or else the nearest to it.
 
     For each distance between the bounds, their middle, where a forced decision turns, is set so
-    that both rates are the same multiple of their targets.
+    that P(pass) at the cut is ½ (with `hold`), or the rates are in proportion to their targets.
     """
     targets = np.array([design.rule.alpha, design.rule.beta], dtype=float)
-    theta = np.array(design.rule.points[0], dtype=float)
-    tried: dict[Design, tuple[float, float]] = {}
+    theta = np.array([*design.rule.points[0], design.rule.cuts[0]][: 2 + hold], dtype=float)
 
     @cache
-    def multiples(middle: float, half: float) -> tuple[float, float]:
+    def trial(middle: float, half: float) -> _Trial:
         bounds = np.outer([middle - half, middle + half], np.ones(design.max_items))
         candidate = with_bounds(design, *bounds)
         found = operating_characteristic(bank, candidate, theta)
-        false_pass, false_fail = (np.fliplr(found.p_category).diagonal() + found.margin) / targets
-        tried[candidate] = max(false_pass, false_fail, 1), found.mean_length.sum()
-        return false_pass, false_fail
+        errors = np.fliplr(found.p_category).diagonal() + found.margin[:2]
+        false_pass, false_fail = errors / targets
+        over = float(found.p_pass[2]) - 0.5 if hold else 0
+        imbalance = math.log((false_pass + 1e-3) / (false_fail + 1e-3))
+        return _Trial(
+            departure(0.5 + over),
+            max(false_pass, false_fail),
+            found.mean_length[:2].sum(),
+            over * (abs(over) > AIM) if hold else imbalance,
+            candidate,
+        )
 
     @cache
-    def excess(half: float) -> float:
-        seen = []
+    def centred(half: float) -> list[_Trial]:
+        trials = []
 
         def imbalance(middle: float) -> float:
-            false_pass, false_fail = multiples(middle, half)
-            seen.append(max(false_pass, false_fail))
-            return math.log((false_pass + 1e-3) / (false_fail + 1e-3))
+            trials.append(trial(middle, half))
+            return trials[-1].imbalance
 
         # Passing at a log ratio of c or more has probability at most exp(−c) at θ₁.
         _sign_change(imbalance, math.log(targets[1]), -math.log(targets[0]), 1e-3)
-        return math.log(min(seen) + 1e-300)
+        if hold:
+            trials = [min(trials, key=lambda one: abs(one.imbalance))]
+        tried.extend(trials)
+        return trials
+
+    def excess(half: float) -> float:
+        multiples = (one.multiple for one in centred(half) if one.departure <= allowed)
+        return math.log(min(multiples, default=2) + 1e-300)
 
     # Bounds this wide are crossed in error a thousandth as often as the targets allow.
     widest = -math.log(targets.min() / 1000)
-    halves = [widest]
-    if could_keep(in_order(bank, design, None)[0], design.rule) is None:
-        # No threshold at the last item will do, but stopping early can give the rates between two.
-        halves += np.linspace(0, 1 - math.log(targets.min()), 17)[1:].tolist()
+    tried: list[_Trial] = []
+    allowed, halves = centred(widest)[0].departure, [widest]
+    possible = could_keep(in_order(bank, design, None)[0], design.rule)
+    if possible is None or (possible and allowed > 1):
+        # No threshold at the last item may do, but stopping early can give the rates between two.
+        halves = [*np.linspace(0, 1 - math.log(targets.min()), 17)[1:].tolist(), widest]
+        enough_at = (one for half in halves for one in centred(half) if one.multiple <= 1)
+        allowed = min([allowed, *(one.departure for one in enough_at)])
     if enough := next((half for half in halves if excess(half) <= 0), None):
         _sign_change(excess, 0, enough, 3e-3)
-    return min(tried, key=tried.__getitem__)
+    candidates = (one for one in tried if one.departure <= allowed)
+    return min(candidates, key=lambda one: (max(one.multiple, 1), one.departure, one.length)).design
+
+
+class _Trial(NamedTuple):
+    """`multiple` is the higher of the rates over its target; `imbalance` is 0 when centred."""
+
+    departure: int
+    multiple: float
+    length: float
+    imbalance: float
+    design: Design
 
 
 def _sign_change(function: Callable[[float], float], low: float, high: float, step: float) -> None:
@@ -205,8 +330,10 @@ def _sign_change(function: Callable[[float], float], low: float, high: float, st
         brentq(function, low, high, xtol=step)
 
 
-def items_needed(bank: Bank, design: Design) -> int | None:
+def items_needed(bank: Bank, design: Design, *, hold: bool) -> int | None:
     """The least maximum length above the design's at which a threshold has its α and β.
+
+    With `hold`, that is the threshold whose P(pass) at the cut is nearest ½.
 
     The bank's items come in the design's order. Past the last of them, the test's own items
     stand in for new ones. None if no test is long enough.
@@ -223,8 +350,18 @@ def items_needed(bank: Bank, design: Design) -> int | None:
     targets = np.array([rule.alpha, rule.beta], dtype=float)
     alpha, beta = targets - np.minimum(TOLERANCE, RELATIVE_WIDTH * targets)
 
+    at_cut = route.probabilities(whole, [float(rule.cuts[0])])[0]
+    to_cut = Pair(pair.steps, np.stack([pair.chances[0], at_cut]))
+    from_cut = Pair(pair.steps, np.stack([at_cut, pair.chances[1]]))
+
     def is_enough(length: int) -> bool:
-        return pair.take(positions[:length]).best_tests().can_keep(alpha, beta) is True
+        if not hold:
+            return pair.take(positions[:length]).best_tests().can_keep(alpha, beta) is True
+        below, above = (one.take(positions[:length]).best_tests() for one in (to_cut, from_cut))
+        # A tuned P(pass) at the cut may be AIM from ½, either way.
+        false_pass = below.false_pass[np.abs(below.false_fail - 0.5 + AIM).argmin()]
+        false_fail = above.false_fail[np.abs(above.false_pass - 0.5 + AIM).argmin()]
+        return bool(false_pass <= alpha and false_fail <= beta)
 
     lengths = range(design.max_items + 1, limits.TEST_ITEMS + 1)
     position = bisect_left(lengths, True, key=is_enough)

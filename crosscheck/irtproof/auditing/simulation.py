@@ -5,12 +5,19 @@ from typing import Unpack
 
 import numpy as np
 
-from irtproof.auditing.designs import DesignKeywords, as_design, design_conventions
+from irtproof.auditing.content import AreaShare, content_tables, missed_targets
+from irtproof.auditing.designs import (
+    DesignKeywords,
+    as_design,
+    design_conventions,
+    examinee_population,
+)
 from irtproof.auditing.measuring import Simulation, population_rates
-from irtproof.report.blocks import Block, Table
+from irtproof.placement import population_words
+from irtproof.report.blocks import Block, Table, Verdict
 from irtproof.report.digits import fixed
 from irtproof.report.result import Result, result
-from irtproof.routes import require_population
+from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
@@ -30,12 +37,15 @@ class Simulated(Result):
     standard_errors: dict[str, float]
     confusion: Integers
     lengths: Integers
+    content: tuple[AreaShare, ...]
 
     @property
     def title(self) -> str:
         return "Simulated classification test"
 
     def blocks(self) -> Iterator[Block]:
+        if missed := missed_targets(self.content):
+            yield Verdict(missed, ok=False)
         yield Table(
             ["figure", "value", "standard error"],
             [
@@ -43,6 +53,7 @@ class Simulated(Result):
                 for name, error in self.standard_errors.items()
             ],
         )
+        yield from content_tables(self.content)
 
 
 def simulate(
@@ -51,12 +62,14 @@ def simulate(
     *,
     examinees: int = 10_000,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
     seed: int = 0,
     **options: Unpack[DesignKeywords],
 ) -> Simulated:
     """Test a sample of the population. `rule` and `options` are as for `audit`."""
-    design = as_design(bank, rule, **options)
-    require_population(population)
+    reporting = as_scale(scale)
+    design = as_design(bank, rule, reporting, **options)
+    population = examinee_population(bank, design, reporting, population)
     sample = Simulation(bank, design, examinees, per_point=1, seed=seed)
     rates = population_rates(sample.with_exposure_control(population), population)
     return Simulated(
@@ -64,7 +77,9 @@ def simulate(
         standard_errors={name: rates.standard_errors[name] for name in _FIGURES},
         confusion=np.rint(examinees * np.array(rates.confusion)).astype(np.int64),
         lengths=np.rint(examinees * np.array([0, *rates.p_length])).astype(np.int64),
-        conventions=design_conventions(design)
-        | {"population": str(population), "examinees": examinees, "seed": seed},
+        content=rates.content,
+        conventions=design_conventions(design, reporting)
+        | {"population": population_words(reporting, population)}
+        | {"examinees": examinees, "seed": seed},
         bank=bank,
     )

@@ -1,27 +1,30 @@
 """A classification test that meets a target."""
 
+import math
 from dataclasses import replace
-from decimal import ROUND_CEILING, Context
+from decimal import Decimal
 from typing import Unpack
 
 from irtproof.auditing import searches, yardsticks
-from irtproof.auditing.designs import DesignKeywords, as_design, design_conventions
-from irtproof.auditing.measuring import (
-    Computation,
-    Simulation,
-    choose_method,
-    measure,
+from irtproof.auditing.designs import (
+    DesignKeywords,
+    as_design,
+    design_conventions,
+    examinee_population,
 )
-from irtproof.auditing.rates import Rates
+from irtproof.auditing.measuring import Computation, Simulation, choose_method
+from irtproof.auditing.rates import RatesAndStandard
+from irtproof.auditing.standard import measure_with_standard
 from irtproof.auditing.tuning_result import Tuning
+from irtproof.placement import population_words
 from irtproof.report.progress import step
-from irtproof.routes import require_population
+from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.numbers import NumberLike, as_number, as_probability
+from irtproof_numeric.data.numbers import Default, NumberLike, as_number, as_probability, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
-from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.data.rules import Rule, TunedSPRT
 from irtproof_numeric.sequential.exact.characteristic import TOLERANCE, required_solver
 from irtproof_numeric.sequential.exact.walk import is_walk
 
@@ -38,7 +41,9 @@ def tune(
     *,
     accuracy: NumberLike | None = None,
     false_pass_cost: NumberLike = 1,
+    free_standard: bool = False,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
     examinees: int = 100_000,
     per_point: int = 20_000,
     seed: int = 0,
@@ -51,43 +56,57 @@ def tune(
     item; a false pass weighs `false_pass_cost` times a false fail. Without it, the constant bounds
     whose real rates are the design's α and β.
 
-    `rule` and `options` describe the design as for `audit`. `examinees`, `per_point` and `seed`
-    belong to the simulation that confirms the result.
+    The standard is held: P(pass) at the cut stays as near ½ as the test allows. `free_standard`
+    lets it move, and so do unequal costs: a `false_pass_cost` other than 1, or targets α ≠ β.
+
+    `rule`, `scale` and `options` are as for `audit`. `examinees`, `per_point` and `seed` belong to
+    the simulation that confirms the result.
     """
-    given = as_design(bank, rule, **options)
-    require_population(population)
+    reporting = as_scale(scale)
+    given = as_design(bank, rule, reporting, **options)
+    population = examinee_population(bank, given, reporting, population)
     target = None if accuracy is None else float(as_probability("accuracy", accuracy))
     cost = float(as_number("the cost of a false pass", false_pass_cost))
     _require_tunable(given, target, cost)
+    equal_costs = cost == 1 if target else float(given.rule.alpha) == float(given.rule.beta)
+    hold = equal_costs and not free_standard
     sample = Simulation(bank, given, examinees, per_point, seed)
-    before, _ = measure(choose_method(sample, "auto", population, TOLERANCE), population)
-    with step("Tracing the frontier"):
-        frontier = searches.Frontier(bank, given, population, cost)
-        points = frontier.points()
+    way = choose_method(sample, "auto", population, TOLERANCE)
+    before = measure_with_standard(way, population, reporting)
+    frontier = searches.Frontier(bank, given, population, cost, hold=hold)
+    points = frontier.points()
     with step("Searching for bounds"):
-        design = frontier.shortest(target) if target else searches.constant_bounds(bank, given)
-    rates = _computed(bank, design, population)
-
-    def meets(found: Rates) -> bool:
         if target:
-            return found.accuracy >= target
+            design = frontier.shortest(target)
+        else:
+            design = searches.constant_bounds(bank, given, hold=hold)
+
+    def computed(design: Design) -> RatesAndStandard:
+        way = Computation(bank, required_solver(bank, design), TOLERANCE)
+        return measure_with_standard(way, population, reporting)
+
+    def meets(found: RatesAndStandard) -> bool:
+        if target:
+            return found.brackets["accuracy"][0] >= target
         return yardsticks.promise_kept(given.rule, found, per_point) is True
 
+    rates = computed(design)
     # On a short test the rates move in jumps, and a search can pass over the given design.
-    is_beaten = not meets(rates) or before.mean_length < rates.mean_length
-    if is_beaten and meets(before) and cost == 1 and is_walk(given):
-        design = searches.as_tuned(bank, given)
-        rates = _computed(bank, design, population)
+    if cost == 1 and is_walk(given) and meets(before):
+        as_given, as_found = (searches.departure(one.p_pass_at_cut) for one in (before, rates))
+        is_beaten = not meets(rates) or before.mean_length < rates.mean_length
+        if is_beaten and (as_given <= as_found or not hold):
+            design = searches.as_tuned(bank, given)
+            rates = computed(design)
     feasible = meets(rates)
-    if target:
-        design = _claiming_its_rates(design, rates)
-    simulated, _ = measure(replace(sample, design=design), population)
+    design = _with_its_claims(design, target, population)
+    simulated = measure_with_standard(replace(sample, design=design), population, reporting)
     with step("Finding what any test could do"):
         test = yardsticks.fixed_test(bank, design, bank)
         best = yardsticks.limits_of(test, design.rule, population)
         assert best is not None
         whole = None if feasible else yardsticks.limits_of(bank, design.rule, population)
-        needed = None if feasible or target else searches.items_needed(bank, design)
+        needed = None if feasible or target else searches.items_needed(bank, design, hold=hold)
         impossible = (
             target > best.ceiling if target else yardsticks.could_keep(test, given.rule) is False
         )
@@ -98,6 +117,7 @@ def tune(
         impossible=impossible,
         target_accuracy=target,
         false_pass_cost=cost,
+        free_standard=not hold,
         ceiling=best.ceiling,
         least_error_sum=best.least_error_sum,
         whole_bank=whole,
@@ -109,8 +129,10 @@ def tune(
         simulated=simulated,
         disagreements=_disagreements(rates, simulated, sample),
         bank=bank,
-        conventions=design_conventions(design)
-        | {"false_pass_cost": cost, "population": str(population), **settings},
+        _scale=reporting,
+        conventions=design_conventions(design, reporting)
+        | {"false_pass_cost": cost, "standard": "held" if hold else "free"}
+        | {"population": population_words(reporting, population), **settings},
     )
 
 
@@ -123,38 +145,44 @@ def _require_tunable(design: Design, target: float | None, cost: float) -> None:
         raise InputError(f"the cost of a false pass must be positive; got {cost:g}")
     if target is None and cost != 1:
         raise InputError("a cost goes with --accuracy; without it, set --alpha and --beta apart")
+    if target is None and isinstance(design.rule, TunedSPRT) and not design.rule.promises:
+        raise InputError("this design promises no rates; give --accuracy, or --alpha and --beta")
     if target is None and design.rule.delta == 0:
         raise InputError("α and β are rates at cut ± delta, so give delta above 0")
     if target is None and min(float(design.rule.alpha), float(design.rule.beta)) < SMALLEST_TARGET:
         raise InputError(f"tune resolves rates down to {SMALLEST_TARGET:g}; raise alpha or beta")
 
 
-def _computed(bank: Bank, design: Design, population: Population) -> Rates:
-    return measure(Computation(required_solver(bank, design), TOLERANCE), population)[0]
-
-
-def _claiming_its_rates(design: Design, rates: Rates) -> Design:
-    """The design with its real rates, rounded up, as its nominal ones."""
-    upwards = Context(prec=3, rounding=ROUND_CEILING)
+def _with_its_claims(design: Design, target: float | None, population: Population) -> Design:
+    """The design promises α and β only if they were the target."""
+    rule = design.rule
+    assert isinstance(rule, TunedSPRT)
     alpha, beta = (
-        upwards.create_decimal_from_float(max(rates.brackets[name][1], 1e-12))
-        for name in ("false_pass", "false_fail")
+        Rule.alpha if target else Decimal(show(rate)) if isinstance(rate, Default) else rate
+        for rate in (rule.alpha, rule.beta)
     )
-    if alpha + beta >= 1:  # it decides the same for nearly everyone, and can claim nothing
-        return design
-    return replace(design, rule=replace(design.rule, alpha=alpha, beta=beta))
+    return replace(design, rule=replace(rule, alpha=alpha, beta=beta, population=population))
 
 
-def _disagreements(computed: Rates, simulated: Rates, sample: Simulation) -> tuple[str, ...]:
+def _disagreements(
+    computed: RatesAndStandard, simulated: RatesAndStandard, sample: Simulation
+) -> tuple[str, ...]:
     """The figures on which the simulation lies beyond its sampling error from the computation."""
+    below, above = (round(sample.examinees * sum(row)) for row in simulated.confusion)
+    sizes = {
+        **dict.fromkeys(("accuracy", "wrongly_passed", "wrongly_failed"), sample.examinees),
+        **{"pass_rate": sample.examinees, "sensitivity": above, "specificity": below},
+        **dict.fromkeys(("false_pass", "false_fail", "p_pass_at_cut"), sample.per_point),
+    }
     plausible = {
         name: yardsticks.plausible_range(getattr(simulated, name), size, FALSE_ALARM)
-        for name, size in (
-            ("accuracy", sample.examinees),
-            ("false_pass", sample.per_point),
-            ("false_fail", sample.per_point),
-        )
+        for name, size in sizes.items()
+        if size
     }
+    if math.isfinite(found := simulated.effective_cut):
+        # Its standard error is itself estimated, from a slope, so it gets twice the room.
+        reach = 2 * STANDARD_ERRORS * simulated.standard_errors["effective_cut"]
+        plausible["effective_cut"] = (found - reach, found + reach)
     # The second term is Bernstein's: long tests may be too rare for the sample's spread to show.
     reach = STANDARD_ERRORS * simulated.standard_errors["mean_length"]
     reach += STANDARD_ERRORS**2 / 3 * sample.design.max_items / sample.examinees

@@ -1,17 +1,20 @@
 """The result of tuning: its words, tables, figures and files."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irtproof.auditing import design_file
-from irtproof.auditing.explanation import ceiling, rate, these_items
-from irtproof.auditing.rates import Rates
-from irtproof.auditing.searches import FrontierPoint
+from irtproof.auditing.content import content_tables, missed_targets
+from irtproof.auditing.explanation import ceiling, point_labels, rate, these_items
+from irtproof.auditing.rates import RatesAndStandard
+from irtproof.auditing.searches import FrontierPoint, departure
 from irtproof.auditing.yardsticks import Limits
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent, significant
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
@@ -25,18 +28,26 @@ if TYPE_CHECKING:
 LABELS = {
     "accuracy": "Accuracy",
     "mean_length": "Mean length",
-    "false_pass": "False pass at θ₁",
-    "false_fail": "False fail at θ₂",
+    "wrongly_passed": "Wrongly passed",
+    "wrongly_failed": "Wrongly failed",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "pass_rate": "Pass rate",
+    "false_pass": "False-pass rate",
+    "false_fail": "False-fail rate",
+    "p_pass_at_cut": "P(pass) at the cut",
+    "effective_cut": "Effective cut",
 }
 BOUND_ROWS = 6
 
 
 @result
-class Tuning(Result, Rates):
-    """A tuned design and its real rates (the fields of `Rates`).
+class Tuning(Result, RatesAndStandard):
+    """A tuned design and its real rates (the fields of `RatesAndStandard`).
 
     feasible: whether `design` meets the target. If not, it is the nearest that was found.
     impossible: whether no test on these items could meet it, by any rule.
+    free_standard: whether the search could move the effective cut, by request or by unequal costs.
     ceiling, least_error_sum: no test on these items has a higher accuracy, or a lower α + β.
     whole_bank: the same for every item in the bank, when the target is out of reach.
     items_needed: the maximum length at which α and β come within reach. Past the size of the
@@ -50,21 +61,24 @@ class Tuning(Result, Rates):
     impossible: bool
     target_accuracy: float | None
     false_pass_cost: float
+    free_standard: bool
     ceiling: float
     least_error_sum: float
     whole_bank: Limits | None
     items_needed: int | None
     design: Design
-    given: Rates
+    given: RatesAndStandard
     given_design: Design
     frontier: tuple[FrontierPoint, ...]
-    simulated: Rates
+    simulated: RatesAndStandard
     disagreements: tuple[str, ...]
     bank: Bank
+    _scale: ReportingScale
 
     @property
     def title(self) -> str:
-        return f"Tuned test at θ = {show(self.design.rule.cuts[0])}"
+        cut = self._scale.exact_score(self.design.rule.cuts[0])
+        return f"Tuned test at {self._scale.name} = {show(cut)}"
 
     @property
     def usable(self) -> bool:
@@ -87,12 +101,12 @@ class Tuning(Result, Rates):
 
     def blocks(self) -> Iterator[Block]:
         yield self.verdict()
-        yield Table(
-            ["", "Tuned" if self.feasible else "Nearest", "Simulated"],
-            [[label, self.text(name), self.simulated.text(name)] for name, label in LABELS.items()],
-            caption="Computed, ± a guaranteed bracket if any; simulated, ± one standard error",
+        yield self._comparison()
+        yield Text(
+            "Wrongly passed and failed are shares of the population. The effective cut is where"
+            " P(pass) is ½: the standard that a test really applies."
         )
-        yield Text(self._comparison())
+        yield from content_tables(self.content)
         yield Figure(
             "The accuracy that each mean length buys, with tuned bounds.", self._draw_frontier
         )
@@ -101,26 +115,46 @@ class Tuning(Result, Rates):
             yield Figure(
                 "Testing goes on while the log ratio is between the bounds.", self._draw_bounds
             )
+        frontier = "The frontier" + ", with the standard held" * (not self.free_standard)
         rows = [[fixed(point.mean_length, 1), fixed(point.accuracy)] for point in self.frontier]
-        yield Table(["Mean length", "Accuracy"], rows, caption="The frontier", align="r")
+        yield Table(["Mean length", "Accuracy"], rows, caption=frontier, align="r")
 
     def verdict(self) -> Verdict:
         if self.disagreements:
             names = ", ".join(LABELS[name].lower() for name in self.disagreements)
             return Verdict(f"The simulation disagrees on {names}. Do not use this design.", False)
         if not self.feasible:
-            return Verdict(
-                self._accuracy_gap() if self.target_accuracy else self._rates_gap(), False
-            )
+            gap = self._accuracy_gap() if self.target_accuracy else self._rates_gap()
+            if not (self.free_standard or self.impossible):
+                gap += " The search held the standard; --free-standard lets it move."
+            return Verdict(gap, False)
         if self.target_accuracy:
             achieved = f"{percent(self.accuracy, 2)} are classified correctly"
         else:
             achieved = f"the real rates are {rate(self.false_pass)} and {rate(self.false_fail)}"
-        return Verdict(
-            f"The target is met: {achieved}, with {fixed(self.mean_length, 1)} items on average."
-            " An independent simulation agrees.",
-            True,
-        )
+        given, missed = self.given, missed_targets(self.content)
+        sentences = [
+            f"The target is met: {achieved}, with {fixed(self.mean_length, 1)} items on average.",
+            self._standard(),
+            f"It wrongly passes {percent(self.wrongly_passed)} of the population and wrongly fails"
+            f" {percent(self.wrongly_failed)}; the given design, {percent(given.wrongly_passed)}"
+            f" and {percent(given.wrongly_failed)} with {fixed(given.mean_length, 1)} items.",
+            "An independent simulation agrees.",
+            missed,
+        ]
+        return Verdict(" ".join(filter(None, sentences)), not missed)
+
+    def _standard(self) -> str:
+        chance = f"an examinee at the cut passes with probability {fixed(self.p_pass_at_cut, 3)}"
+        if departure(self.p_pass_at_cut) == 1:
+            return f"The standard is held: {chance}."
+        if math.isfinite(self.effective_cut):
+            places = self._scale.places(3)
+            chance += f", and the effective cut is {fixed(self.effective_cut, places)}"
+        moved = "lower" if self.p_pass_at_cut > 0.5 else "higher"
+        if self.free_standard:
+            return f"The standard is {moved} than the cut: {chance}."
+        return f"The standard is {moved} than the cut, and no nearer one was found: {chance}."
 
     def _accuracy_gap(self) -> str:
         assert self.target_accuracy is not None
@@ -157,12 +191,20 @@ class Tuning(Result, Rates):
             " and new ones like those in the test."
         )
 
-    def _comparison(self) -> str:
-        rule = self.given_design.rule
-        return (
-            f"The given design ({rule.name}, α = {show(rule.alpha)}, β = {show(rule.beta)}) has"
-            f" accuracy {self.given.text('accuracy')} with {self.given.text('mean_length')} items."
-        )
+    def _comparison(self) -> Table:
+        labels = LABELS | point_labels(self._scale, self.cuts[0])
+        designs = {
+            f"Given ({self.given_design.rule.name})": self.given,
+            "Tuned" if self.feasible else "Nearest": self,
+            "The same, simulated": self.simulated,
+        }
+        caption = "Computed, ± a guaranteed bracket if any; simulated, ± one standard error"
+        caption += ". The given design is simulated" * bool(self.given.standard_errors)
+        rows = [[labels[name], *(one.text(name) for one in designs.values())] for name in LABELS]
+        if self.given_design.rule.delta == 0:  # its θ₁ and θ₂ are not the tuned design's
+            for name, row in zip(LABELS, rows, strict=True):
+                row[1] = "" if name in ("false_pass", "false_fail") else row[1]
+        return Table(["", *designs], rows, caption=caption)
 
     def _bounds_table(self) -> Table:
         lower, upper, threshold = stopping_bounds(self.design)
@@ -174,7 +216,8 @@ class Tuning(Result, Rates):
             rows = [[f"{first} to {last - 1}", *rows[0][1:]]]
         rows.append([str(last), "otherwise", significant(threshold)])
         header = ["After item", "Fail at or below", "Pass at or above"]
-        caption = "Bounds on the log ratio ℓ(θ₂) − ℓ(θ₁); --bounds FILE writes them all"
+        low, high = self._scale.point_names
+        caption = f"Bounds on the log ratio ℓ({high}) − ℓ({low}); --bounds FILE writes them all"
         return Table(header, rows, caption=caption, align="r")
 
     def _draw_frontier(self, ax: "Axes") -> None:

@@ -11,6 +11,7 @@ from irtproof.banks.writing import parameter_columns
 from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import significant
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import require_bank
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem, PartialCreditItem
@@ -36,6 +37,7 @@ class BankDescription(Result):
     items: tuple[Mapping[str, Any], ...]
     columns: Mapping[str, tuple[str, ...]]
     reversed_items: tuple[str, ...]
+    _scale: ReportingScale
 
     @property
     def title(self) -> str:
@@ -68,6 +70,8 @@ class BankDescription(Result):
         falling = [item.id for item in self.bank if sum(slope_steps(item)) < 0]
         facts["negative slopes"] = f"{len(falling):,} ({listed(falling)})" if falling else ""
         facts["reversed"] = ", ".join(self.reversed_items)
+        if not self._scale.is_theta:
+            facts["scale"] = f"{self._scale}; the parameters below are on θ"
         facts["text columns"] = ", ".join(self.columns)
         return {name: value for name, value in facts.items() if value}
 
@@ -94,12 +98,13 @@ class BankDescription(Result):
             ]
             if points:
                 x, y = zip(*points, strict=True)
+                x = tuple(map(self._scale.score, x))
                 ax.plot(x, y, marker, fillstyle="none", label=label, rasterized=len(x) > TABLE_ROWS)
-        ax.set(xlabel="b, on the θ scale", ylabel="slope D a")
+        ax.set(xlabel=f"b, as {self._scale.name}", ylabel="slope D a")
         ax.legend(frameon=True)
 
 
-def describe_bank(bank: Bank) -> BankDescription:
+def describe_bank(bank: Bank, *, scale: ScaleLike = None) -> BankDescription:
     """The format, models, metric and parameters of a bank, as every other function sees them."""
     require_bank(bank)
     names = {family: [f.name for f in fields(family)] for family in _FORMULAS}
@@ -114,4 +119,6 @@ def describe_bank(bank: Bank) -> BankDescription:
         items=items,
         columns=bank.columns,
         reversed_items=bank.reversed_items,
+        _scale=(reporting := as_scale(scale)),
+        conventions=reporting.conventions,
     )

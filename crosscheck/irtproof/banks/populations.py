@@ -1,6 +1,7 @@
 """A population given as weighted nodes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
@@ -8,12 +9,14 @@ from statistics import fmean, median_low
 from typing import Any
 
 from irtproof.banks.tables import Table, fold, read_table
+from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, as_number, show
 from irtproof_numeric.data.population import LEAST_GAP, Density, Discrete
 
+_SCALED = tuple(map(fold, ("scaled_score", "scale_score")))
 _NAMES = {
-    "theta": ("theta", "θ", "node", "nodes", "point", "points", "ability"),
+    "theta": ("theta", "θ", "node", "nodes", "point", "points", "ability", *_SCALED),
     "weight": ("weight", "weights", "w", "probability", "proportion", "frequency", "count"),
 }
 _EXPECTED = "the columns theta and weight"
@@ -21,12 +24,14 @@ _EXPECTED = "the columns theta and weight"
 _LEAST_UNEVEN_ROWS = 5
 
 
-def read_population(source: Any, *, point_masses: bool = False) -> Density | Discrete:
+def read_population(
+    source: Any, *, point_masses: bool = False, scale: ScaleLike = None
+) -> Density | Discrete:
     """Read a file or data frame with the columns theta (or node) and weight.
 
     Weights are relative: they may be counts or proportions. An evenly spaced table, or a
     quadrature rule such as Gauss-Hermite's, is a `Density`. Any other table is `Discrete`, and
-    with `point_masses` every table is.
+    with `point_masses` every table is. A column scaled_score, in place of theta, is on `scale`.
     """
     known = {name for names in _NAMES.values() for name in names}
     table = read_table(source, knows=lambda name: fold(name) in known, expected=_EXPECTED)
@@ -44,7 +49,12 @@ def read_population(source: Any, *, point_masses: bool = False) -> Density | Dis
         points = Discrete(nodes, weights)
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
-    return points if point_masses else _as_meant(points)
+    meant = points if point_masses else _as_meant(points)
+    if fold(table.header[columns[0]]) not in _SCALED:
+        return meant
+    if scale is None:
+        raise InputError(f"{table.name} has scaled scores; give their scale, as in --scale 50,10")
+    return replace(meant, nodes=tuple(map(as_scale(scale).to_theta, meant.nodes)))
 
 
 def _as_meant(points: Discrete) -> Density | Discrete:

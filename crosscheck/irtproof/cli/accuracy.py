@@ -41,7 +41,8 @@ def command(
         lambda: irtproof.accuracy(
             reading.read(bank),
             **cuts.keywords(),
-            population=population.read(),
+            population=population.read(reading.scale),
+            scale=reading.scale,
             method=method,
             theta=theta,
             route=route,

@@ -50,9 +50,10 @@ def command(
         items = reading.read(bank)
         return irtproof.audit(
             items,
-            design.read(items),
+            design.read(items, reading.scale),
             method=method,
-            population=population.read(),
+            population=population.read(reading.scale),
+            scale=reading.scale,
             theta=theta or None,
             tolerance=tolerance,
             examinees=examinees,

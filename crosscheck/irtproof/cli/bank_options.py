@@ -1,6 +1,6 @@
 """Options that say how a bank is read, and who takes the test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +28,10 @@ class BankOptions:
     """Use the rows that have this value, such as one form or subscale."""
     columns: Annotated[tuple[str, ...], Parameter(metavar="a=NAME,b=NAME")] = ()
     """The file's own names for the parameters."""
+    reverse: Annotated[tuple[str, ...], Parameter(metavar="ID,ID")] = ()
+    """Score these items the other way round."""
+    scale: Annotated[str | None, Parameter(metavar="A,B", allow_leading_hyphen=True)] = None
+    """Give and read cuts, delta, --theta, --mean and --sd as A + B θ: 50,10 for T-scores."""
 
     def read(self, path: str) -> "irtproof.Bank":
         return irtproof.read_bank(
@@ -35,12 +39,13 @@ class BankOptions:
             D=self.D,
             model=self.model,
             items=self.items,
+            reverse=",".join(self.reverse) or None,
             where=pairs("--where", self.where),
             columns=pairs("--columns", [pair for text in self.columns for pair in text.split(",")]),
         )
 
     def read_if_given(self, path: str | None) -> "irtproof.Bank | None":
-        if path is None and self != AS_WRITTEN:
+        if path is None and replace(self, scale=None) != AS_WRITTEN:
             raise irtproof.InputError("options that say how to read a bank need a bank")
         return None if path is None else self.read(path)
 
@@ -49,15 +54,15 @@ class BankOptions:
 @dataclass(frozen=True, kw_only=True)
 class PopulationOptions:
     mean: Numeral | None = None
-    """The mean of a normal population; 0 if left out."""
+    """The mean of a normal population; θ = 0 if left out."""
     sd: Numeral | None = None
-    """Its standard deviation; 1 if left out."""
+    """Its standard deviation; 1 on θ if left out."""
     nodes: Path | None = None
     """A table with the columns theta and weight, in place of a normal population."""
     point_masses: bool = False
     """Put each weight of --nodes on its θ alone, as cacIRT and irtQ do, and not in a density."""
 
-    def read(self) -> Population:
+    def read(self, scale: str | None) -> Population:
         given = {name: text for name, text in (("mean", self.mean), ("sd", self.sd)) if text}
         if self.nodes is None:
             if self.point_masses:
@@ -65,7 +70,7 @@ class PopulationOptions:
             return irtproof.Normal(**given)  # type: ignore[arg-type]
         if given:
             raise irtproof.InputError("give --nodes, or --mean and --sd, but not both")
-        return irtproof.read_population(self.nodes, point_masses=self.point_masses)
+        return irtproof.read_population(self.nodes, point_masses=self.point_masses, scale=scale)
 
 
 AS_WRITTEN = BankOptions()

@@ -9,7 +9,7 @@ def command(
     bank: BankPath | None = None,
     /,
     *,
-    cut: Numeral = "0",
+    cut: Numeral | None = None,
     most_items: int = 300,
     reading: BankOptions = AS_WRITTEN,
     output: Output = PLAIN_OUTPUT,
@@ -17,11 +17,13 @@ def command(
     """Compare the generated, fast and precise routes, on built-in inputs or on a bank.
 
     Args:
-        cut: Where the bank's classifications are checked, on the θ scale.
+        cut: Where the bank's classifications are checked; θ = 0 if left out.
         most_items: Of a larger bank, check this many items, evenly spaced.
     """
     outcome = output.show(
-        lambda: irtproof.crosscheck(reading.read_if_given(bank), cut=cut, most_items=most_items),
+        lambda: irtproof.crosscheck(
+            reading.read_if_given(bank), cut=cut, scale=reading.scale, most_items=most_items
+        ),
         inputs=[bank],
     )
     return 0 if outcome.ok else 1

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import irtproof
-from irtproof.auditing.designs import DesignKeywords, as_design
 from irtproof.cli.options import Numeral, Numerals, pairs
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
@@ -17,15 +16,17 @@ from irtproof_numeric.data.design import Design
 @dataclass(frozen=True, kw_only=True)
 class DesignOptions:
     cut: Numerals = ()
-    """The cut on the θ scale. Repeat it for more than two categories."""
+    """The cut, on θ or on --scale. Repeat it for more than two categories."""
     rule: str | None = None
     """The stopping rule: sprt (the default), glr, ilr, ci or bayes."""
     delta: Numeral | None = None
-    """Half the width of the indifference region; 0.2 if left out."""
+    """Half the width of the indifference region; 0.2 on θ if left out."""
     alpha: Numeral | None = None
     """The nominal false-pass rate at cut − delta; 0.05 if left out."""
     beta: Numeral | None = None
     """The nominal false-fail rate at cut + delta; 0.05 if left out."""
+    confidence: Numeral | None = None
+    """The ci rule's two-sided level, in place of --alpha and --beta; 0.9 if left out."""
     min_items: int | None = None
     """The least length; a tenth of the greatest if left out."""
     max_items: int | None = None
@@ -35,7 +36,7 @@ class DesignOptions:
     ] = None
     """Where suprema, integrals and estimates are taken; -6 6 if left out."""
     forced: str | None = None
-    """The decision at the greatest length: midpoint (the default), sign or estimate."""
+    """The decision at the greatest length: midpoint (the default), sign or estimate (ci's)."""
     curtailment: Numeral | None = None
     """Also stop when the final decision has this probability; 1 means when it is certain."""
     selection: str | None = None
@@ -60,11 +61,13 @@ class DesignOptions:
         """The files that these options read."""
         return [self.design] if self.design else []
 
-    def read(self, bank: Bank) -> Design:
-        rule, keywords = self.arguments(bank)
-        return as_design(bank, rule, **keywords)
+    def read(self, bank: Bank, scale: str | None) -> Design:
+        from irtproof.auditing.designs import as_design
 
-    def arguments(self, bank: Bank) -> tuple[Design | str, DesignKeywords]:
+        rule, keywords = self.arguments(bank)
+        return as_design(bank, rule, scale, **keywords)
+
+    def arguments(self, bank: Bank) -> tuple[Design | str, dict[str, Any]]:
         """The saved design or the rule's name, and the other options."""
         saved = irtproof.read_design(self.design, bank) if self.design else None
         rule = self.rule and self.rule.lower()
@@ -73,14 +76,15 @@ class DesignOptions:
                 f"the design has rule {saved.rule.name}, and an option says {rule};"
                 " leave the option out"
             )
-        prior = (self.prior_mean or 0, self.prior_sd or 1)
-        return saved or rule or "sprt", DesignKeywords(
+        prior = {name: x for name, x in (("mean", self.prior_mean), ("sd", self.prior_sd)) if x}
+        return saved or rule or "sprt", dict(  # noqa: C408
             cut=self.cut or None,
             delta=self.delta,
             alpha=self.alpha,
             beta=self.beta,
+            confidence=self.confidence,
             theta_range=self.theta_range,
-            prior=irtproof.Normal(*prior) if self.prior_mean or self.prior_sd else None,  # type: ignore[arg-type]
+            prior=irtproof.Normal(**prior) if prior else None,  # type: ignore[arg-type]
             min_items=self.min_items,
             max_items=self.max_items,
             forced=self.forced and self.forced.lower(),

@@ -27,6 +27,6 @@ def command(
         understood = reading.read(bank)
         if write:
             irtproof.write_bank(understood, write)
-        return irtproof.describe_bank(understood)
+        return irtproof.describe_bank(understood, scale=reading.scale)
 
     output.show(describe, inputs=[bank], also_writes=[write])

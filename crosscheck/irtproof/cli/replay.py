@@ -43,11 +43,12 @@ def command(
         items = reading.read(bank)
         replay = irtproof.replay(
             items,
-            design.read(items),
+            design.read(items, reading.scale),
             responses,
             lowest_score=lowest_score,
             seed=seed,
-            population=population.read(),
+            population=population.read(reading.scale),
+            scale=reading.scale,
         )
         if traces:
             replay.traces_to_csv(traces)

@@ -14,7 +14,7 @@ TwoRoutes = Literal["fast", "precise"]
 @dataclass(frozen=True, kw_only=True)
 class CutOptions:
     cut: Numerals = ()
-    """The cut on the θ scale: who is truly above it."""
+    """The cut, on θ or on --scale: who is truly above it."""
     cut_score: Numerals = ()
     """The cut on the summed score, such as 10 for "10 or more". Give this, --cut or both."""
     ties: Literal["pass", "fail", "split"] = "pass"

@@ -27,7 +27,12 @@ def command(
     """
     output.show(
         lambda: irtproof.scores(
-            reading.read(bank), theta, lowest_score=lowest_score, route=route, digits=digits
+            reading.read(bank),
+            theta,
+            lowest_score=lowest_score,
+            scale=reading.scale,
+            route=route,
+            digits=digits,
         ),
         inputs=[bank],
     )

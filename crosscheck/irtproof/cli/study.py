@@ -24,9 +24,12 @@ def command(
         csv: Where the cells go; for NAME.toml, NAME-cells.csv if left out.
         scheduler: Run the cells on the Dask cluster at this address.
     """
+    from irtproof.studies.study import output_files
     from irtproof.studies.study_file import read_plan
 
     inputs = [file, *read_plan(file)[1]] if output.html else []
     output.show(
-        lambda: irtproof.study(file, csv=csv, scheduler=scheduler), inputs=inputs, also_writes=[csv]
+        lambda: irtproof.study(file, csv=csv, scheduler=scheduler),
+        inputs=inputs,
+        also_writes=output_files(file, csv),
     )

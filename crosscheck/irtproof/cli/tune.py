@@ -27,6 +27,7 @@ def command(
     *,
     accuracy: Numeral | None = None,
     false_pass_cost: Numeral = "1",
+    free_standard: bool = False,
     save: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     bounds: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     examinees: int = 100_000,
@@ -43,6 +44,7 @@ def command(
         accuracy: Find the shortest test with this accuracy. If left out, --alpha and --beta are the
             target.
         false_pass_cost: With --accuracy, how many false fails one false pass is as bad as.
+        free_standard: Let the effective cut move. Otherwise P(pass) at the cut stays at ½.
         save: Write the design to this JSON file, for audit --design.
         bounds: Write the items, their steps and the bounds to this CSV file, for a delivery system.
         examinees: The size of the simulated population that confirms the design.
@@ -54,10 +56,12 @@ def command(
         items = reading.read(bank)
         tuned = irtproof.tune(
             items,
-            design.read(items),
+            design.read(items, reading.scale),
             accuracy=accuracy,
             false_pass_cost=false_pass_cost,
-            population=population.read(),
+            free_standard=free_standard,
+            population=population.read(reading.scale),
+            scale=reading.scale,
             examinees=examinees,
             per_point=per_point,
             seed=seed,

@@ -51,7 +51,8 @@ def command(
             certainty=certainty,
             ties=ties,
             lowest_score=lowest_score,
-            population=population.read(),
+            population=population.read(reading.scale),
+            scale=reading.scale,
             seed=seed,
             **options,
         )

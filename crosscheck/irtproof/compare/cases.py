@@ -1,5 +1,6 @@
 """The built-in inputs. D is not 1, c is not 0 and α is not β, since faults hide there."""
 
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -73,7 +74,8 @@ RULE_DESIGNS = (
 
 
 def sample(bank: Bank, size: int) -> Bank:
-    """At most `size` items, evenly spaced through the bank."""
+    """At most `size` items, evenly spaced through the bank, which take responses as scored."""
+    bank = replace(bank, reversed_items=()) if bank.reversed_items else bank
     if len(bank) <= size:
         return bank
     return bank.take(len(bank) * k // size for k in range(size))

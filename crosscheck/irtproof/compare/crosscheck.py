@@ -13,16 +13,18 @@ from irtproof.compare.curves import QUANTITIES, check_quantity
 from irtproof.compare.estimators import check_estimators
 from irtproof.compare.scales import check_accuracy, check_closed_forms, check_interval
 from irtproof.compare.sequential import check_every_path, check_simulation, check_strings
+from irtproof.placement import cuts_on_theta
 from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
 from irtproof.report.digits import significant
 from irtproof.report.progress import step
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof.routes import require_bank
-from irtproof.scales.scale import Ties, require_rising
+from irtproof.scales.fixed_test import Ties, require_rising
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.limits import TEST_ITEMS, require_count
-from irtproof_numeric.data.numbers import NumberLike, as_number
+from irtproof_numeric.data.numbers import DefaultInt, NumberLike, as_number
 from irtproof_numeric.data.rules import GLR, SPRT, THETA_RANGE
 
 Job: TypeAlias = Callable[[], Iterable[Check]]
@@ -91,18 +93,24 @@ class Crosscheck(Result):
 
 
 def crosscheck(
-    bank: Bank | None = None, *, cut: NumberLike = 0, most_items: int = MOST_ITEMS
+    bank: Bank | None = None,
+    *,
+    cut: NumberLike | None = None,
+    scale: ScaleLike = None,
+    most_items: int = MOST_ITEMS,
 ) -> Crosscheck:
     """Compare the generated, fast and precise routes.
 
     With no bank the inputs are built in, ordinary and extreme. Of a bank, at most `most_items`
-    evenly spaced items are checked, and classifications are made at `cut`.
+    evenly spaced items are checked, and classifications are made at `cut`, or else at θ = 0.
     """
     if bank is None:
         return run_checks(built_in_jobs(), [], None, {})
     require_bank(bank)
     require_count("most_items", most_items, most=TEST_ITEMS)
-    reach = max(THETA_RANGE[1], math.ceil(abs(float(as_number("the cut", cut)))) + 1)
+    asked = DefaultInt(0) if cut is None else as_number("the cut", cut)
+    (cut,) = cuts_on_theta(bank, reporting := as_scale(scale), [asked])
+    reach = max(THETA_RANGE[1], math.ceil(abs(float(cut))) + 1)
     settings: dict[str, Any] = {"cut": cut, "beta": "0.1", "theta_range": (-reach, reach)}
     sprt, glr = (as_design(bank, rule(**settings)) for rule in (SPRT, GLR))
     jobs, notes = formula_jobs(bank, most_items)
@@ -122,7 +130,8 @@ def crosscheck(
     else:
         jobs.append(partial(check_interval, cases.sample(bank, most_items), cut=cut))
         jobs.append(partial(check_accuracy, few, cut=cut))
-    return run_checks(jobs, notes, bank, {"cut": sprt.rule.cut, "most_items": most_items})
+    conventions = {**reporting.conventions, "cut": reporting.exact_score(cut)}
+    return run_checks(jobs, notes, bank, conventions | {"most_items": most_items})
 
 
 def formula_jobs(

@@ -8,6 +8,7 @@ from irtproof.compare.curves import DIGITS, patterns
 from irtproof.compare.tolerance import allowed_error
 from irtproof.precise.sensitivity import tolerance_scale
 from irtproof.quantities import log_likelihood
+from irtproof.reporting_scale import TRUSTED_THETA
 from irtproof.scoring.estimates import Method, estimate, summed_score_eap
 from irtproof_numeric.data.bank import Bank
 
@@ -15,7 +16,7 @@ from irtproof_numeric.data.bank import Bank
 def check_estimators(bank: Bank) -> Iterator[Check]:
     for method in get_args(Method):
         yield from _check_method(bank, method)
-    fast, precise = summed_score_eap(bank), summed_score_eap(bank, digits=15)
+    fast, precise = (summed_score_eap(bank, scale=TRUSTED_THETA, digits=d) for d in (None, 15))
     for column in ("theta", "standard_error", "probability"):
         pairs = zip(getattr(fast, column), getattr(precise, column), strict=True)
         for score, (value, truth) in enumerate(pairs):
@@ -25,8 +26,8 @@ def check_estimators(bank: Bank) -> Iterator[Check]:
 
 def _check_method(bank: Bank, method: Method) -> Iterator[Check]:
     responses = patterns(bank)
-    fast = estimate(bank, responses, method=method)
-    precise = estimate(bank, responses, method=method, digits=DIGITS)
+    fast = estimate(bank, responses, method=method, scale=TRUSTED_THETA)
+    precise = estimate(bank, responses, method=method, scale=TRUSTED_THETA, digits=DIGITS)
     for n, pattern in enumerate(responses):
         name, where = f"{method.upper()} estimate", f"pattern {' '.join(map(str, pattern))}"
         value, truth = fast.theta[n], precise.theta[n]

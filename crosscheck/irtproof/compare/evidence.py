@@ -42,16 +42,16 @@ def evidence(found: Result) -> Crosscheck | None:
 
 def interval_jobs(found: UnreliabilityInterval) -> list[Job]:
     """The same interval on the precise route; for a long test, at the same θ on fewer items."""
-    scale = found._scale
-    cuts = {"cut": scale.theta_cuts or None, "cut_score": scale.cut_scores or None}
-    if len(scale.bank) > MOST_ITEMS:
-        cuts = {"cut": tuple(cut.theta for cut in scale.cuts)}
+    test = found._test
+    cuts = {"cut": test.theta_cuts or None, "cut_score": test.cut_scores or None}
+    if len(test.bank) > MOST_ITEMS:
+        cuts = {"cut": tuple(cut.theta for cut in test.cuts)}
     check = partial(
         check_interval,
-        cases.sample(scale.bank, MOST_ITEMS),
+        cases.sample(test.bank, MOST_ITEMS),
         certainty=list(dict.fromkeys(one.certainty for one in found.intervals)),
-        ties=scale.ties,
-        population=scale.population,
+        ties=test.ties,
+        population=test.population,
         **cuts,
     )
     return [check]

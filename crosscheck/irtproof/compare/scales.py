@@ -7,9 +7,10 @@ from typing import Any, get_args
 
 from irtproof.compare import cases
 from irtproof.compare.checks import Check, compared
+from irtproof.reporting_scale import TRUSTED_THETA
 from irtproof.scales.accuracy import Method, MethodAccuracy, accuracy
+from irtproof.scales.fixed_test import CERTAINTY, Several, Ties
 from irtproof.scales.interval import unreliability_interval
-from irtproof.scales.scale import CERTAINTY, Several, Ties
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import Item, LogisticItem
 from irtproof_numeric.data.numbers import Number, as_numbers, show
@@ -31,6 +32,7 @@ def check_interval(bank: Bank, certainty: Several = CERTAINTY, **options: Any) -
     """
     bank = replace(bank, items=tuple(map(_with_decimal_asymptotes, bank)))
     options["certainty"] = [_as_printed(level) for level in as_numbers("the certainty", certainty)]
+    options["scale"] = TRUSTED_THETA
     fast = unreliability_interval(bank, **options)
     precise = unreliability_interval(bank, digits=DIGITS, **options)
     for value, truth in zip(fast.intervals, precise.intervals, strict=True):
@@ -57,6 +59,7 @@ def _as_printed(number: Number) -> Number:
 
 def check_accuracy(bank: Bank, **options: Any) -> Iterator[Check]:
     """`options` are those of `accuracy`."""
+    options["scale"] = TRUSTED_THETA
     fast, precise = accuracy(bank, **options), accuracy(bank, digits=DIGITS, **options)
     for method in get_args(Method):
         values, truths = (dict(_indices(getattr(found, method))) for found in (fast, precise))

@@ -36,6 +36,11 @@ class Result:
     conventions: Mapping[str, object] = field(default_factory=dict)
     bank: Bank | None = None
 
+    def __post_init__(self) -> None:
+        if self.bank and self.bank.reversed_items:
+            stated = {**self.conventions, "reversed": self.bank.reversed_items}
+            object.__setattr__(self, "conventions", stated)
+
     @property
     def title(self) -> str:
         raise NotImplementedError

@@ -10,10 +10,18 @@ from irtproof.report.blocks import Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.progress import step
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ScaleLike
 from irtproof.routes import Route, RouteName
 from irtproof.scales.figures import draw_correct, information_figure, legend_above
+from irtproof.scales.fixed_test import (
+    FixedTest,
+    Several,
+    Ties,
+    checked_test,
+    rule_words,
+    two_routes,
+)
 from irtproof.scales.interval import OneOrSeveral, one_or_several
-from irtproof.scales.scale import Scale, Several, Ties, checked_scale, rule_words, two_routes
 from irtproof_numeric.classification import accuracy as fast
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import require_choice
@@ -91,17 +99,17 @@ class Accuracy(Result):
     rules: tuple[str, ...]
     lee: MethodAccuracy
     rudner: MethodAccuracy
-    _scale: Scale
+    _test: FixedTest
 
     @property
     def title(self) -> str:
-        return f"Classification accuracy: {self._scale}"
+        return f"Classification accuracy: {self._test}"
 
     def blocks(self) -> Iterator[Block]:
         yield self._verdict()
-        yield Figure("The chance of a correct classification at each θ.", self._draw)
-        cuts = [cut.theta_cut for cut in self.lee.cuts]
-        yield information_figure(self._scale.bank, cuts, self._scale.population)
+        caption = f"The chance of a correct classification at each {self._test.scale.name}."
+        yield Figure(caption, self._draw)
+        yield information_figure(self._test)
         yield from self._marginal_tables()
         yield self._confusion_table()
         yield self._conditional_table()
@@ -129,10 +137,12 @@ class Accuracy(Result):
             rows = [[name, *(fixed(getattr(s, name)) for s in sources)] for name in names]
             return Table(["", *_NAMES.values()], rows, caption=caption)
 
+        scale = self._test.scale
         if len(self.rules) > 1:
             yield table("All cuts together", _MARGINAL, self.lee, self.rudner)
         for rule, lee, rudner in zip(self.rules, self.lee.cuts, self.rudner.cuts, strict=True):
-            yield table(f"{rule}; cut θ = {fixed(lee.theta_cut)}", _AT_A_CUT, lee, rudner)
+            cut = fixed(lee.theta_cut) if scale.is_theta else scale.text(lee.theta_cut, 4)
+            yield table(f"{rule}; cut {scale.name} = {cut}", _AT_A_CUT, lee, rudner)
 
     def _confusion_table(self) -> Table:
         count = len(self.confusion)
@@ -147,45 +157,49 @@ class Accuracy(Result):
         )
 
     def _conditional_table(self) -> Table:
+        scale = self._test.scale
         rows = [
-            [show(a.theta), *map(fixed, (a.accuracy, a.consistency, b.accuracy, b.consistency))]
+            [
+                show(scale.exact_score(a.theta)),
+                *map(fixed, (a.accuracy, a.consistency, b.accuracy, b.consistency)),
+            ]
             for a, b in zip(self.lee.conditional, self.rudner.conditional, strict=True)
         ]
-        header = ["θ", "Lee accuracy", "Lee consistency", "Rudner accuracy", "Rudner consistency"]
-        return Table(header, rows, caption="At fixed θ", align="r")
+        header = ["Lee accuracy", "Lee consistency", "Rudner accuracy", "Rudner consistency"]
+        return Table([scale.name, *header], rows, caption=f"At fixed {scale.name}", align="r")
 
     def _draw(self, ax: "Axes") -> None:
-        draw_correct(ax, self._scale, _NAMES)
+        draw_correct(ax, self._test, _NAMES)
         legend_above(ax)
 
 
-def _marginal(scale: Scale, method: str, route: Route) -> tuple[Any, dict[str, Number]]:
+def _marginal(test: FixedTest, method: str, route: Route) -> tuple[Any, dict[str, Number]]:
     """The confusion table, and the fields of a `CutAccuracy`, which are meant for one cut."""
     found: Any
     if route.digits:
         from irtproof.precise import accuracy as precise
 
-        options = scale.precise_options(route)
-        found = precise.accuracy(scale.bank, method=method, population=scale.population, **options)
+        options = test.precise_options(route)
+        found = precise.accuracy(test.bank, method=method, population=test.population, **options)
         of_cut = found.sensitivity[0], found.specificity[0], found.cuts[0]
     else:
-        found = fast.accuracy(scale.bank, scale.cuts, scale.population, method)
-        of_cut = found.recall[-1], found.recall[0], scale.cuts[0].theta
+        found = fast.accuracy(test.bank, test.cuts, test.population, method)
+        of_cut = found.recall[-1], found.recall[0], test.cuts[0].theta
     values = map(route.shown, (found.accuracy, found.consistency, found.kappa, *of_cut))
     return route.shown(found.confusion), dict(zip((*_AT_A_CUT, "theta_cut"), values, strict=True))
 
 
 def _conditional(
-    scale: Scale, method: str, route: Route, theta: Sequence[Number]
+    test: FixedTest, method: str, route: Route, theta: Sequence[Number]
 ) -> tuple[Conditional, ...]:
     found: Sequence[Any]
     if route.digits:
         from irtproof.precise.accuracy import conditional_accuracy
 
-        options = scale.precise_options(route)
-        found = conditional_accuracy(scale.bank, theta, method=method, **options)
+        options = test.precise_options(route)
+        found = conditional_accuracy(test.bank, theta, method=method, **options)
     else:
-        found = fast.conditional_accuracy(scale.bank, scale.cuts, as_floats(theta), method)
+        found = fast.conditional_accuracy(test.bank, test.cuts, as_floats(theta), method)
     columns = (route.shown(column).tolist() for column in found)
     return tuple(
         Conditional(theta=point, probabilities=tuple(p), accuracy=right, consistency=same)
@@ -193,29 +207,31 @@ def _conditional(
     )
 
 
-def _by_method(scale: Scale, method: str, route: Route, theta: Sequence[Number]) -> MethodAccuracy:
-    confusion, together = _marginal(scale, method, route)
+def _by_method(
+    test: FixedTest, method: str, route: Route, theta: Sequence[Number]
+) -> MethodAccuracy:
+    confusion, together = _marginal(test, method, route)
     each = [together]
-    if len(scale.cuts) > 1:
+    if len(test.cuts) > 1:
         singles = (
-            replace(scale, theta_cuts=scale.theta_cuts[k:][:1], cut_scores=scale.cut_scores[k:][:1])
-            for k in range(len(scale.cuts))
+            replace(test, theta_cuts=test.theta_cuts[k:][:1], cut_scores=test.cut_scores[k:][:1])
+            for k in range(len(test.cuts))
         )
         each = [_marginal(single, method, route)[1] for single in singles]
     return MethodAccuracy(
         **{name: together[name] for name in _MARGINAL},
         confusion=tuple(map(tuple, confusion.tolist())),
         cuts=tuple(CutAccuracy(**figures) for figures in each),
-        conditional=_conditional(scale, method, route, theta),
+        conditional=_conditional(test, method, route, theta),
     )
 
 
-def _reliability(scale: Scale, route: Route) -> Sequence[Any]:
+def _reliability(test: FixedTest, route: Route) -> Sequence[Any]:
     if route.digits:
         from irtproof.precise.accuracy import reliability
 
-        return reliability(scale.bank, population=scale.population, digits=route.digits)
-    return fast.reliability(scale.bank, scale.population)
+        return reliability(test.bank, population=test.population, digits=route.digits)
+    return fast.reliability(test.bank, test.population)
 
 
 def _typical_theta(population: Population) -> Sequence[Number]:
@@ -235,6 +251,7 @@ def accuracy(
     ties: Ties = "pass",
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
     method: Method = "lee",
     theta: Several | None = None,
     route: RouteName | None = None,
@@ -248,19 +265,20 @@ def accuracy(
     Kappa is (consistency − Σ m_k²)/(1 − Σ m_k²), where m_k is the mean of p_k. Alpha and the
     reliability Var T / Var X are those that the model implies for the summed score.
 
-    Cuts are given as for `unreliability_interval`. Conditional figures are at `theta`.
+    Cuts and `scale` are as for `unreliability_interval`. Conditional figures are at `theta`.
     """
     chosen = two_routes(route, digits)
     require_choice("method", method, _NAMES)
-    scale = checked_scale(bank, cut, cut_score, ties, lowest_score, population)
-    rules = tuple(rule_words(scale.scores.start + each.boundary) for each in scale.cuts)
-    points = (() if theta is None else as_numbers("θ", theta)) or _typical_theta(population)
+    test = checked_test(bank, cut, cut_score, ties, lowest_score, population, scale)
+    rules = tuple(rule_words(test.scores.start + each.boundary) for each in test.cuts)
+    asked = () if theta is None else as_numbers("θ", theta)
+    points = list(map(test.scale.to_theta, asked)) or _typical_theta(test.population)
     methods = {}
     with step("Averaging over the population", sum(_WORK.values())) as advance:
         for name in _NAMES:
-            methods[name] = _by_method(scale, name, chosen, points)
+            methods[name] = _by_method(test, name, chosen, points)
             advance(_WORK[name])
-        alpha, reliability = map(chosen.shown, _reliability(scale, chosen))
+        alpha, reliability = map(chosen.shown, _reliability(test, chosen))
     top = methods[method]
     return Accuracy(
         method=method,
@@ -276,7 +294,7 @@ def accuracy(
         rules=rules,
         lee=methods["lee"],
         rudner=methods["rudner"],
-        _scale=scale,
-        conventions=scale.conventions | chosen.conventions,
+        _test=test,
+        conventions=test.conventions | chosen.conventions,
         bank=bank,
     )

@@ -9,10 +9,10 @@ from irtproof.report.blocks import TABLE_ROWS, Block, Figure, Table, Text, Verdi
 from irtproof.report.digits import fixed, percent
 from irtproof.report.progress import step
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ReportingScale, ScaleLike
 from irtproof.scales.figures import legend_above
-from irtproof.scales.interval import span
+from irtproof.scales.fixed_test import CERTAINTY, checked_test
 from irtproof.scales.planning import dividing_theta, hopeless, share_words
-from irtproof.scales.scale import CERTAINTY, checked_scale
 from irtproof_numeric.classification.cut_table import hit_rates
 from irtproof_numeric.classification.cuts import is_true_score, place_cuts
 from irtproof_numeric.classification.groups import Group
@@ -56,6 +56,7 @@ class CutScoreTable(Result):
     rows: tuple[CutScoreRow, ...]
     out_of_reach: tuple[int, ...]
     _certainty: Number
+    _scale: ReportingScale
 
     @property
     def title(self) -> str:
@@ -68,13 +69,14 @@ class CutScoreTable(Result):
         rows = [
             [
                 str(row.cut_score),
-                fixed(row.theta_cut, 2),
-                span(row.theta_lower, row.theta_upper, 2),
+                self._scale.text(row.theta_cut, 2),
+                self._scale.span(row.theta_lower, row.theta_upper, 2),
                 *(fixed(getattr(row, name), 3) for name in _RATES),
             ]
             for row in self.rows
         ]
-        header = ["score ≥", "cut θ", "interval on θ", *(n.replace("_", " ") for n in _RATES)]
+        header = ["score ≥", f"cut {self._scale.name}", f"interval on {self._scale.name}"]
+        header += [name.replace("_", " ") for name in _RATES]
         yield Table(header, rows, align="r")
         if self.theta_cut is None:
             yield Text(
@@ -128,6 +130,7 @@ def cut_score_table(
     certainty: NumberLike = CERTAINTY,
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
 ) -> CutScoreTable:
     """The interval, its consistencies and Lee's accuracy under each rule "s or more".
 
@@ -135,8 +138,9 @@ def cut_score_table(
     `cut_score`. With neither, each row has its own, at the θ whose true score is s.
     """
     level = as_probability("the certainty", certainty)
-    scale = checked_scale(bank, cut, cut_score, "pass", lowest_score, population)
-    theta = None if cut is None and cut_score is None else dividing_theta(scale)
+    test = checked_test(bank, cut, cut_score, "pass", lowest_score, population, scale)
+    population = test.population
+    theta = None if cut is None and cut_score is None else dividing_theta(test)
     if bank.max_score > TABLE_ROWS:
         raise InputError(
             f"the table has at most {TABLE_ROWS:,} cut scores and this test has"
@@ -158,7 +162,7 @@ def cut_score_table(
         parts = (above, sensitivity), (1 - above, specificity)
         rows.append(
             CutScoreRow(
-                cut_score=scale.scores[score],
+                cut_score=test.scores[score],
                 theta_cut=interval.cut,
                 theta_lower=interval.theta_lower,
                 theta_upper=interval.theta_upper,
@@ -170,11 +174,12 @@ def cut_score_table(
             )
         )
     return CutScoreTable(
-        theta_cut=scale.theta_cuts[0] if scale.theta_cuts else theta,
+        theta_cut=test.theta_cuts[0] if test.theta_cuts else theta,
         cut_score=None if theta is None else _most_consistent(rows),
         rows=tuple(rows),
-        out_of_reach=tuple(scale.scores[s] for s in sorted(set(every) - set(scores))),
+        out_of_reach=tuple(test.scores[s] for s in sorted(set(every) - set(scores))),
         _certainty=level,
-        conventions={"certainty": level, **scale.conventions},
+        _scale=test.scale,
+        conventions={"certainty": level, **test.conventions},
         bank=bank,
     )

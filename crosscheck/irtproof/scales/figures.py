@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from irtproof.report.blocks import Figure
-from irtproof.scales.scale import Scale, certainty_words
+from irtproof.reporting_scale import ReportingScale
+from irtproof.scales.fixed_test import FixedTest, certainty_words
 from irtproof_numeric import route
 from irtproof_numeric.classification.accuracy import conditional_accuracy
 from irtproof_numeric.classification.cuts import true_categories
-from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import (
-    STANDARD_NORMAL,
     Density,
     Discrete,
     Normal,
@@ -32,30 +31,34 @@ _POPULATION_HEIGHT = 0.3
 _UNSEEN = 2e-4  # the share of a normal that lies 3.5 SDs or more above its mean
 
 
-def information_figure(
-    bank: Bank, cuts: Iterable[Number], population: Population = STANDARD_NORMAL
-) -> Figure:
-    """Test information, with each cut (a value of θ) marked."""
-    marks = [float(cut) for cut in cuts]
+def information_figure(test: FixedTest) -> Figure:
+    """Test information, with each cut marked."""
+    scale, cuts = test.scale, [cut.theta for cut in test.cuts]
 
     def draw(ax: "Axes") -> None:
-        theta = theta_grid(population, marks)
-        ax.plot(theta, route.total_information(bank, theta), label="test information")
-        mark_cuts(ax, marks)
-        ax.set(xlabel="θ", ylabel="information", ylim=(0, None), xlim=theta[[0, -1]])
+        theta = theta_grid(test.population, cuts)
+        scores = scale.score(theta)
+        ax.plot(scores, route.total_information(test.bank, theta), label="test information")
+        mark_cuts(ax, list(map(scale.score, cuts)))
+        ax.set(xlabel=scale.name, ylabel=information_label(scale), ylim=(0, None))
+        ax.set_xlim(*scores[[0, -1]])
         legend_above(ax)
 
     return Figure("Test information, which is highest where the items measure best.", draw)
 
 
+def information_label(scale: ReportingScale) -> str:
+    return "information" if scale.is_theta else "information about θ"
+
+
 def interval_figure(
-    scale: Scale, bounds: Sequence[tuple[float, float]], certainty: Number
+    test: FixedTest, bounds: Sequence[tuple[float, float]], certainty: Number
 ) -> Figure:
     """P(correct classification | θ), with each (θ_l, θ_u) shaded over the population."""
 
     def draw(ax: "Axes") -> None:
-        theta = draw_correct(ax, scale, {"lee": "P(correct)"}, np.ravel(bounds))
-        for k, ends in enumerate(np.clip(bounds, theta[0], theta[-1])):
+        theta = draw_correct(ax, test, {"lee": "P(correct)"}, np.ravel(bounds))
+        for k, ends in enumerate(test.scale.score(np.clip(bounds, theta[0], theta[-1]))):
             label = None if k else "unreliability interval"
             ax.axvspan(*ends, facecolor="none", edgecolor="#d08c62", hatch="///", label=label)
         level = f"{certainty_words(certainty)} certainty"
@@ -63,31 +66,33 @@ def interval_figure(
         legend_above(ax)
 
     return Figure(
-        "The chance of a correct classification at each θ. In the hatched interval it is below"
-        f" {certainty_words(certainty)}; the grey shape shows where the population lies.",
+        f"The chance of a correct classification at each {test.scale.name}. In the hatched interval"
+        f" it is below {certainty_words(certainty)}; the grey shape is the population.",
         draw,
     )
 
 
 def draw_correct(
-    ax: "Axes", scale: Scale, labels: dict[str, str], marks: Iterable[float] = ()
+    ax: "Axes", test: FixedTest, labels: dict[str, str], marks: Iterable[float] = ()
 ) -> Floats:
     """Draw P(correct | θ) by each method in `labels`, over the population. Returns the θ used."""
-    cuts = [cut.theta for cut in scale.cuts]
-    theta = theta_grid(scale.population, [*cuts, *marks])
+    cuts = [cut.theta for cut in test.cuts]
+    theta = theta_grid(test.population, [*cuts, *marks])
+    scores = test.scale.score(theta)
     for method, label in labels.items():
-        p = conditional_accuracy(scale.bank, scale.cuts, theta, method)[0]
+        p = conditional_accuracy(test.bank, test.cuts, theta, method)[0]
         # The curve jumps at a cut, so each category is a piece of its own, with both ends.
         pieces = [
             np.vstack(
-                [np.column_stack([theta, p[:, k]])[(low <= theta) & (theta <= high)], [np.nan] * 2]
+                [np.column_stack([scores, p[:, k]])[(low <= theta) & (theta <= high)], [np.nan] * 2]
             )
-            for k, (low, high) in enumerate(true_categories(scale.cuts))
+            for k, (low, high) in enumerate(true_categories(test.cuts))
         ]
         ax.plot(*np.vstack(pieces).T, label=label)
-    _draw_population(ax, scale.population, theta)
-    mark_cuts(ax, cuts)
-    ax.set(xlabel="θ", ylabel="P(correct classification)", ylim=(0, 1.02), xlim=theta[[0, -1]])
+    _draw_population(ax, test.population, theta, test.scale)
+    mark_cuts(ax, list(map(test.scale.score, cuts)))
+    ax.set(xlabel=test.scale.name, ylabel="P(correct classification)", ylim=(0, 1.02))
+    ax.set_xlim(*scores[[0, -1]])
     return theta
 
 
@@ -115,20 +120,24 @@ def legend_above(ax: "Axes") -> None:
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
 
 
-def _draw_population(ax: "Axes", population: Population, theta: Floats) -> None:
+def _draw_population(
+    ax: "Axes", population: Population, theta: Floats, scale: ReportingScale
+) -> None:
     if isinstance(population, Normal):
         shape = np.exp(-(((theta - float(population.mean)) / float(population.sd)) ** 2) / 2)
-        ax.fill_between(theta, _POPULATION_HEIGHT * shape, color="#c8c8c8", label="population")
+        ax.fill_between(
+            scale.score(theta), _POPULATION_HEIGHT * shape, color="#c8c8c8", label="population"
+        )
     elif isinstance(population, Density):
         knots, shape = polygon_of(population).between(theta[0], theta[-1])
         heights = _POPULATION_HEIGHT * shape / shape.max()
-        ax.fill_between(knots, heights, color="#c8c8c8", label="population")
+        ax.fill_between(scale.score(knots), heights, color="#c8c8c8", label="population")
     elif isinstance(population, Discrete):
         nodes, weights = as_floats(population.nodes), as_floats(population.weights)
         shape, edges = np.histogram(
             nodes, theta[[0, *range(3, len(theta) - 1, 4), -1]], weights=weights
         )
         heights = _POPULATION_HEIGHT * shape / shape.max()
-        ax.stairs(heights, edges, fill=True, color="#c8c8c8", label="population")
+        ax.stairs(heights, scale.score(edges), fill=True, color="#c8c8c8", label="population")
     else:
         refuse_population(population)

@@ -9,15 +9,16 @@ from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.progress import step
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import THETA, ReportingScale, ScaleLike
 from irtproof.routes import Route, RouteName
 from irtproof.scales.figures import information_figure, interval_figure
-from irtproof.scales.scale import (
+from irtproof.scales.fixed_test import (
     CERTAINTY,
-    Scale,
+    FixedTest,
     Several,
     Ties,
     certainty_words,
-    checked_scale,
+    checked_test,
     rule_words,
     two_routes,
 )
@@ -106,17 +107,17 @@ class UnreliabilityInterval(Result):
     categories: tuple[Category, ...]
     certified: bool | None
     uncertified: tuple[str, ...]
-    _scale: Scale
+    _test: FixedTest
 
     @property
     def title(self) -> str:
-        return f"Unreliability interval: {self._scale}"
+        return f"Unreliability interval: {self._test}"
 
     def blocks(self) -> Iterator[Block]:
         yield self.verdict()
         yield from self.figures()
         yield self.main_table()
-        if len(self._scale.cuts) > 1:
+        if len(self._test.cuts) > 1:
             yield self._category_table()
         if self.certified is not None:
             yield from self._digits()
@@ -124,7 +125,7 @@ class UnreliabilityInterval(Result):
 
     def verdict(self) -> Verdict:
         """In words, at the first certainty."""
-        count = len(self._scale.cuts)
+        count = len(self._test.cuts)
         categories = self.categories[: count + 1]
         level = certainty_words(categories[0].certainty)
         uncertain = sum(c.size * (1 - float(c.consistency)) for c in categories if c.size)
@@ -137,20 +138,23 @@ class UnreliabilityInterval(Result):
             )
         found = self.intervals[0]
         return Verdict(
-            f'The rule "{found.rule}" is right at least {level} of the time for {_whom(found)}.'
+            f'The rule "{found.rule}" is right at least {level} of the time for'
+            f" {_whom(found, self._test.scale)}."
             f" That is {_share(found.consistency_below, 'below')} and"
             f" {_share(found.consistency_above, 'above')}. {rest}"
         )
 
     def main_table(self) -> Table:
-        header = ["rule", "certainty", "cut θ", "interval on θ", "interval on true score"]
+        scale = self._test.scale
+        header = ["rule", "certainty", f"cut {scale.name}", f"interval on {scale.name}"]
+        header.append("interval on true score")
         rows = [
             [
                 found.rule,
                 certainty_words(found.certainty),
-                fixed(float(found.theta_cut), 3),
-                span(found.theta_lower, found.theta_upper, 3),
-                span(found.true_score_lower, found.true_score_upper, 2),
+                scale.text(found.theta_cut, 3),
+                scale.span(found.theta_lower, found.theta_upper, 3),
+                THETA.span(found.true_score_lower, found.true_score_upper, 2),
                 fixed(float(found.consistency_below)),
                 fixed(float(found.consistency_above)),
             ]
@@ -159,26 +163,26 @@ class UnreliabilityInterval(Result):
         return Table([*header, "consistency below", "consistency above"], rows)
 
     def figures(self) -> list[Figure]:
-        scale = self._scale
-        first = self.intervals[: len(scale.cuts)]
+        test = self._test
+        first = self.intervals[: len(test.cuts)]
         bounds = [(float(found.theta_lower), float(found.theta_upper)) for found in first]
         return [
-            interval_figure(scale, bounds, first[0].certainty),
-            information_figure(scale.bank, [cut.theta for cut in scale.cuts], scale.population),
+            interval_figure(test, bounds, first[0].certainty),
+            information_figure(test),
         ]
 
     def _category_table(self) -> Table:
-        ends = true_categories(self._scale.cuts)
+        ends = true_categories(self._test.cuts)
         rows = [
             [
-                span(*ends[c.category], 2),
+                self._test.scale.span(*ends[c.category], 2),
                 certainty_words(c.certainty),
                 *(fixed(float(x)) for x in (c.size, c.outside_intervals, c.consistency)),
             ]
             for c in self.categories
         ]
-        header = ["true θ", "certainty", "share of population", "outside the intervals"]
-        return Table([*header, "consistency"], rows)
+        header = [f"true {self._test.scale.name}", "certainty", "share of population"]
+        return Table([*header, "outside the intervals", "consistency"], rows)
 
     def _digits(self) -> Iterator[Block]:
         for found in self.intervals:
@@ -187,7 +191,7 @@ class UnreliabilityInterval(Result):
                 [[label, fixed(getattr(found, name))] for name, label in _LABELS.items()],
                 caption=f"{found.rule}, at {certainty_words(found.certainty)}",
             )
-        if len(self._scale.cuts) > 1:
+        if len(self._test.cuts) > 1:
             rows = [
                 [str(c.category), certainty_words(c.certainty), fixed(c.consistency)]
                 for c in self.categories
@@ -205,20 +209,16 @@ def one_or_several(rows: Sequence[object], name: str) -> OneOrSeveral:
     return values if len(values) > 1 else values[0]
 
 
-def span(lower: Number, upper: Number, places: int) -> str:
-    return f"{fixed(float(lower), places)} to {fixed(float(upper), places)}"
-
-
-def _whom(found: CutInterval) -> str:
+def _whom(found: CutInterval, scale: ReportingScale) -> str:
     sides = [
-        f"{word} {fixed(float(score), 1)} (θ {sign} {fixed(float(theta), 2)})"
+        f"{word} {fixed(float(score), 1)} ({scale.name} {sign} {scale.text(theta, 2)})"
         for word, sign, score, theta in (
             ("below", "<", found.true_score_lower, found.theta_lower),
             ("at least", "≥", found.true_score_upper, found.theta_upper),
         )
         if math.isfinite(theta)
     ]
-    return f"people whose true score is {' or '.join(sides)}" if sides else "nobody, whatever θ"
+    return f"people whose true score is {' or '.join(sides)}" if sides else "nobody"
 
 
 def _share(consistency: Number, side: str) -> str:
@@ -237,18 +237,18 @@ class _Level(NamedTuple):
     uncertified: Sequence[str] = ()
 
 
-def _on_fast_route(scale: Scale, certainty: Number) -> _Level:
-    bank, cuts, population = scale.bank, scale.cuts, scale.population
+def _on_fast_route(test: FixedTest, certainty: Number) -> _Level:
+    bank, cuts, population = test.bank, test.cuts, test.population
     found = fast.intervals(bank, cuts, [certainty] * len(cuts), population)
     shares = fast.category_shares(bank, cuts, found, certainty, population)
     return _Level(found, [cut.boundary for cut in cuts], *shares)
 
 
-def _on_precise_route(scale: Scale, certainty: Number, route: Route) -> _Level:
+def _on_precise_route(test: FixedTest, certainty: Number, route: Route) -> _Level:
     from irtproof.precise.interval import unreliability_intervals
 
     found = unreliability_intervals(
-        scale.bank, certainty=certainty, population=scale.population, **scale.precise_options(route)
+        test.bank, certainty=certainty, population=test.population, **test.precise_options(route)
     )
     return _Level(
         found.intervals,
@@ -280,6 +280,7 @@ def unreliability_interval(
     ties: Ties = "pass",
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
     route: RouteName | None = None,
     digits: int | None = None,
 ) -> UnreliabilityInterval:
@@ -292,22 +293,23 @@ def unreliability_interval(
     `cut` is θ_c and `cut_score` the observed cut. Either alone gives the other, as the true score
     at θ_c. A score equal to the cut score is above it ("pass"), below it ("fail"), or half each
     way ("split"). With `digits`, interval arithmetic certifies the result.
+
+    With `scale=(A, B)`, `cut` and a normal population are on the scale A + B θ, and so is what the
+    result prints. Fields that say `theta` hold θ.
     """
     chosen = two_routes(route, digits)
     levels = [as_probability("the certainty", p) for p in as_numbers("the certainty", certainty)]
     limits.require_count("the number of certainties", len(levels), most=_MOST_CERTAINTIES)
-    scale = checked_scale(bank, cut, cut_score, ties, lowest_score, population)
-    sizes = [Group(population, *ends).size for ends in true_categories(scale.cuts)]
+    test = checked_test(bank, cut, cut_score, ties, lowest_score, population, scale)
+    sizes = [Group(test.population, *ends).size for ends in true_categories(test.cuts)]
     intervals: list[CutInterval] = []
     categories: list[Category] = []
     uncertified: list[str] = []
     with step("Finding the interval", len(levels)) as advance:
         for p in levels:
-            level = (
-                _on_precise_route(scale, p, chosen) if chosen.digits else _on_fast_route(scale, p)
-            )
+            level = _on_precise_route(test, p, chosen) if chosen.digits else _on_fast_route(test, p)
             intervals += [
-                cut_interval(found, boundary, p, scale.scores.start, chosen)
+                cut_interval(found, boundary, p, test.scores.start, chosen)
                 for found, boundary in zip(level.intervals, level.boundaries, strict=True)
             ]
             categories += [
@@ -328,7 +330,7 @@ def unreliability_interval(
         categories=tuple(categories),
         certified=not uncertified if chosen.digits else None,
         uncertified=tuple(dict.fromkeys(uncertified)),
-        _scale=scale,
-        conventions=scale.conventions | chosen.conventions,
+        _test=test,
+        conventions=test.conventions | chosen.conventions,
         bank=bank,
     )

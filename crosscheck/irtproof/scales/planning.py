@@ -13,15 +13,15 @@ from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.progress import step
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ReportingScale, ScaleLike
 from irtproof.scales.figures import interval_figure, legend_above
-from irtproof.scales.interval import span
-from irtproof.scales.scale import (
+from irtproof.scales.fixed_test import (
     CERTAINTY,
-    Scale,
+    FixedTest,
     Several,
     Ties,
     certainty_words,
-    checked_scale,
+    checked_test,
     item_count,
     rule_words,
 )
@@ -31,7 +31,7 @@ from irtproof_numeric.classification.planning import Form, Planner
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.numbers import Number, NumberLike, as_probability
+from irtproof_numeric.data.numbers import Number, NumberLike, as_probability, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 
 if TYPE_CHECKING:
@@ -76,6 +76,7 @@ class LengthPlan(Result):
     consistency: Number
     theta_cut: float
     forms: tuple[PlannedForm, ...]
+    _scale: ReportingScale
     _planner: Planner
 
     @property
@@ -90,16 +91,16 @@ class LengthPlan(Result):
             " cut score.",
             self._draw,
         )
-        yield _form_table({item_count(form.length): form for form in self.forms})
+        yield _form_table({item_count(form.length): form for form in self.forms}, self._scale)
         yield Text(
             "One form of each length was tried, with every cut score. A longer form repeats the"
             " bank's items, and a part of the bank is drawn evenly from its most to its least"
             " informative. Other items need their own cut score, and the best items (plan items)"
             " may reach the target with fewer."
         )
-        yield _criterion(self.theta_cut)
+        yield _criterion(self.theta_cut, self._scale)
         if chosen:
-            yield _confirmation(chosen, self._planner)
+            yield _confirmation(chosen, self._planner, self._scale)
 
     def _verdict(self, chosen: PlannedForm | None) -> Verdict:
         goal = (
@@ -154,7 +155,7 @@ class ItemPlan(Result):
     theta_cut: float
     best: PlannedForm
     most_informative: PlannedForm
-    _kept: Scale
+    _kept: FixedTest
     _planner: Planner
 
     @property
@@ -169,7 +170,8 @@ class ItemPlan(Result):
             f" {share_words(sides, certainty)}."
         )
         yield interval_figure(self._kept, [(best.theta_lower, best.theta_upper)], certainty)
-        yield _form_table({"best found": best, "most informative": self.most_informative})
+        scale = self._kept.scale
+        yield _form_table({"best found": best, "most informative": self.most_informative}, scale)
         yield Text(
             "Every form of this length was tried, with every cut score."
             if self.exhaustive
@@ -177,8 +179,8 @@ class ItemPlan(Result):
             " items that are informative at the cut, it swaps one at a time while that helps."
             " Each form was tried with every cut score."
         )
-        yield _criterion(self.theta_cut)
-        yield _confirmation(best, self._planner)
+        yield _criterion(self.theta_cut, scale)
+        yield _confirmation(best, self._planner, scale)
 
 
 def share_words(sides: tuple[float, float], certainty: Number) -> str:
@@ -199,19 +201,20 @@ def hopeless(subject: str, sides: tuple[float, float], certainty: Number) -> Ver
     )
 
 
-def _criterion(theta: float) -> Text:
+def _criterion(theta: float, scale: ReportingScale) -> Text:
     return Text(
-        f"The true groups divide at θ = {fixed(theta)} for every form. A form's cut score is the"
-        " one with the highest consistency in the group that fares worse. Another may be right more"
-        " often overall; plan cuts compares them."
+        f"The true groups divide at {scale.name} = {scale.text(theta, 4)} for every form. A form's"
+        " cut score is the one with the highest consistency in the group that fares worse. Another"
+        " may be right more often overall; plan cuts compares them."
     )
 
 
-def _confirmation(form: PlannedForm, planner: Planner) -> Text:
+def _confirmation(form: PlannedForm, planner: Planner, scale: ReportingScale) -> Text:
     copies = form.length // len(planner.bank)
     # With spaces, a long list wraps between its names.
     rest = ", ".join(name for name, uses in Counter(form.items).items() if uses > copies)
-    options = ["--cut", repr(planner.theta), "--cut-score", str(form.cut_score)]
+    cut = show(scale.exact_score(planner.theta))
+    options = ["--cut", cut, "--cut-score", str(form.cut_score)]
     bank = "the same bank"
     if form.length < len(planner.bank):
         options = ["--items", rest, *options]
@@ -224,18 +227,18 @@ def _confirmation(form: PlannedForm, planner: Planner) -> Text:
     )
 
 
-def _form_table(forms: Mapping[str, PlannedForm]) -> Table:
+def _form_table(forms: Mapping[str, PlannedForm], scale: ReportingScale) -> Table:
     rows = [
         [
             name,
             form.rule,
-            span(form.theta_lower, form.theta_upper, 3),
+            scale.span(form.theta_lower, form.theta_upper, 3),
             fixed(form.consistency_below),
             fixed(form.consistency_above),
         ]
         for name, form in forms.items()
     ]
-    header = ["form", "rule", "interval on θ", "consistency below", "consistency above"]
+    header = ["form", "rule", f"interval on {scale.name}", "consistency below", "consistency above"]
     return Table(header, rows, align="ll")
 
 
@@ -253,22 +256,22 @@ def _planned(form: Form, bank: Bank, lowest_score: int) -> PlannedForm:
     )
 
 
-def dividing_theta(scale: Scale) -> float:
+def dividing_theta(test: FixedTest) -> float:
     """Where the true groups divide, whichever cut score is then chosen."""
-    if len(scale.theta_cuts) + len(scale.cut_scores) != 1:
+    if len(test.theta_cuts) + len(test.cut_scores) != 1:
         raise InputError(
             "a plan takes one --cut, or one --cut-score on the whole bank, and not both. That says"
             " who is truly above the cut; the plan then chooses the cut score"
         )
-    return scale.cuts[0].theta
+    return test.cuts[0].theta
 
 
-def _planner(scale: Scale, certainty: NumberLike) -> Planner:
-    theta = dividing_theta(scale)
-    if any(Group(scale.population, *ends).is_empty for ends in true_categories(scale.cuts)):
+def _planner(test: FixedTest, certainty: NumberLike) -> Planner:
+    theta = dividing_theta(test)
+    if any(Group(test.population, *ends).is_empty for ends in true_categories(test.cuts)):
         raise InputError("the whole population lies on one side of the cut")
     level = as_probability("the certainty", certainty)
-    return Planner(scale.bank, theta, scale.ties, level, scale.population)
+    return Planner(test.bank, theta, test.ties, level, test.population)
 
 
 def plan_length(
@@ -281,6 +284,7 @@ def plan_length(
     ties: Ties = "pass",
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
     max_length: int = 1_000,
 ) -> LengthPlan:
     """How many items like the bank's give both true groups this consistency (Emons et al. 2007).
@@ -290,8 +294,8 @@ def plan_length(
     """
     limits.require_count("max_length", max_length, most=limits.TEST_ITEMS)
     target = as_probability("the consistency", consistency)
-    scale = checked_scale(bank, cut, cut_score, ties, lowest_score, population)
-    planner = _planner(scale, certainty)
+    test = checked_test(bank, cut, cut_score, ties, lowest_score, population, scale)
+    planner = _planner(test, certainty)
     with step("Trying each length", max_length) as advance:
         reaching = planner.lengths_that_reach(float(target), max_length, advance)
     length = min(reaching, default=None)
@@ -314,8 +318,9 @@ def plan_length(
         consistency=target,
         theta_cut=planner.theta,
         forms=tuple(forms.values()),
+        _scale=test.scale,
         _planner=planner,
-        conventions={"certainty": planner.certainty, **scale.conventions},
+        conventions={"certainty": planner.certainty, **test.conventions},
         bank=bank,
     )
 
@@ -330,15 +335,16 @@ def plan_items(
     ties: Ties = "pass",
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
+    scale: ScaleLike = None,
 ) -> ItemPlan:
     """The `length` items and the cut score that give the worse true group the highest consistency.
 
     `cut`, or `cut_score` on the whole bank, fixes the true groups. Every form is tried where that
     takes a few seconds. Otherwise the search is a heuristic.
     """
-    scale = checked_scale(bank, cut, cut_score, ties, lowest_score, population)
+    test = checked_test(bank, cut, cut_score, ties, lowest_score, population, scale)
     limits.require_count("length", length, most=min(len(bank), limits.TEST_ITEMS))
-    planner = _planner(scale, certainty)
+    planner = _planner(test, certainty)
     exhaustive = planner.can_try_all(length)
     with step("Trying forms", math.comb(len(bank), length) if exhaustive else None) as advance:
         best = planner.best_of_all(length, advance) if exhaustive else planner.best_by_swaps(length)
@@ -351,8 +357,8 @@ def plan_items(
         theta_cut=planner.theta,
         best=planned,
         most_informative=_planned(planner.most_informative(length), bank, lowest_score),
-        _kept=Scale(kept, *cuts, ties, kept.scores(lowest_score), population),
+        _kept=FixedTest(kept, *cuts, ties, kept.scores(lowest_score), test.population, test.scale),
         _planner=planner,
-        conventions={"certainty": planner.certainty, **scale.conventions},
+        conventions={"certainty": planner.certainty, **test.conventions},
         bank=bank,
     )

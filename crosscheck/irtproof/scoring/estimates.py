@@ -8,12 +8,14 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from irtproof.banks.selection import listed
+from irtproof.placement import place_prior, population_words
 from irtproof.quantities import Values
 from irtproof.report.blocks import Block, Table, Text
 from irtproof.report.digits import Digits, fixed, significant
 from irtproof.report.files import write_csv
 from irtproof.report.progress import step
-from irtproof.report.result import Result, result
+from irtproof.report.result import Result, plain, result
+from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, RouteName, require_bank, require_population
 from irtproof.scoring.patterns import examinee_sheet, response_notes, unanswered_items
 from irtproof_numeric.data.bank import MISSING, Bank
@@ -28,8 +30,45 @@ _MAXIMISED = {"ml": "likelihood", "wle": "weighted likelihood", "map": "posterio
 
 
 @result
-class Estimates(Result):
-    """From `examinee` to `answered`, one entry per examinee.
+class _OnScale(Result):
+    """Estimates of θ; with a reporting scale, also as `scaled_score` and its standard error."""
+
+    theta: Values
+    standard_error: Values
+    _scale: ReportingScale
+
+    @property
+    def scaled_score(self) -> Values:
+        return np.asarray(self._scale.score(self.theta.astype(float)))
+
+    @property
+    def scaled_standard_error(self) -> Values:
+        return np.asarray(float(self._scale.unit) * self.standard_error.astype(float))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), **plain(self._scaled)}
+
+    @property
+    def _scaled(self) -> dict[str, Values]:
+        names = () if self._scale.is_theta else ("scaled_score", "scaled_standard_error")
+        return {name: getattr(self, name) for name in names}
+
+    def _texts(self, spread: str) -> tuple[list[str], Iterator[list[str]]]:
+        """A header, and each estimate with its error. Precise digits are always those of θ."""
+        header, columns = [], []
+        if self._scaled:
+            header += [self._scale.name, spread]
+            columns += [(values, self._scale.places(4)) for values in self._scaled.values()]
+        if not self._scaled or self.theta.dtype == object:
+            header += ["θ", spread]
+            columns += [(self.theta, 4), (self.standard_error, 4)]
+        rows = range(len(self.theta))
+        return header, ([fixed(values[n], places) for values, places in columns] for n in rows)
+
+
+@result
+class Estimates(_OnScale):
+    """`theta`, `standard_error` and the fields from `examinee` to `answered` are by examinee.
 
     `at_end` marks a maximum at an end of the θ range, and `answered` counts the items answered.
     Someone who answered none has NaN (null in JSON) for θ and its standard error, by any method.
@@ -37,8 +76,6 @@ class Estimates(Result):
 
     method: str
     examinee: Sequence[str]
-    theta: Values
-    standard_error: Values
     at_end: Values
     answered: Values
     unanswered_items: Sequence[str]
@@ -47,7 +84,7 @@ class Estimates(Result):
 
     @property
     def title(self) -> str:
-        return f"{self.method.upper()} estimates of θ"
+        return f"{self.method.upper()} estimates of {_estimand(self._scale)}"
 
     def blocks(self) -> Iterator[Block]:
         if blank := [name or "(no id)" for name in compress(self.examinee, self.answered == 0)]:
@@ -57,62 +94,64 @@ class Estimates(Result):
             )
         yield from map(Text, self._notes)
         spread = "posterior SD" if self.method == "eap" else "standard error"
+        header, texts = self._texts(spread)
+        rows = zip(self.examinee, texts, self.answered.tolist(), self.at_end, strict=True)
         yield Table(
-            ["examinee", "θ", spread, "answered", ""],
+            ["examinee", *header, "answered", ""],
             [
-                [name, fixed(theta), fixed(error), str(n), "at the range's end" if at_end else ""]
+                [name, *text, str(n), "at the range's end" if at_end else ""]
                 if n
-                else [name, "", "", "0", "no estimate"]
-                for name, theta, error, at_end, n in self._rows()
+                else [name, *[""] * len(header), "0", "no estimate"]
+                for name, text, n, at_end in rows
             ],
-            align="lrrrl",
+            align="l" + "r" * len(header) + "rl",
         )
         if self.at_end.any():
             yield Text(
                 f"For {self.at_end.sum():,} of {len(self.examinee):,} examinees the"
-                f" {_MAXIMISED[self.method]} is highest at an end of the θ range. The θ shown is"
+                f" {_MAXIMISED[self.method]} is highest at an end of the θ range. What is shown is"
                 " that end, so it moves with --theta-range, and its standard error gives no"
                 " confidence interval. --method eap needs no range."
             )
 
     def to_csv(self, path: str | Path) -> None:
-        write_csv(path, ["examinee", "theta", "standard_error", "at_end", "answered"], self._rows())
-
-    def _rows(self) -> Iterator[tuple[Any, ...]]:
-        theta, error = (
+        theta, error, *scaled = (
             np.where(self.answered > 0, values, np.array(None))
-            for values in (self.theta, self.standard_error)
+            for values in (self.theta, self.standard_error, *self._scaled.values())
         )
-        columns = (column.tolist() for column in (theta, error, self.at_end, self.answered))
-        return zip(self.examinee, *columns, strict=True)
+        columns = (one.tolist() for one in (theta, error, self.at_end, self.answered, *scaled))
+        header = ["examinee", "theta", "standard_error", "at_end", "answered", *self._scaled]
+        write_csv(path, header, zip(self.examinee, *columns, strict=True))
 
 
 @result
-class ScoreEstimates(Result):
+class ScoreEstimates(_OnScale):
     """Per summed score: the posterior mean and SD of θ, and the score's share of the prior."""
 
     score: tuple[int, ...]
-    theta: Values
-    standard_error: Values
     probability: Values
 
     @property
     def title(self) -> str:
-        return "EAP estimates of θ from the summed score"
+        return f"EAP estimates of {_estimand(self._scale)} from the summed score"
 
     def blocks(self) -> Iterator[Block]:
+        header, texts = self._texts("posterior SD")
+        rows = zip(self.score, texts, self.probability, strict=True)
         yield Table(
-            ["score", "θ", "posterior SD", "share of population"],
-            [[str(s), fixed(t), fixed(sd), significant(p, 4)] for s, t, sd, p in self._rows()],
+            ["score", *header, "share of population"],
+            [[str(score), *text, significant(share, 4)] for score, text, share in rows],
             align="r",
         )
 
     def to_csv(self, path: str | Path) -> None:
-        write_csv(path, ["score", "theta", "standard_error", "probability"], self._rows())
+        columns = self.theta, self.standard_error, self.probability, *self._scaled.values()
+        header = ["score", "theta", "standard_error", "probability", *self._scaled]
+        write_csv(path, header, zip(self.score, *(one.tolist() for one in columns), strict=True))
 
-    def _rows(self) -> Iterator[tuple[Any, ...]]:
-        columns = (self.theta.tolist(), self.standard_error.tolist(), self.probability.tolist())
-        return zip(self.score, *columns, strict=True)
+
+def _estimand(scale: ReportingScale) -> str:
+    return "θ" if scale.is_theta else "the scaled score"
 
 
 def estimate(
@@ -123,6 +162,7 @@ def estimate(
     theta_range: Sequence[NumberLike] = THETA_RANGE,
     prior: Population = STANDARD_NORMAL,
     lowest_score: int = 0,
+    scale: ScaleLike = None,
     route: RouteName | None = None,
     digits: int | None = None,
 ) -> Estimates:
@@ -130,13 +170,18 @@ def estimate(
 
     `ml` is the global maximum of the likelihood on `theta_range`, `wle` Warm's (1989) weighted
     one, `map` the posterior's mode there, and `eap` its mean (Bock & Mislevy 1982). Each uses
-    the items that the examinee answered.
+    the items that the examinee answered. With `scale=(A, B)`, the range and a normal prior are on
+    the scale A + B θ.
     """
     require_choice("method", method, get_args(Method))
-    ends = as_numbers("the θ range", theta_range)
+    require_bank(bank)
+    reporting = as_scale(scale)
+    ends = tuple(map(reporting.to_theta, as_numbers("the θ range", theta_range)))
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise InputError("the θ range is two numbers, its lower end and then its upper")
     require_population(prior)
+    if method in ("map", "eap"):
+        prior = place_prior(bank, reporting, prior)
     if method == "map" and not isinstance(prior, Normal):
         raise InputError("the MAP estimate needs a normal prior; with nodes use eap")
     chosen = Route(route, digits)
@@ -147,11 +192,11 @@ def estimate(
         theta, error, at_end = chosen.call(
             "estimate", bank, sheet.responses, method=method, theta_range=ends, prior=prior
         )
-    conventions = {**chosen.conventions, "lowest_score": lowest_score}
+    conventions = {**chosen.conventions, **reporting.conventions, "lowest_score": lowest_score}
     if method != "eap":
         conventions["theta_range"] = ends
     if method in ("map", "eap"):
-        conventions["prior"] = prior
+        conventions["prior"] = prior if reporting.is_theta else population_words(reporting, prior)
     return Estimates(
         method=method,
         examinee=sheet.examinees,
@@ -162,6 +207,7 @@ def estimate(
         unanswered_items=unanswered,
         ignored_columns=sheet.ignored_columns,
         _notes=list(response_notes(bank, sheet, unanswered)),
+        _scale=reporting,
         conventions=conventions,
         bank=bank,
     )
@@ -179,13 +225,15 @@ def summed_score_eap(
     *,
     prior: Population = STANDARD_NORMAL,
     lowest_score: int = 0,
+    scale: ScaleLike = None,
     route: RouteName | None = None,
     digits: int | None = None,
 ) -> ScoreEstimates:
     """The table from summed score to θ: E[θ | score] and its SD (Thissen et al. 1995)."""
     chosen = Route(route, digits)
     require_bank(bank)
-    require_population(prior)
+    reporting = as_scale(scale)
+    prior = place_prior(bank, reporting, prior)
     possible = bank.scores(lowest_score)
     with step("Estimating θ from each score"):
         theta, error, probability = chosen.call("summed_score_eap", bank, prior=prior)
@@ -194,6 +242,8 @@ def summed_score_eap(
         theta=chosen.shown(theta),
         standard_error=chosen.shown(error),
         probability=chosen.shown(probability),
-        conventions={**chosen.conventions, "lowest_score": lowest_score, "prior": prior},
+        _scale=reporting,
+        conventions={**chosen.conventions, **reporting.conventions, "lowest_score": lowest_score}
+        | {"prior": prior if reporting.is_theta else population_words(reporting, prior)},
         bank=bank,
     )

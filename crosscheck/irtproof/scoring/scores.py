@@ -11,6 +11,7 @@ from irtproof.report.blocks import Block, Figure, Table
 from irtproof.report.digits import significant
 from irtproof.report.progress import step
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, RouteName
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number, as_numbers, show
@@ -39,31 +40,38 @@ class Scores(Result):
     expected_score: Values
     information: Values
     standard_error: Values
+    _scale: ReportingScale
 
     @property
     def title(self) -> str:
         return f"Summed score, {self.score[0]} to {self.score[-1]}"
 
     def blocks(self) -> Iterator[Block]:
-        summary = zip(self.expected_score, self.information, self.standard_error, strict=True)
-        yield Table(
-            ["θ", "expected score", "information", "standard error"],
-            [[show(t), *map(significant, row)] for t, row in zip(self.theta, summary, strict=True)],
-            align="r",
-        )
-        yield Figure("The distribution of the summed score at each θ.", self._draw)
-        for t, theta in enumerate(self.theta):
+        scale, points = self._scale, self._points
+        header = [scale.name, "expected score", "information", "standard error"]
+        errors = self.standard_error
+        if not scale.is_theta:
+            header[2], errors = "information about θ", float(scale.unit) * errors.astype(float)
+        summary = zip(points, self.expected_score, self.information, errors, strict=True)
+        yield Table(header, [[at, *map(significant, row)] for at, *row in summary], align="r")
+        yield Figure(f"The distribution of the summed score at each {scale.name}.", self._draw)
+        for t, point in enumerate(points):
             rows = zip(self.score, self.pmf[t], self.at_most[t], self.at_least[t], strict=True)
             yield Table(
                 ["score s", "P(score = s)", "P(score ≤ s)", "P(score ≥ s)"],
                 [[str(score), *map(significant, row)] for score, *row in rows],
-                caption=f"At θ = {show(theta)}",
+                caption=f"At {scale.name} = {point}",
                 align="r",
             )
 
+    @property
+    def _points(self) -> list[str]:
+        return [show(self._scale.exact_score(theta)) for theta in self.theta]
+
     def _draw(self, ax: "Axes") -> None:
-        for theta, pmf in zip(self.theta, self.pmf, strict=True):
-            ax.step(self.score, pmf.astype(float), where="mid", label=f"θ = {show(theta)}")
+        for point, pmf in zip(self._points, self.pmf, strict=True):
+            label = f"{self._scale.name} = {point}"
+            ax.step(self.score, pmf.astype(float), where="mid", label=label)
         ax.set(xlabel="summed score", ylabel="probability", ylim=(0, None))
         ax.legend()
 
@@ -85,15 +93,17 @@ def scores(
     theta: ArrayLike,
     *,
     lowest_score: int = 0,
+    scale: ScaleLike = None,
     route: RouteName | None = None,
     digits: int | None = None,
 ) -> Scores:
     """The score distribution with both tails, its mean, and the test information at each θ.
 
-    With `lowest_score=1`, scores are those of a form whose items are scored from 1.
+    With `lowest_score=1`, scores are those of a form whose items are scored from 1. With
+    `scale=(A, B)`, `theta` is given and shown on the scale A + B θ; the result's fields are on θ.
     """
-    chosen = Route(route, digits)
-    given = as_numbers("θ", theta)
+    chosen, reporting = Route(route, digits), as_scale(scale)
+    given = tuple(map(reporting.to_theta, as_numbers("θ", theta)))
     points = chosen.theta(given)
     pmf, tails, expected, information, error = _quantities(chosen, bank, points)
     at_most, at_least = np.concatenate(tails, axis=1)
@@ -107,6 +117,7 @@ def scores(
         expected_score=chosen.shown(np.concatenate(expected), offset=possible.start),
         information=chosen.shown(np.concatenate(information)),
         standard_error=chosen.shown(np.concatenate(error)),
-        conventions={**chosen.conventions, "lowest_score": lowest_score},
+        _scale=reporting,
+        conventions={**chosen.conventions, **reporting.conventions, "lowest_score": lowest_score},
         bank=bank,
     )

@@ -18,8 +18,9 @@ FORMAT_VERSION = 1
 
 def cell_key(cell: Cell, sampling: Sampling) -> str:
     """A hash of all that a cell's numbers depend on, so a changed input never finds old ones."""
-    areas = cell.bank.columns[cell.design.content] if cell.design.content else None
-    design = cell.design.rule.name, cell.design
+    areas = cell.bank.area_labels(cell.design.content) if cell.design.content else None
+    # Cells that were stored without the guard on extreme patterns must not be found.
+    design = cell.design.rule.name, cell.design, *["guarded"] * cell.design.guards_extremes
     inputs = plain((cell.bank.sha256, areas, design, cell.population, sampling))
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 

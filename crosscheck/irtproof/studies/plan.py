@@ -9,15 +9,18 @@ from itertools import product
 from typing import Any
 
 from irtproof.auditing.designs import as_design
+from irtproof.placement import place_population
+from irtproof.reporting_scale import as_scale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import as_probability, show
-from irtproof_numeric.data.population import Normal
+from irtproof_numeric.data.population import Normal, Population
 
 BATCHES = 20
 MOST_CELLS = 20_000
+_MOMENTS = ("mean", "sd")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +43,7 @@ class Cell:
     levels: Mapping[str, Any]
     bank: Bank
     design: Design
-    population: Normal
+    population: Population
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Impossible:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """`fixed` and `factors` are keyed by the design options, `nominal`, `mean` and `sd`."""
+    """`fixed` and `factors` are keyed by design options, `nominal`, `mean`, `sd` and `scale`."""
 
     banks: Mapping[str, Bank]
     fixed: Mapping[str, Any] = field(default_factory=dict)
@@ -70,8 +73,12 @@ class Plan:
         rules = self.factors.get("rule", [self.fixed.get("rule")])
         if named & {"prior_mean", "prior_sd"} and "bayes" not in rules:
             raise InputError("a prior belongs to the rule bayes alone")
+        if "confidence" in named and "ci" not in rules:
+            raise InputError("the confidence belongs to the rule ci alone")
         if "nominal" in named and named & {"alpha", "beta"}:
             raise InputError("nominal sets alpha and beta; give it or them, not both")
+        if "scale" in self.factors:
+            raise InputError("the scale changes no test; give it under [design]")
         count = math.prod(map(len, self.levels.values()))
         limits.require_count("the number of cells", count, most=MOST_CELLS)
 
@@ -100,17 +107,21 @@ class Plan:
     def _cell(self, levels: Mapping[str, Any]) -> Cell:
         options = {**self.fixed, **levels}
         bank = self.banks[options.pop("bank")]
-        population = Normal(options.pop("mean", 0), options.pop("sd", 1))
+        scale = as_scale(options.pop("scale", None))
+        population = Normal(**{name: options.pop(name) for name in _MOMENTS if name in options})
         if "nominal" in options:
             nominal = as_probability("nominal", options.pop("nominal"))
             options["alpha"] = options["beta"] = (1 - Fraction(nominal)) / 2
         rule = options.pop("rule", "sprt")
-        prior = options.pop("prior_mean", 0), options.pop("prior_sd", 1)
+        prior = {name: options.pop(key) for name in _MOMENTS if (key := f"prior_{name}") in options}
         if rule == "bayes":
-            options["prior"] = Normal(*prior)
+            options["prior"] = Normal(**prior)
+        if rule != "ci":
+            options.pop("confidence", None)
         if options.get("content") is None and "content" in levels:
             options.pop("content_shares", None)
-        return Cell(levels, bank, as_design(bank, rule, **options), population)
+        design = as_design(bank, rule, scale, **options)
+        return Cell(levels, bank, design, place_population(bank, scale, population))
 
 
 def label(level: Any) -> str:

@@ -1,18 +1,19 @@
 """A factorial study, from its file to its tables."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, astuple, fields
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from irtproof.auditing.content import scarce_areas
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
-from irtproof.report.files import require_writable, write_csv
+from irtproof.report.files import require_all_writable, write_csv
 from irtproof.report.result import Result, result
 from irtproof.studies.margins import Margin, marginal_means
-from irtproof.studies.plan import BATCHES, Impossible, Plan, label
+from irtproof.studies.plan import BATCHES, Cell, Impossible, Plan, label
 from irtproof.studies.running import run_cells
 from irtproof.studies.study_file import read_plan
 from irtproof_numeric.data.bank import Bank
@@ -34,6 +35,7 @@ class Study(Result):
     margins: tuple[Margin, ...]
     impossible: tuple[Impossible, ...]
     resumed: int
+    missed_content: tuple[str, ...]
     _files: tuple[Path, ...] = ()
 
     @property
@@ -55,6 +57,7 @@ class Study(Result):
             yield Text(f"{count:,} combinations are left out: {reason}.")
         if self.impossible:
             yield Text("So levels average over different cells: compare their paired differences.")
+        yield from map(Text, self.missed_content)
         varied = [name for name, levels in self.factors.items() if len(levels) > 1] or ["bank"]
         yield self._margin_table(varied)
         for factor in varied:
@@ -111,6 +114,19 @@ def _cell(level: Any) -> Any:
     return level if isinstance(level, int | float | Decimal) else label(level)
 
 
+def _missed_content(cells: Sequence[Cell]) -> tuple[str, ...]:
+    scarce = Counter(
+        area
+        for cell in cells
+        for area in scarce_areas(cell.bank, cell.design, cell.design.max_items)
+    )
+    return tuple(
+        f"In {count:,} of the cells the area {area} has too few items for its share of the longest"
+        " tests; audit shows the shares reached."
+        for area, count in scarce.items()
+    )
+
+
 def run_plan(
     plan: Plan,
     *,
@@ -133,10 +149,18 @@ def run_plan(
         margins=tuple(marginal_means(plan.levels, cells, found)),
         impossible=tuple(impossible),
         resumed=resumed,
+        missed_content=_missed_content(cells),
         _files=files,
         conventions={name: label(value) for name, value in plan.fixed.items()}
         | asdict(plan.sampling),
     )
+
+
+def output_files(path: Path, csv: str | Path | None) -> tuple[Path, Path, Path]:
+    """Where the cells, the margins and the checkpoint go."""
+    cells = Path(csv) if csv else path.with_name(f"{path.stem}-cells.csv")
+    stem = cells.stem.removesuffix("-cells")
+    return cells, cells.with_name(f"{stem}-margins.csv"), cells.with_name(f"{stem}.checkpoint")
 
 
 def study(
@@ -149,12 +173,8 @@ def study(
     """
     path = Path(path)
     plan, bank_files = read_plan(path)
-    cells = Path(csv) if csv else path.with_name(f"{path.stem}-cells.csv")
-    require_writable(cells, inputs=[path, *bank_files])
-    stem = cells.stem.removesuffix("-cells")
-    margins, checkpoint = (cells.with_name(stem + end) for end in ("-margins.csv", ".checkpoint"))
-    for target in (margins, checkpoint):
-        require_writable(target, inputs=[path, *bank_files])
+    cells, margins, checkpoint = output_files(path, csv)
+    require_all_writable([cells, margins, checkpoint], inputs=[path, *bank_files])
     finished = run_plan(plan, checkpoint=checkpoint, scheduler=scheduler, files=(cells, margins))
     finished.to_csv(cells)
     finished.margins_to_csv(margins)

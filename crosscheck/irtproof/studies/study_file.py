@@ -19,7 +19,7 @@ _SAMPLING = ("examinees", "per_point", "seed")
 _SETTINGS = (
     "rule",
     *(name for name in DesignKeywords.__annotations__ if name != "prior"),
-    *("nominal", "prior_mean", "prior_sd", "mean", "sd"),
+    *("nominal", "prior_mean", "prior_sd", "mean", "sd", "scale"),
 )
 _CHOICES = ("rule", "forced", "selection")
 _OPTIONAL = ("curtailment", "content", "max_exposure")

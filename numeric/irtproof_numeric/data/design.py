@@ -107,9 +107,8 @@ class Design:
         """Refuse a bank that this design cannot run on."""
         if self.max_items > len(bank):
             raise InputError(f"max_items is {self.max_items}, but the bank has {len(bank)} items")
-        if self.content is not None and self.content not in bank.columns:
-            known = ", ".join(bank.columns) or "none"
-            raise InputError(f"the bank has no column {self.content}; its text columns: {known}")
+        if self.content is not None:
+            bank.areas(self.content)
 
 
 def fit_lengths(bank: Bank, min_items: int | None, max_items: int | None) -> tuple[int, int]:

@@ -14,8 +14,16 @@ Number: TypeAlias = int | float | Decimal | Fraction
 NumberLike: TypeAlias = Number | str
 
 
-class Default(Decimal):
-    """A value that the user did not choose. Nothing is judged against it."""
+class Default:
+    """Marks a number that the user did not choose: it is on θ, and promises nothing."""
+
+
+class DefaultInt(Default, int):
+    pass
+
+
+class DefaultDecimal(Default, Decimal):
+    pass
 
 
 def as_number(name: str, value: object) -> Number:
@@ -54,7 +62,7 @@ def _is_scalar_array(value: object) -> bool:
 
 
 def _convert(name: str, value: object) -> Number:
-    if isinstance(value, Decimal | Fraction):
+    if isinstance(value, Decimal | Fraction | DefaultInt):
         return value
     if isinstance(value, str) and "_" not in value:  # Decimal would read 1_2 as 12
         try:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NoReturn, TypeAlias
 
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.numbers import Number, as_number, as_numbers, show
+from irtproof_numeric.data.numbers import DefaultInt, Number, as_number, as_numbers, show
 
 # The least distance between two nodes of a density.
 LEAST_GAP = 1e-9
@@ -13,8 +13,8 @@ LEAST_GAP = 1e-9
 
 @dataclass(frozen=True)
 class Normal:
-    mean: Number = 0
-    sd: Number = 1
+    mean: Number = DefaultInt(0)
+    sd: Number = DefaultInt(1)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mean", as_number("the mean", self.mean))

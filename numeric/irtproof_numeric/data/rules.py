@@ -16,6 +16,8 @@ from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import (
     Default,
+    DefaultDecimal,
+    DefaultInt,
     Number,
     as_number,
     as_numbers,
@@ -24,7 +26,7 @@ from irtproof_numeric.data.numbers import (
 )
 from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
 
-THETA_RANGE: tuple[Number, Number] = (-6, 6)
+THETA_RANGE: tuple[Number, Number] = (DefaultInt(-6), DefaultInt(6))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +44,9 @@ class Rule:
     is_monotone: ClassVar[bool] = True
 
     cut: Number | tuple[Number, ...]
-    delta: Number = Default("0.2")
-    alpha: Number = Default("0.05")
-    beta: Number = Default("0.05")
+    delta: Number = DefaultDecimal("0.2")
+    alpha: Number = DefaultDecimal("0.05")
+    beta: Number = DefaultDecimal("0.05")
     theta_range: tuple[Number, Number] = THETA_RANGE
 
     def __post_init__(self) -> None:
@@ -132,7 +134,7 @@ class ConfidenceInterval(Rule):
             for name in ("alpha", "beta"):
                 if not isinstance(getattr(self, name), Default):
                     raise InputError("confidence sets alpha and beta; give it or them, not both")
-                object.__setattr__(self, name, Default((1 - Decimal(show(level))) / 2))
+                object.__setattr__(self, name, DefaultDecimal((1 - Decimal(show(level))) / 2))
         super().__post_init__()
 
     @property

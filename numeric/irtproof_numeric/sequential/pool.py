@@ -58,7 +58,7 @@ class Pool:
     @cached_property
     def is_extreme(self) -> NDArray[np.bool_]:
         """Whether an answer is its item's lowest, and whether its highest, as [2, answer]."""
-        return np.asarray(self.bank.derived(_extremes)[self.items].T == self.responses)
+        return np.asarray(self.responses == self.bank.derived(_extremes)[self.items].T)
 
     def largest_sum(self, values: Floats) -> float:
         """The most that these values, none negative, add up to in one test."""

@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     standard_error: float
 
 
-def share_variance(share: float, examinees: int) -> float:
+def share_variance(share: float, examinees: float) -> float:
     """p(1 − p). What nobody in a sample did is not impossible, so it counts about one examinee."""
     rarer = max(min(share, 1 - share), 1 / (examinees + 1))
     return rarer * (1 - rarer)

@@ -1,4 +1,4 @@
-"""A scale with its cuts and its population, checked once for every analysis."""
+"""A fixed-length test with its cuts and its population, checked once for every analysis."""
 
 import math
 import shlex
@@ -11,7 +11,9 @@ from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
 from irtproof.banks.reversal import slope_steps
-from irtproof.routes import Route, require_bank, require_population
+from irtproof.placement import cuts_on_theta, place_population, population_words
+from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
+from irtproof.routes import Route, require_bank
 from irtproof_numeric.classification.cuts import (
     Cut,
     is_true_score,
@@ -33,7 +35,7 @@ CERTAINTY = Decimal("0.9")
 
 
 @dataclass(frozen=True)
-class Scale:
+class FixedTest:
     """`cut_scores` count from 0, as the routes do; `scores` are those of the form."""
 
     bank: Bank
@@ -42,6 +44,7 @@ class Scale:
     ties: str
     scores: range
     population: Population
+    scale: ReportingScale
 
     def __str__(self) -> str:
         return f"{item_count(len(self.bank))}, scores {self.scores[0]:,} to {self.scores[-1]:,}"
@@ -60,7 +63,8 @@ class Scale:
         return {
             "ties": self.ties,
             "lowest_score": self.scores.start // len(self.bank),
-            "population": str(self.population),
+            **self.scale.conventions,
+            "population": population_words(self.scale, self.population),
         }
 
     def precise_options(self, route: Route) -> dict[str, Any]:
@@ -72,21 +76,23 @@ class Scale:
         }
 
 
-def checked_scale(
+def checked_test(
     bank: Bank,
     cut: Several | None,
     cut_score: Several | None,
     ties: str,
     lowest_score: int,
     population: Population,
-) -> Scale:
+    scale: ScaleLike,
+) -> FixedTest:
     require_rising(bank)
     require_choice("ties", ties, TIE_SHIFTS)
-    require_population(population)
-    scores = bank.scores(lowest_score)
+    reporting, scores = as_scale(scale), bank.scores(lowest_score)
     cuts, on_form = _rising_numbers("cut", cut), _rising_numbers("cut score", cut_score)
     if cuts and on_form and len(cuts) != len(on_form):
         raise InputError(f"{len(cuts)} cuts need as many cut scores, or none; got {len(on_form)}")
+    cuts = cuts_on_theta(bank, reporting, cuts, scores=range(0) if on_form else scores)
+    population = place_population(bank, reporting, population)
     from_zero = tuple(Fraction(score) - scores.start for score in on_form)
     for given, score in zip(on_form, from_zero, strict=True):
         if not 0 <= score_boundary(score, ties) <= bank.max_score:
@@ -99,9 +105,9 @@ def checked_scale(
             low, high = (scores.start + limit for limit in true_score_range(bank))
             raise InputError(
                 f"no θ has the true score {show(given)}: true scores lie strictly between {low:.6g}"
-                f" and {high:.6g}. Give --cut as well, to say who is truly above the cut"
+                f" and {high:.6g}. Say who is truly above the cut with --cut"
             )
-    return Scale(bank, cuts, from_zero, ties, scores, population)
+    return FixedTest(bank, cuts, from_zero, ties, scores, population, reporting)
 
 
 def _rising_numbers(name: str, values: Several | None) -> tuple[Number, ...]:
