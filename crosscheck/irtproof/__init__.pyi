@@ -4,12 +4,6 @@ from .auditing.design_file import read_design
 from .auditing.replay import replay
 from .auditing.simulation import simulate
 from .auditing.tuning import tune
-from .banks.description import describe_bank
-from .banks.examples import example_bank
-from .banks.populations import read_population
-from .banks.reading import bank_from_arrays, read_bank
-from .banks.responses import read_responses
-from .banks.writing import write_bank
 from .compare.crosscheck import crosscheck
 from .datatypes import (
     GLR,
@@ -31,6 +25,12 @@ from .datatypes import (
     PartialCreditItem,
     TunedSPRT,
 )
+from .files.description import describe_bank
+from .files.examples import example_bank
+from .files.populations import read_population
+from .files.reading import bank_from_arrays, read_bank
+from .files.responses import read_responses
+from .files.writing import write_bank
 from .papers.emons2007 import reproduce_emons2007
 from .papers.thompson2010 import reproduce_thompson2010
 from .quantities import (
@@ -56,11 +56,11 @@ from .scales.planning import plan_items, plan_length
 from .scoring.estimates import estimate, summed_score_eap
 from .scoring.scores import scores
 from .studies.study import study
-from .teaching.code import codegen
-from .teaching.custom import custom_model
-from .teaching.handbook import write_handbook
-from .teaching.identity import check_identity
-from .teaching.topics import derive, prove
+from .symbolic.code import codegen
+from .symbolic.custom import custom_model
+from .symbolic.handbook import write_handbook
+from .symbolic.identity import check_identity
+from .symbolic.topics import derive, prove
 from .verification import verify
 
 __version__: str

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
+from irtproof.files.patterns import read_patterns
 from irtproof.routes import Route, RouteName
-from irtproof.scoring.patterns import read_patterns
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 

@@ -12,11 +12,11 @@ import numpy as np
 from irtproof.oracle.answers import UNSUPPORTED, Answer, as_answer, excerpt
 from irtproof.oracle.caseset import Tier, cases
 from irtproof.oracle.expectations import Expectation, read_expected, write_expected
+from irtproof.oracle.grading import Case
 from irtproof.oracle.judgement import Judgement
-from irtproof.oracle.marking import Case
 from irtproof.oracle.questions import FAMILIES, INPUTS, ONE_ITEM, slope
+from irtproof.oracle.reference_values import true_values
 from irtproof.oracle.running import judge_answers, request_of
-from irtproof.oracle.truths import true_values
 from irtproof.report.files import require_all_writable
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.items import NominalItem

@@ -7,9 +7,9 @@ from typing import Any, Unpack
 from irtproof.auditing.audit import audit
 from irtproof.auditing.audit_result import Audit
 from irtproof.auditing.designs import DesignKeywords, as_design
-from irtproof.banks.examples import example_bank
 from irtproof.compare.crosscheck import Crosscheck, formula_jobs, run_checks
 from irtproof.compare.evidence import FOUNDATIONS, design_jobs, interval_jobs
+from irtproof.files.examples import example_bank
 from irtproof.placement import is_default, on_scale
 from irtproof.report.blocks import Block, Heading, Text, Verdict
 from irtproof.report.result import Result, result
@@ -17,7 +17,7 @@ from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof.routes import require_bank
 from irtproof.scales.fixed_test import CERTAINTY, Several, Ties, require_rising
 from irtproof.scales.interval import UnreliabilityInterval, unreliability_interval
-from irtproof.teaching.topics import Proofs, prove
+from irtproof.symbolic.topics import Proofs, prove
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError

@@ -15,11 +15,11 @@ from sympy.printing.pycode import PythonCodePrinter
 from sympy.printing.rcode import RCodePrinter
 from sympy.printing.str import StrPrinter
 
-from irtproof_derivations.algebra import vanishes
-from irtproof_derivations.identity import sample_points
-from irtproof_derivations.languages import LANGUAGES, R_UPTO
-from irtproof_derivations.printing import printed
-from irtproof_derivations.programs import Kind, Line, Routine
+from irtproof_derivations.printing.languages import LANGUAGES, R_UPTO
+from irtproof_derivations.printing.printer import printed
+from irtproof_derivations.printing.programs import Kind, Line, Routine
+from irtproof_derivations.proof.algebra import vanishes
+from irtproof_derivations.proof.identity import sample_points
 from irtproof_numeric.data.errors import InputError
 
 # SymPy turns erfc(−x) into 2 − erfc(x), which cancels, so the code calls a function it leaves be.

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from irtproof_derivations.forms import FAMILIES, HELPERS, QUANTITIES, SCORE_DISTRIBUTION
-from irtproof_derivations.languages import LANGUAGES, PYTHON
-from irtproof_derivations.printing import printed
-from irtproof_derivations.programs import Routine
+from irtproof_derivations.printing.languages import LANGUAGES, PYTHON
+from irtproof_derivations.printing.printer import printed
+from irtproof_derivations.printing.programs import Routine
 
 GENERATED = Path(__file__).parent / "generated"
 PUBLISHED = ("probabilities", "log_probabilities", "information")

@@ -7,7 +7,7 @@ digits. A comment on the line above a statement is printed with it.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from irtproof_derivations.programs import Kind, Routine, routine
+from irtproof_derivations.printing.programs import Kind, Routine, routine
 
 _HELPERS = """
 # The exponent is never positive, so nothing overflows.

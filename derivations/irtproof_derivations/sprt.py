@@ -7,8 +7,8 @@ from typing import Any
 from sympy import Add, Expr, S, log
 
 from irtproof_derivations import models
-from irtproof_derivations.algebra import vanishes
 from irtproof_derivations.exact import rational, to_digits
+from irtproof_derivations.proof.algebra import vanishes
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError

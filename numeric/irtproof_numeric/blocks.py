@@ -2,7 +2,6 @@
 
 import math
 
-from irtproof_numeric.elementary import decay
 from irtproof_numeric.families import (
     graded_log,
     graded_parameters,
@@ -14,7 +13,8 @@ from irtproof_numeric.families import (
     modal_moments,
     modal_row,
 )
-from irtproof_numeric.kernels import inlined
+from irtproof_numeric.jit.kernels import inlined
+from irtproof_numeric.jit.simd_math import decay
 from irtproof_numeric.packed import GRADED, LOGISTIC, Floats, Packed
 from irtproof_numeric.responses import signed_slope
 

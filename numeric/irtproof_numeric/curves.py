@@ -15,7 +15,7 @@ from irtproof_numeric.blocks import (
 )
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.divergence import item_kl_information
-from irtproof_numeric.kernels import in_threads, kernel
+from irtproof_numeric.jit.kernels import in_threads, kernel
 from irtproof_numeric.packed import Floats, Packed, as_floats, pack, widest
 from irtproof_numeric.responses import category_terms
 from irtproof_numeric.tables import probability_filler

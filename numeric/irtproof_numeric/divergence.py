@@ -6,9 +6,9 @@ here are built from the distance between the θ.
 
 import math
 
-from irtproof_numeric.elementary import decay, sigmoids
 from irtproof_numeric.families import log_odds, log_sigmoid, modal_moments, modal_row
-from irtproof_numeric.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.jit.simd_math import decay, sigmoids
 from irtproof_numeric.packed import GRADED, LOGISTIC, Packed, Record
 from irtproof_numeric.responses import category_terms, log_probability, signed_slope
 

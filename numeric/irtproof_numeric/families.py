@@ -6,8 +6,8 @@ its `curvature` d² log P/dθ². Nothing is computed as 1 − P.
 
 import math
 
-from irtproof_numeric.elementary import decay, logarithm, sigmoids
-from irtproof_numeric.kernels import inlined
+from irtproof_numeric.jit.kernels import inlined
+from irtproof_numeric.jit.simd_math import decay, logarithm, sigmoids
 from irtproof_numeric.packed import Packed, Record
 
 

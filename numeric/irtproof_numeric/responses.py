@@ -14,7 +14,7 @@ from irtproof_numeric.families import (
     modal_moments,
     modal_row,
 )
-from irtproof_numeric.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.packed import GRADED, LOGISTIC, Packed, Record
 
 _LIFT = 2.0**900

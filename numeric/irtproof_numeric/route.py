@@ -12,9 +12,9 @@ from irtproof_numeric.curves import (
     standard_error,
     total_information,
 )
-from irtproof_numeric.estimators import estimate
-from irtproof_numeric.likelihood import log_likelihood
-from irtproof_numeric.posterior import summed_score_eap
+from irtproof_numeric.estimation.eap import summed_score_eap
+from irtproof_numeric.estimation.estimates import estimate
+from irtproof_numeric.estimation.likelihood import log_likelihood
 from irtproof_numeric.scores import score_distribution, score_tails
 
 __all__ = [

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from irtproof_numeric.curves import THREAD_WORTH
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.kernels import in_threads, inlined, kernel
-from irtproof_numeric.lanes import LANES, add_product, load, store, zero, zero_rows
+from irtproof_numeric.jit.kernels import in_threads, inlined, kernel
+from irtproof_numeric.jit.simd import LANES, add_product, load, store, zero, zero_rows
 from irtproof_numeric.packed import Floats, Integers, as_floats, widest
 from irtproof_numeric.tables import probability_filler
 

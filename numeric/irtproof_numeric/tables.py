@@ -12,9 +12,9 @@ import numpy as np
 
 from irtproof_numeric.blocks import BLOCK, block_probabilities, place_block
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.elementary import PASS
 from irtproof_numeric.families import graded_terms, logistic_pair
-from irtproof_numeric.kernels import kernel
+from irtproof_numeric.jit.kernels import kernel
+from irtproof_numeric.jit.simd_math import PASS
 from irtproof_numeric.packed import GRADED, LOGISTIC, Floats, Packed, pack, widest
 
 

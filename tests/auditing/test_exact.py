@@ -13,7 +13,7 @@ import irtproof
 from irtproof import GLR, ILR, SPRT, Bank, Bayes, ConfidenceInterval, Design, TunedSPRT
 from irtproof.precise import sequential as precise
 from irtproof_numeric.sequential.exact import lattice
-from irtproof_numeric.sequential.exact.characteristic import exact_solver, operating_characteristic
+from irtproof_numeric.sequential.exact.solver import exact_solver, operating_characteristic
 from support import REFERENCE, banks, decimals
 
 BROAD = irtproof.read_bank(REFERENCE / "bank_broad.csv")

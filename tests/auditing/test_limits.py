@@ -1,4 +1,4 @@
-"""What no test can beat, against the best decision for every response string."""
+"""What no test can beat, against the best decision for every response pattern."""
 
 import itertools
 
@@ -9,7 +9,7 @@ from scipy.stats import binom, norm
 
 import irtproof
 from irtproof import Discrete, Normal
-from irtproof_numeric.sequential.exact.pairs import Pair, accuracy_ceiling
+from irtproof_numeric.sequential.exact.neyman_pearson import Pair, accuracy_ceiling
 from support import REFERENCE, banks, decimals
 
 SHORT = irtproof.read_bank(REFERENCE / "bank_short.csv").take(range(10))

@@ -47,7 +47,7 @@ def test_an_accuracy_out_of_reach(cli, tmp_path):
 
 
 def test_the_induction_is_optimal_where_the_score_is_sufficient():
-    """Against a recursion over every response string, which knows nothing of ratios or scores."""
+    """Against a recursion over every response pattern, which knows nothing of ratios or scores."""
     bank = irtproof.bank_from_arrays(a=[1.4] * 8, b=np.linspace(-1, 1.3, 8), D=1)
     theta, price, cost = np.linspace(-3, 3, 24), 0.004, 2
     weights = np.exp(-(theta**2) / 2) / np.exp(-(theta**2) / 2).sum()

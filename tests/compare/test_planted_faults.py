@@ -16,7 +16,7 @@ from irtproof_derivations import exact, sprt
 from irtproof_derivations.generated import logistic
 from irtproof_numeric import packed
 from irtproof_numeric import route as fast
-from irtproof_numeric.classification import true_score
+from irtproof_numeric.fixed_length import true_score
 from irtproof_numeric.sequential import bounds
 
 

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational, exp, log, sqrt
 
-from irtproof.teaching import handbook, topics
+from irtproof.symbolic import handbook, topics
 from irtproof_derivations import forms
-from irtproof_derivations.algebra import signs, vanishes
-from irtproof_derivations.prover import Prover, check
-from irtproof_derivations.steps import Code, Derivation, Given, Let, Step
+from irtproof_derivations.proof.algebra import signs, vanishes
+from irtproof_derivations.proof.prover import Prover, check
+from irtproof_derivations.proof.steps import Code, Derivation, Given, Let, Step
 from irtproof_derivations.topics import TOPICS
 
 x, y = sympy.symbols("x y", real=True)

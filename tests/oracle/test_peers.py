@@ -11,10 +11,10 @@ import pytest
 
 from irtproof import GradedItem, LogisticItem, oracle
 from irtproof.oracle.answers import as_answer
-from irtproof.oracle.marking import Case
+from irtproof.oracle.grading import Case
 from irtproof.oracle.questions import Question
+from irtproof.oracle.reference_values import true_values
 from irtproof.oracle.running import judge_answers
-from irtproof.oracle.truths import true_values
 from support import ROOT, reference
 
 

@@ -7,8 +7,8 @@ import emitted_code
 import irtproof
 from irtproof.oracle.answers import as_answer
 from irtproof.oracle.questions import INPUTS, Question
+from irtproof.oracle.reference_values import AT_THETA, asked_part
 from irtproof.oracle.running import judge_answers
-from irtproof.oracle.truths import AT_THETA, asked_part
 from irtproof.testing import assert_conforms
 from irtproof_numeric import route
 from irtproof_numeric.sequential.replay import replay

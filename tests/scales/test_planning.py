@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import irtproof
 from irtproof import Bank, Discrete, InputError, Normal
-from irtproof_numeric.classification import planning
+from irtproof_numeric.fixed_length import planning
 from support import PUBLIC_BANKS, REFERENCE, banks, decimals
 
 SCREENER = irtproof.example_bank("screener")

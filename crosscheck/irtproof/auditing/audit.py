@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Unpack
 
-from irtproof.auditing import yardsticks
+from irtproof.auditing import attainable
 from irtproof.auditing.audit_result import Audit
 from irtproof.auditing.designs import (
     DesignKeywords,
@@ -26,13 +26,13 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import NumberLike, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule, TunedSPRT
-from irtproof_numeric.sequential.exact.characteristic import (
+from irtproof_numeric.sequential.exact.population import accuracy_alone
+from irtproof_numeric.sequential.exact.solver import (
     TOLERANCE,
     exact_solver,
     required_solver,
     why_not_exact,
 )
-from irtproof_numeric.sequential.exact.population import accuracy_alone
 
 EXAMINEES = 50_000
 PER_POINT = 5_000
@@ -41,7 +41,7 @@ HOW_EXACT = {
     "score": "the summed score is sufficient, and its distribution is carried from item to item",
     "ratio": "every value that the log ratio can take is followed from item to item",
     "lattice": "the log ratio's distribution is carried from item to item on a lattice",
-    "paths": "every response string is followed",
+    "paths": "every response pattern is followed",
 }
 
 
@@ -89,15 +89,15 @@ def audit(
         as_calibrated, _ = measure(_variant(way, sample, design, None), population, scale=reporting)
     kept = test_could_keep = bank_could_keep = None
     with step("Finding what any test could do"):
-        test = yardsticks.fixed_test(bank, design, truth or bank)
+        test = attainable.fixed_test(bank, design, truth or bank)
         covered = (truth or bank) if design.why_order_varies else test
-        best = yardsticks.limits_of(covered, design.rule, population)
+        best = attainable.limits_of(covered, design.rule, population)
         if design.rule.promises:
-            kept = yardsticks.promise_kept(design.rule, rates, per_point)
+            kept = attainable.promise_kept(design.rule, rates, per_point)
             # A design that keeps the promise shows that its items can, where limits cannot tell.
-            test_could_keep = (kept and covered is test) or yardsticks.could_keep(test, design.rule)
+            test_could_keep = (kept and covered is test) or attainable.could_keep(test, design.rule)
             bank_could_keep = (
-                kept or test_could_keep or yardsticks.could_keep(truth or bank, design.rule)
+                kept or test_could_keep or attainable.could_keep(truth or bank, design.rule)
             )
     if kept is None and (test_could_keep if covered is test else bank_could_keep) is False:
         kept = False
@@ -114,7 +114,7 @@ def audit(
         least_error_sum=best.least_error_sum if best else None,
         ceiling=best.ceiling if best else None,
         limits_cover=len(covered),
-        wald=yardsticks.wald_approximation(yardsticks.fixed_test(bank, design, bank), design),
+        wald=attainable.wald_approximation(attainable.fixed_test(bank, design, bank), design),
         without_minimum=without_minimum,
         as_calibrated=as_calibrated,
         curve=curve,

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from irtproof.auditing import explanation, figures
+from irtproof.auditing.attainable import Wald
 from irtproof.auditing.content import content_tables
 from irtproof.auditing.measuring import Computation, Method
 from irtproof.auditing.rates import Measured, Point, Rates
-from irtproof.auditing.yardsticks import Wald
 from irtproof.report.blocks import Block, Facts, Figure, Table, Verdict
 from irtproof.report.digits import fixed, significant
 from irtproof.report.result import Result, result

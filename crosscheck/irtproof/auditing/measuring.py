@@ -19,8 +19,8 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.packed import Floats, Integers
-from irtproof_numeric.sequential.exact.characteristic import Solver, exact_solver, required_solver
 from irtproof_numeric.sequential.exact.population import average
+from irtproof_numeric.sequential.exact.solver import Solver, exact_solver, required_solver
 from irtproof_numeric.sequential.exposure import ExposureControl, exposure_control
 from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.simulation import simulate

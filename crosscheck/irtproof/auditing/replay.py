@@ -12,10 +12,10 @@ from irtproof.auditing.designs import (
     examinee_population,
 )
 from irtproof.auditing.replay_result import Replay
+from irtproof.files.patterns import examinee_sheet, response_notes, unanswered_items
 from irtproof.placement import is_default, population_words
 from irtproof.report.progress import step
 from irtproof.reporting_scale import ScaleLike, as_scale
-from irtproof.scoring.patterns import examinee_sheet, response_notes, unanswered_items
 from irtproof_numeric import route
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from irtproof.auditing.yardsticks import could_keep
+from irtproof.auditing.attainable import could_keep
 from irtproof.report.progress import step
 from irtproof_numeric import route
 from irtproof_numeric.data import limits
@@ -20,26 +20,26 @@ from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import SPRT, Rule, TunedSPRT
 from irtproof_numeric.packed import Floats
 from irtproof_numeric.sequential.bounds import TIE
-from irtproof_numeric.sequential.exact.characteristic import (
-    TOLERANCE,
-    Solver,
-    operating_characteristic,
-    required_solver,
-)
 from irtproof_numeric.sequential.exact.induction import population_chain
 from irtproof_numeric.sequential.exact.lattice import RELATIVE_WIDTH
+from irtproof_numeric.sequential.exact.neyman_pearson import Pair
 from irtproof_numeric.sequential.exact.outcomes import Tolerance
-from irtproof_numeric.sequential.exact.pairs import Pair
 from irtproof_numeric.sequential.exact.population import (
     Averages,
     average,
     average_at,
     population_nodes,
 )
+from irtproof_numeric.sequential.exact.solver import (
+    TOLERANCE,
+    Solver,
+    operating_characteristic,
+    required_solver,
+)
 from irtproof_numeric.sequential.exact.walk import in_order, ratio_steps, walk_of
 
 # An item's price, as the logarithm of its share of the cheaper error's cost.
-FREE, DEAR = math.log(1e-9), 0.0
+MIN_LOG_PRICE, MAX_LOG_PRICE = math.log(1e-9), 0.0
 PRICE_STEP = 0.005
 FRONTIER_PRICES = np.log(10) * np.arange(-1, -6.25, -0.5)
 FRONTIER_TOLERANCE = Tolerance.of(1e-3)
@@ -140,7 +140,7 @@ class Frontier:
             if shortfall <= 0:
                 return design
             goal, extra = self._roughly(design).accuracy + shortfall + extra, 3 * extra
-        return self.at(FREE)
+        return self.at(MIN_LOG_PRICE)
 
     def _shortest_roughly(self, goal: float) -> Design | None:
         def surplus(log_price: float) -> float:
@@ -154,16 +154,16 @@ class Frontier:
                 default=None,
             )
 
-        prices = [FREE, *FRONTIER_PRICES[::-1], DEAR]
+        prices = [MIN_LOG_PRICE, *FRONTIER_PRICES[::-1], MAX_LOG_PRICE]
         reaching = [k for k, log_price in enumerate(prices) if surplus(log_price) >= 0]
-        if reaching and prices[k := reaching[-1]] < DEAR:
+        if reaching and prices[k := reaching[-1]] < MAX_LOG_PRICE:
             log_price = brentq(surplus, prices[k], prices[k + 1], xtol=PRICE_STEP)
             self._search_gap(log_price, goal)
             # A slightly longer test may hold the standard where this one does not.
             for lower in np.arange(0.1, 2, 0.1):
                 if (found := best()) and self._departure(found) == 1:
                     break
-                surplus(max(log_price - lower, FREE))
+                surplus(max(log_price - lower, MIN_LOG_PRICE))
         return best()
 
     def _search_gap(self, log_price: float, goal: float) -> None:
@@ -177,7 +177,7 @@ class Frontier:
             return
         cheap, dear = _bounds_of(longer), _bounds_of(shorter)
         is_early = np.arange(cheap.shape[1]) <= (cheap != dear).any(axis=0).argmax()
-        low, high = log_price, DEAR
+        low, high = log_price, MAX_LOG_PRICE
         while high - low > PRICE_STEP:
             middle = (low + high) / 2
             spliced = self._at(middle, np.where(is_early, cheap, self._free))
@@ -229,7 +229,7 @@ class Frontier:
 
     def _is_allowed(self, design: Design) -> bool:
         """A shorter test may not be further from the standard than the longest has to be."""
-        return self._departure(design) <= self._departure(self.at(FREE))
+        return self._departure(design) <= self._departure(self.at(MIN_LOG_PRICE))
 
     def _roughly(self, design: Design) -> Averages:
         if design not in self._tried:

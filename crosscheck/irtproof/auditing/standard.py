@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from scipy.optimize import brentq
 
+from irtproof.auditing.attainable import fixed_test
 from irtproof.auditing.measuring import Method, measure
 from irtproof.auditing.rates import RatesAndStandard, Value, joined, stated
-from irtproof.auditing.yardsticks import fixed_test
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric import route
 from irtproof_numeric.data.population import Population

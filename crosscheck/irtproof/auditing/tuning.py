@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Unpack
 
-from irtproof.auditing import searches, yardsticks
+from irtproof.auditing import attainable, searches
 from irtproof.auditing.designs import (
     DesignKeywords,
     as_design,
@@ -25,7 +25,7 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Default, NumberLike, as_number, as_probability, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule, TunedSPRT
-from irtproof_numeric.sequential.exact.characteristic import TOLERANCE, required_solver
+from irtproof_numeric.sequential.exact.solver import TOLERANCE, required_solver
 from irtproof_numeric.sequential.exact.walk import is_walk
 
 # A simulation disagrees with a right result this seldom, on each side of each figure.
@@ -88,7 +88,7 @@ def tune(
     def meets(found: RatesAndStandard) -> bool:
         if target:
             return found.brackets["accuracy"][0] >= target
-        return yardsticks.promise_kept(given.rule, found, per_point) is True
+        return attainable.promise_kept(given.rule, found, per_point) is True
 
     rates = computed(design)
     # On a short test the rates move in jumps, and a search can pass over the given design.
@@ -102,13 +102,13 @@ def tune(
     design = _with_its_claims(design, target, population)
     simulated = measure_with_standard(replace(sample, design=design), population, reporting)
     with step("Finding what any test could do"):
-        test = yardsticks.fixed_test(bank, design, bank)
-        best = yardsticks.limits_of(test, design.rule, population)
+        test = attainable.fixed_test(bank, design, bank)
+        best = attainable.limits_of(test, design.rule, population)
         assert best is not None
-        whole = None if feasible else yardsticks.limits_of(bank, design.rule, population)
+        whole = None if feasible else attainable.limits_of(bank, design.rule, population)
         needed = None if feasible or target else searches.items_needed(bank, design, hold=hold)
         impossible = (
-            target > best.ceiling if target else yardsticks.could_keep(test, given.rule) is False
+            target > best.ceiling if target else attainable.could_keep(test, given.rule) is False
         )
     settings = {"examinees": examinees, "per_point": per_point, "seed": seed}
     return Tuning(
@@ -175,7 +175,7 @@ def _disagreements(
         **dict.fromkeys(("false_pass", "false_fail", "p_pass_at_cut"), sample.per_point),
     }
     plausible = {
-        name: yardsticks.plausible_range(getattr(simulated, name), size, FALSE_ALARM)
+        name: attainable.plausible_range(getattr(simulated, name), size, FALSE_ALARM)
         for name, size in sizes.items()
         if size
     }

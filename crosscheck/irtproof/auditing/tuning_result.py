@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irtproof.auditing import design_file
+from irtproof.auditing.attainable import Limits
 from irtproof.auditing.content import content_tables, missed_targets
 from irtproof.auditing.explanation import ceiling, point_labels, rate, these_items
 from irtproof.auditing.rates import RatesAndStandard
 from irtproof.auditing.searches import FrontierPoint, departure
-from irtproof.auditing.yardsticks import Limits
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent, significant
 from irtproof.report.result import Result, result

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from irtproof.auditing.yardsticks import plausible_range
+from irtproof.auditing.attainable import plausible_range
 from irtproof.compare.checks import CONVERGED, Check, compared
 from irtproof.precise import sequential as precise
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Normal
-from irtproof_numeric.sequential.exact.characteristic import (
+from irtproof_numeric.sequential.exact.solver import (
     Algorithm,
     exact_solver,
     operating_characteristic,
@@ -63,7 +63,7 @@ def check_simulation(bank: Bank, design: Design) -> Iterator[Check]:
 
 
 def check_strings(bank: Bank, design: Design, strings: int) -> Iterator[Check]:
-    """Simulated response strings stop at the same item, with the same decision, when replayed."""
+    """Simulated response patterns stop at the same item, with the same decision, when replayed."""
     near_cut = Normal(design.rule.cuts[0], 1)
     _, responses = simulated_responses(bank, near_cut, examinees=strings)
     fast = replay(bank, design, responses, control=exposure_control(bank, design, near_cut))

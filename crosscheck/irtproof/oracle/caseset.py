@@ -10,12 +10,12 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import mpmath
 
+from irtproof.oracle.case_generation import Recipe, recipes
 from irtproof.oracle.diagnosis import predicted
 from irtproof.oracle.faults import FAULTS
-from irtproof.oracle.marking import Case, grouped
+from irtproof.oracle.grading import Case, grouped
 from irtproof.oracle.questions import INPUTS, Question
-from irtproof.oracle.recipes import Recipe, recipes
-from irtproof.oracle.truths import true_values
+from irtproof.oracle.reference_values import true_values
 from irtproof.report.blocks import Block, Table, Verdict
 from irtproof.report.files import write_text
 from irtproof.report.progress import step

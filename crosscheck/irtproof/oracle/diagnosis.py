@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from heapq import nlargest
 from itertools import islice
 
-from irtproof.oracle.allowances import SEARCHED
+from irtproof.oracle.error_budgets import SEARCHED
 from irtproof.oracle.faults import FAULTS, Fault, fitted_faults
-from irtproof.oracle.marking import EXAMINED, Case, Mark, grouped, shuffled, within
+from irtproof.oracle.grading import EXAMINED, Case, Mark, grouped, shuffled, within
+from irtproof.oracle.reference_values import Values
 from irtproof.oracle.symptoms import SATURATED, SYMPTOMS, Symptom, cancels
-from irtproof.oracle.truths import Values
 from irtproof_numeric.data.errors import InputError
 
 _PROBES = 3

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from irtproof.oracle.answers import listing
-from irtproof.oracle.marking import Mark
+from irtproof.oracle.grading import Mark
 from irtproof.report.files import write_text
 from irtproof_numeric.data.errors import InputError, require_choice
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from irtproof.oracle import transformations as change
 from irtproof.oracle.questions import Question, logits, parameters, slope
+from irtproof.oracle.reference_values import AT_THETA, Values, true_values
 from irtproof.oracle.transformations import Prediction, relocated, steeper
-from irtproof.oracle.truths import AT_THETA, Values, true_values
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import (
     GradedItem,

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from irtproof.compare.tolerance import UNITS
-from irtproof.oracle.allowances import SEARCHED
 from irtproof.oracle.answers import Trouble, listing
 from irtproof.oracle.diagnosis import Finding, diagnose, simplest
+from irtproof.oracle.error_budgets import SEARCHED
 from irtproof.oracle.expectations import FAILED, Expectation
-from irtproof.oracle.marking import Mark, Status, grouped
+from irtproof.oracle.grading import Mark, Status, grouped
 from irtproof.oracle.questions import Question, parameters
 from irtproof.report.blocks import Block, Facts, Figure, Heading, Table, Text, Verdict
 from irtproof.report.progress import step

@@ -11,9 +11,9 @@ from typing import Any
 from irtproof.oracle import caseset
 from irtproof.oracle.answers import Answer, excerpt
 from irtproof.oracle.expectations import Expectation, read_expected, write_expected
+from irtproof.oracle.grading import Case, grouped, mark_all
 from irtproof.oracle.judgement import Judgement, judge
 from irtproof.oracle.junit import write_junit
-from irtproof.oracle.marking import Case, grouped, mark_all
 from irtproof.oracle.program import Program
 from irtproof.report.files import require_all_writable
 from irtproof.report.progress import step

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from irtproof.compare.tolerance import ROUNDOFF, allowed_error
-from irtproof.oracle.allowances import SEARCH_SLACK, SEARCHED, unit
-from irtproof.oracle.marking import FLOAT32_ROUNDOFF, Mark
+from irtproof.oracle.error_budgets import SEARCH_SLACK, SEARCHED, unit
+from irtproof.oracle.grading import FLOAT32_ROUNDOFF, Mark
 from irtproof.oracle.precision import is_rounded
 from irtproof.oracle.questions import logits
-from irtproof.oracle.truths import slope_and_curvature
+from irtproof.oracle.reference_values import slope_and_curvature
 
 SATURATED = 16
 """Past this logit a probability is within 1e-7 of 0 or 1, and plain formulas start to fail."""

@@ -6,17 +6,17 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from irtproof.banks.building import build_items
-from irtproof.banks.columns import find_column, is_known, understand
-from irtproof.banks.tables import Table, fold, read_table
+from irtproof.files.building import build_items
+from irtproof.files.columns import find_column, is_known, understand
+from irtproof.files.tables import Table, fold, read_table
 from irtproof.oracle.answers import Answer, as_answer
 from irtproof.oracle.diagnosis import diagnose
 from irtproof.oracle.faults import FAULTS
+from irtproof.oracle.grading import Case, Mark, mark_all
 from irtproof.oracle.judgement import Judgement, judge
-from irtproof.oracle.marking import Case, Mark, mark_all
 from irtproof.oracle.precision import LONG_INPUT
 from irtproof.oracle.questions import Question, parameters
-from irtproof.oracle.truths import true_values
+from irtproof.oracle.reference_values import true_values
 from irtproof.report.progress import step
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import Item

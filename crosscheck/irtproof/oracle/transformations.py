@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 import mpmath
 import numpy as np
 
-from irtproof.oracle.allowances import SEARCHED
+from irtproof.oracle.error_budgets import SEARCHED
 from irtproof.oracle.questions import ONE_ITEM, Question, logits, parameters, slope
-from irtproof.oracle.truths import AT_THETA, Values, true_values
+from irtproof.oracle.reference_values import AT_THETA, Values, true_values
 from irtproof.precise import route
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError

@@ -59,7 +59,7 @@ def show_progress() -> Iterator[None]:
         redirect_stdout=False,
         disable=not console.is_interactive,
     )
-    compiler = logging.getLogger("irtproof_numeric.kernel_cache")
+    compiler = logging.getLogger("irtproof_numeric.jit.cache")
     notice, level = _Notices(console), compiler.level
     compiler.setLevel(logging.INFO)
     compiler.addHandler(notice)

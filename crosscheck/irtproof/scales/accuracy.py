@@ -22,7 +22,6 @@ from irtproof.scales.fixed_test import (
     two_routes,
 )
 from irtproof.scales.interval import OneOrSeveral, one_or_several
-from irtproof_numeric.classification import accuracy as fast
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number, as_numbers, show
@@ -34,6 +33,7 @@ from irtproof_numeric.data.population import (
     Population,
     refuse_population,
 )
+from irtproof_numeric.fixed_length import accuracy as fast
 from irtproof_numeric.packed import as_floats
 
 if TYPE_CHECKING:

@@ -13,14 +13,14 @@ from irtproof.reporting_scale import ReportingScale, ScaleLike
 from irtproof.scales.figures import legend_above
 from irtproof.scales.fixed_test import CERTAINTY, checked_test
 from irtproof.scales.planning import dividing_theta, hopeless, share_words
-from irtproof_numeric.classification.cut_table import hit_rates
-from irtproof_numeric.classification.cuts import is_true_score, place_cuts
-from irtproof_numeric.classification.groups import Group
-from irtproof_numeric.classification.interval import intervals
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, NumberLike, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
+from irtproof_numeric.fixed_length.cut_table import hit_rates
+from irtproof_numeric.fixed_length.cuts import is_true_score, place_cuts
+from irtproof_numeric.fixed_length.groups import Group
+from irtproof_numeric.fixed_length.interval import intervals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,8 +10,6 @@ from irtproof.report.blocks import Figure
 from irtproof.reporting_scale import ReportingScale
 from irtproof.scales.fixed_test import FixedTest, certainty_words
 from irtproof_numeric import route
-from irtproof_numeric.classification.accuracy import conditional_accuracy
-from irtproof_numeric.classification.cuts import true_categories
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import (
     Density,
@@ -20,6 +18,8 @@ from irtproof_numeric.data.population import (
     Population,
     refuse_population,
 )
+from irtproof_numeric.fixed_length.accuracy import conditional_accuracy
+from irtproof_numeric.fixed_length.cuts import true_categories
 from irtproof_numeric.packed import Floats, as_floats
 from irtproof_numeric.polygon import polygon_of
 

@@ -10,23 +10,23 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
-from irtproof.banks.reversal import slope_steps
+from irtproof.files.reversal import slope_steps
 from irtproof.placement import cuts_on_theta, place_population, population_words
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, require_bank
-from irtproof_numeric.classification.cuts import (
+from irtproof_numeric.data import limits
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.errors import InputError, require_choice
+from irtproof_numeric.data.numbers import Number, NumberLike, as_numbers, show
+from irtproof_numeric.data.population import Population
+from irtproof_numeric.fixed_length.cuts import (
     Cut,
     is_true_score,
     place_cuts,
     score_boundary,
     true_score_range,
 )
-from irtproof_numeric.classification.true_score import TIE_SHIFTS
-from irtproof_numeric.data import limits
-from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.errors import InputError, require_choice
-from irtproof_numeric.data.numbers import Number, NumberLike, as_numbers, show
-from irtproof_numeric.data.population import Population
+from irtproof_numeric.fixed_length.true_score import TIE_SHIFTS
 
 Ties: TypeAlias = Literal["pass", "fail", "split"]
 Several: TypeAlias = NumberLike | Iterable[NumberLike]

@@ -22,13 +22,13 @@ from irtproof.scales.fixed_test import (
     rule_words,
     two_routes,
 )
-from irtproof_numeric.classification import interval as fast
-from irtproof_numeric.classification.cuts import true_categories
-from irtproof_numeric.classification.groups import Group
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
+from irtproof_numeric.fixed_length import interval as fast
+from irtproof_numeric.fixed_length.cuts import true_categories
+from irtproof_numeric.fixed_length.groups import Group
 
 OneOrSeveral: TypeAlias = Any
 """A number for one cut and one certainty, and otherwise a tuple in the order of `intervals`."""

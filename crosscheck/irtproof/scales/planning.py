@@ -25,14 +25,14 @@ from irtproof.scales.fixed_test import (
     item_count,
     rule_words,
 )
-from irtproof_numeric.classification.cuts import true_categories
-from irtproof_numeric.classification.groups import Group
-from irtproof_numeric.classification.planning import Form, Planner
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, NumberLike, as_probability, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
+from irtproof_numeric.fixed_length.cuts import true_categories
+from irtproof_numeric.fixed_length.groups import Group
+from irtproof_numeric.fixed_length.planning import Form, Planner
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

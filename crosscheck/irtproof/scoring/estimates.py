@@ -7,7 +7,8 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from irtproof.banks.selection import listed
+from irtproof.files.patterns import examinee_sheet, response_notes, unanswered_items
+from irtproof.files.selection import listed
 from irtproof.placement import place_prior, population_words
 from irtproof.quantities import Values
 from irtproof.report.blocks import Block, Table, Text
@@ -17,7 +18,6 @@ from irtproof.report.progress import step
 from irtproof.report.result import Result, plain, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, RouteName, require_bank, require_population
-from irtproof.scoring.patterns import examinee_sheet, response_notes, unanswered_items
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import NumberLike, as_numbers

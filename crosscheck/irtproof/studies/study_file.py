@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from irtproof.auditing.designs import DesignKeywords
-from irtproof.banks.reading import read_bank
-from irtproof.banks.sources import read_sheets
+from irtproof.files.reading import read_bank
+from irtproof.files.sources import read_sheets
 from irtproof.studies.plan import Plan, Sampling
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError

@@ -3,9 +3,9 @@
 from sympy import Integer, Mul
 
 from irtproof_derivations import forms, models
-from irtproof_derivations.execution import HELPER_DEFINITIONS
-from irtproof_derivations.notation import coefficients
-from irtproof_derivations.steps import Code, Derivation, Topic, topic
+from irtproof_derivations.proof.execution import HELPER_DEFINITIONS
+from irtproof_derivations.proof.notation import coefficients
+from irtproof_derivations.proof.steps import Code, Derivation, Topic, topic
 
 _CLAIMS = {
     "probabilities": "This returns each `P[k]` of the model's definition.",

@@ -5,7 +5,7 @@ from fractions import Fraction
 from sympy import log
 
 from irtproof_derivations import exact, models
-from irtproof_derivations.steps import Derivation, Given, Let, Step, decimals_around, topic
+from irtproof_derivations.proof.steps import Derivation, Given, Let, Step, decimals_around, topic
 from irtproof_derivations.topics.logistic import facts
 
 

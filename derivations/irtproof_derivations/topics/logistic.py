@@ -3,7 +3,7 @@
 from sympy import Expr
 
 from irtproof_derivations import models
-from irtproof_derivations.steps import Derivation, Given, Let, Step, topic
+from irtproof_derivations.proof.steps import Derivation, Given, Let, Step, topic
 
 SLOPE = Let(
     "Write `s` for the slope, `z` for the logit and `L` for its logistic function.",

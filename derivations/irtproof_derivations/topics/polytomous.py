@@ -3,7 +3,7 @@
 from typing import Any
 
 from irtproof_derivations import models
-from irtproof_derivations.steps import Derivation, Given, Let, Step, topic
+from irtproof_derivations.proof.steps import Derivation, Given, Let, Step, topic
 from irtproof_derivations.topics.logistic import RISING
 
 SIZES: dict[str, Any] = {"categories": (4, 2, 3, 5), "most": {"categories": 7}}

@@ -9,7 +9,7 @@ from sympy import Integer, S
 
 from irtproof_derivations import exact, models
 from irtproof_derivations.models import symbol
-from irtproof_derivations.steps import Derivation, Given, Let, Step, decimals_around, topic
+from irtproof_derivations.proof.steps import Derivation, Given, Let, Step, decimals_around, topic
 from irtproof_numeric.data.errors import InputError
 
 PATTERNS = 2**13

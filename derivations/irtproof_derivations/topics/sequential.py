@@ -1,7 +1,7 @@
 """Information between two abilities, and Wald's sequential probability ratio test."""
 
 from irtproof_derivations import sprt
-from irtproof_derivations.steps import Derivation, Given, Let, Step, topic
+from irtproof_derivations.proof.steps import Derivation, Given, Let, Step, topic
 from irtproof_derivations.topics.logistic import ASYMPTOTES, RISING, facts
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design

@@ -7,7 +7,7 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.rules import TunedSPRT
 from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.bounds import normal_quantile, stopping_bounds, wald_bounds
-from irtproof_numeric.sequential.pool import Pool
+from irtproof_numeric.sequential.response_tables import ResponseTables
 
 
 def curtailment_bounds(bank: Bank, design: Design, items: Integers) -> tuple[Floats, Floats]:
@@ -19,10 +19,10 @@ def curtailment_bounds(bank: Bank, design: Design, items: Integers) -> tuple[Flo
     if design.curtailment is None:
         return np.full(items.shape, -np.inf), np.full(items.shape, np.inf)
     positions, index = np.unique(np.maximum(items, 0), return_inverse=True)
-    pool = Pool(bank, positions, design.max_items)
-    starts = pool.first[positions]
+    tables = ResponseTables(bank, positions, design.max_items)
+    starts = tables.first[positions]
     points = np.array(design.rule.points[0], float)
-    steps = pool.log_ratios(*points)
+    steps = tables.log_ratios(*points)
 
     def remaining(by_item: Floats) -> Floats:
         terms = np.where(items >= 0, by_item[index.reshape(items.shape)], 0.0)
@@ -33,7 +33,7 @@ def curtailment_bounds(bank: Bank, design: Design, items: Integers) -> tuple[Flo
     def likely_rest(p: Floats, z: float) -> Floats:
         """The mean of the remaining steps' sum, plus z standard deviations."""
         mean = np.add.reduceat(p * steps, starts)
-        deviations = steps - mean[np.searchsorted(positions, pool.items)]
+        deviations = steps - mean[np.searchsorted(positions, tables.items)]
         return remaining(mean) + z * np.sqrt(remaining(np.add.reduceat(p * deviations**2, starts)))
 
     target = _target(design)
@@ -41,7 +41,7 @@ def curtailment_bounds(bank: Bank, design: Design, items: Integers) -> tuple[Flo
     pass_from = target - remaining(np.minimum.reduceat(steps, starts))
     if design.curtailment < 1:
         z = normal_quantile(design.curtailment)
-        at_theta_1, at_theta_2 = np.exp(pool.log_probabilities(points)).T
+        at_theta_1, at_theta_2 = np.exp(tables.log_probabilities(points)).T
         pass_from = np.minimum(pass_from, target - np.minimum(likely_rest(at_theta_1, -z), 0))
         fail_below = np.maximum(fail_below, target - np.maximum(likely_rest(at_theta_2, z), 0))
     idle = remaining(np.ones(len(positions))) == 0

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.numbers import Number, as_number
 from irtproof_numeric.data.population import Density, Discrete, Population
-from irtproof_numeric.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.packed import Floats
 from irtproof_numeric.polygon import polygon_of
 

@@ -11,9 +11,9 @@ from irtproof_numeric.packed import Floats
 from irtproof_numeric.sequential.bounds import stopping_bounds
 from irtproof_numeric.sequential.examinees import Examinees
 from irtproof_numeric.sequential.order import item_order
-from irtproof_numeric.sequential.pool import Pool
 from irtproof_numeric.sequential.provisional import PosteriorMode
 from irtproof_numeric.sequential.ranking import rank_items
+from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.selection import OwnOrder, Selector, SharedOrder
 from irtproof_numeric.sequential.statistics import statistic_of
 from irtproof_numeric.sequential.statistics.ratio import LogRatio
@@ -51,13 +51,13 @@ class Engine:
         else:
             positions = item_order(bank, design)
             self._shared = SharedOrder(positions)
-        self.pool = Pool(bank, positions, self.max_items)
-        self.statistic = statistic_of(self.rule, self.pool)
+        self.tables = ResponseTables(bank, positions, self.max_items)
+        self.statistic = statistic_of(self.rule, self.tables)
         self.bounds = [stopping_bounds(each) for each in designs]
         curtailed = any(each.curtailment for each in designs)
-        self.curtailing_ratio = LogRatio(self.rule, self.pool) if curtailed else None
+        self.curtailing_ratio = LogRatio(self.rule, self.tables) if curtailed else None
         adaptive = design.selection in ("estimate", "nearest-cut")
-        self._estimator = PosteriorMode(self.rule, self.pool) if adaptive else None
+        self._estimator = PosteriorMode(self.rule, self.tables) if adaptive else None
 
     @property
     def group_size(self) -> int:
@@ -65,7 +65,9 @@ class Engine:
         bytes_each = self.statistic.initial.nbytes + 16 * LONGEST_SPAN * len(self.rule.cuts)
         bytes_each += 10 * len(self.designs) + 4 * self.max_items
         if not self._shared:
-            bytes_each += len(self.pool.bank) + 8 * self.max_items + 32 * len(self._ranking.shares)
+            bytes_each += (
+                len(self.tables.bank) + 8 * self.max_items + 32 * len(self._ranking.shares)
+            )
         if self._estimator:
             bytes_each += self._estimator.initial.nbytes
         return max(1, min(_GROUP_BYTES // bytes_each, _LARGEST_GROUP))

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from irtproof_numeric.blocks import block_probabilities
 from irtproof_numeric.data.bank import MISSING, Bank
-from irtproof_numeric.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.packed import Floats, Integers, Packed, pack, widest
 from irtproof_numeric.responses import category_terms
 from irtproof_numeric.sequential.draws import RESPONSE, Keys, uniform
-from irtproof_numeric.sequential.pool import Answers, Pool
+from irtproof_numeric.sequential.response_tables import Answers, ResponseTables
 
 _TILE = 64
 _ROUNDING = 1e-9
@@ -31,9 +31,9 @@ class Simulated(NamedTuple):
     def unanswered(self) -> None:
         return None
 
-    def answer(self, pool: Pool, rows: Integers, items: Integers) -> Answers:
+    def answer(self, tables: ResponseTables, rows: Integers, items: Integers) -> Answers:
         answers = np.empty((len(items), len(rows)), np.uint32)
-        given = pack(self.bank), pool.first, items, self.keys.take(rows), self.theta.take(rows)
+        given = pack(self.bank), tables.first, items, self.keys.take(rows), self.theta.take(rows)
         if items.shape[1] == 1:
             _respond_in_tiles(*given, widest(self.bank), answers)
         else:
@@ -51,10 +51,10 @@ class Recorded(NamedTuple):
     def unanswered(self) -> NDArray[np.bool_]:
         return np.equal(self.responses, MISSING)
 
-    def answer(self, pool: Pool, rows: Integers, items: Integers) -> Answers:
+    def answer(self, tables: ResponseTables, rows: Integers, items: Integers) -> Answers:
         # An unanswered item comes up only past the end of a test, where nothing is judged.
         responses = np.maximum(self.responses[rows, items], 0)
-        return np.ascontiguousarray(pool.first[items] + responses, np.uint32)
+        return np.ascontiguousarray(tables.first[items] + responses, np.uint32)
 
 
 Examinees: TypeAlias = Simulated | Recorded

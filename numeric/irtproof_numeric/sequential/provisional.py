@@ -8,9 +8,9 @@ usual range, a standard normal prior and points 0.05 apart. It is finite from th
 import numpy as np
 
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.kernels import kernel
+from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.packed import Floats, Integers
-from irtproof_numeric.sequential.pool import Answers, Pool
+from irtproof_numeric.sequential.response_tables import Answers, ResponseTables
 
 _NODES = 241
 _NODE_BITS = 8
@@ -26,10 +26,10 @@ class PosteriorMode:
 
     first_node = _NODES // 2
 
-    def __init__(self, rule: Rule, pool: Pool) -> None:
-        logs = pool.log_probabilities(estimate_grid(rule))
+    def __init__(self, rule: Rule, tables: ResponseTables) -> None:
+        logs = tables.log_probabilities(estimate_grid(rule))
         prior = -(np.linspace(-6, 6, _NODES) ** 2) / 2
-        unit = (pool.largest_sum(-logs.min(axis=1)) - prior[0]) / 2**48
+        unit = (tables.largest_sum(-logs.min(axis=1)) - prior[0]) / 2**48
         self._table = np.rint(logs / unit).astype(np.int64) << _NODE_BITS
         self.initial = (np.rint(prior / unit).astype(np.int64) << _NODE_BITS) + np.arange(_NODES)
 

@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.sequential.administration import Administration
+from irtproof_numeric.sequential.batches import in_groups
 from irtproof_numeric.sequential.draws import examinee_keys
 from irtproof_numeric.sequential.engine import Engine
 from irtproof_numeric.sequential.examinees import Recorded
 from irtproof_numeric.sequential.exposure import ExposureControl
-from irtproof_numeric.sequential.groups import in_groups
-from irtproof_numeric.sequential.pool import Strings
+from irtproof_numeric.sequential.response_tables import Patterns
 from irtproof_numeric.sequential.selection import NO_ITEM
-from irtproof_numeric.sequential.sitting import Sitting
 from irtproof_numeric.sequential.verdicts import GO_ON, Verdicts
 
 _TRACED_TOGETHER = 64
@@ -54,10 +54,10 @@ class Paths:
 
         def trace(part: slice) -> None:
             taken = items[part] != NO_ITEM
-            answers = (self._engine.pool.first[items[part]] + responses[part]) * taken
+            answers = (self._engine.tables.first[items[part]] + responses[part]) * taken
             rows, steps = map(np.ascontiguousarray, np.nonzero(taken))
-            strings = Strings(answers.astype(np.uint32), rows, steps + 1)
-            traces[part][rows, steps] = self._engine.statistic.exact(strings)
+            patterns = Patterns(answers.astype(np.uint32), rows, steps + 1)
+            traces[part][rows, steps] = self._engine.statistic.exact(patterns)
 
         in_groups(trace, len(items), _TRACED_TOGETHER, advance)
         return traces
@@ -95,12 +95,12 @@ def replay(
 
     def test(part: slice) -> None:
         group = Recorded(examinee_keys(seed, 0, part.start, part.stop), given[part])
-        sitting = Sitting(engine, group, stop=stop, record=paths.verdict[part])
-        paths.decision[part], paths.length[part], paths.forced[part] = sitting.outcomes[0]
-        paths.ran_out[part] = paths.forced[part] & (sitting.longest < design.max_items)
+        administration = Administration(engine, group, stop=stop, record=paths.verdict[part])
+        paths.decision[part], paths.length[part], paths.forced[part] = administration.outcomes[0]
+        paths.ran_out[part] = paths.forced[part] & (administration.longest < design.max_items)
         rows = np.arange(part.stop - part.start)
-        items = sitting.selector.given(rows, design.max_items).T
-        steps_taken = paths.length[part] if stop else sitting.longest
+        items = administration.selector.given(rows, design.max_items).T
+        steps_taken = paths.length[part] if stop else administration.longest
         past = np.arange(design.max_items) >= steps_taken[:, None]
         paths.items[part] = np.where(past, NO_ITEM, items)
         paths.responses[part] = np.where(past, MISSING, given[part][rows[:, None], items])

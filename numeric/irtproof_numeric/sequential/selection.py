@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.draws import ADMISSION, CHOICE, Keys, uniform
-from irtproof_numeric.sequential.pool import Answers
 from irtproof_numeric.sequential.provisional import PosteriorMode
 from irtproof_numeric.sequential.ranking import Ranking
+from irtproof_numeric.sequential.response_tables import Answers
 
 NO_ITEM = -1
 _FREE, _SET_ASIDE, _GONE = range(3)

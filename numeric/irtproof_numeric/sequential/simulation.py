@@ -15,12 +15,12 @@ from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Bayes
 from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.sequential.administration import Administration
+from irtproof_numeric.sequential.batches import in_groups
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys
 from irtproof_numeric.sequential.engine import Engine
 from irtproof_numeric.sequential.examinees import Simulated
-from irtproof_numeric.sequential.groups import in_groups
-from irtproof_numeric.sequential.pool import Pool
-from irtproof_numeric.sequential.sitting import Sitting
+from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.tally import Tally
 
 if TYPE_CHECKING:
@@ -93,11 +93,11 @@ def simulate_together(
         start, stop = first + part.start, first + part.stop
         group, _ = _draw(true_bank or bank, abilities, seed, stream, start, stop)
         for indices, engine in zip(passes.values(), engines, strict=True):
-            sitting = Sitting(engine, group)
+            administration = Administration(engine, group)
             with counting:
-                for index, outcomes in zip(indices, sitting.outcomes, strict=True):
+                for index, outcomes in zip(indices, administration.outcomes, strict=True):
                     totals[index].count(engine.rule, group.theta, outcomes)
-                    sitting.selector.count_exposure(outcomes.length, totals[index].exposure)
+                    administration.selector.count_exposure(outcomes.length, totals[index].exposure)
 
     size = min((engine.group_size for engine in engines), default=examinees)
     in_groups(test, examinees, size, advance)
@@ -117,10 +117,10 @@ def simulated_responses(
     limits.require_count("the number of examinees", examinees, most=limits.EXAMINEES)
     group, order = _draw(bank, Abilities(population), seed, stream, first, first + examinees)
     items = np.arange(len(bank))
-    pool = Pool(bank, items, len(bank))
-    answers = group.answer(pool, np.arange(examinees), items[:, None])
+    tables = ResponseTables(bank, items, len(bank))
+    answers = group.answer(tables, np.arange(examinees), items[:, None])
     by_number = np.argsort(order)
-    return group.theta[by_number], (answers.T - pool.first).astype(np.int8)[by_number]
+    return group.theta[by_number], (answers.T - tables.first).astype(np.int8)[by_number]
 
 
 def _draw(

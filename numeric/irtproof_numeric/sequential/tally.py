@@ -9,7 +9,7 @@ import numpy as np
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.kernels import kernel
+from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.verdicts import Outcomes
 

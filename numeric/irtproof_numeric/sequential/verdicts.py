@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from irtproof_numeric.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.bounds import TIE
 

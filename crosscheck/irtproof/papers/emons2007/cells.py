@@ -9,8 +9,8 @@ from statistics import NormalDist
 from irtproof.papers.emons2007.design import CERTAINTIES, SPREADS, Condition, Results
 from irtproof.papers.emons2007.search import PRECISION
 from irtproof_numeric import route
-from irtproof_numeric.classification.groups import Group
 from irtproof_numeric.data.population import STANDARD_NORMAL
+from irtproof_numeric.fixed_length.groups import Group
 
 MATCHES, WITHIN_PRECISION, MISPRINT = CLASSES = ("matches", "within precision", "misprint")
 ROUNDING = 0.005

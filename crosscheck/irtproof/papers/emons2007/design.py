@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from irtproof_numeric.classification.cuts import place_cuts
-from irtproof_numeric.classification.interval import Interval, intervals
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import GradedItem, Item, LogisticItem
 from irtproof_numeric.data.population import STANDARD_NORMAL
+from irtproof_numeric.fixed_length.cuts import place_cuts
+from irtproof_numeric.fixed_length.interval import Interval, intervals
 
 MODELS = ("1PL", "GRM")
 CUTS = {50: 0.0, 25: 0.675, 10: 1.285, 5: 1.645}

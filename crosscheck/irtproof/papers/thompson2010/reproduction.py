@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from irtproof.banks.generated import thompson_bank
+from irtproof.files.generated import thompson_bank
 from irtproof.papers.thompson2010 import paper
 from irtproof.papers.thompson2010.figures import accuracy_figure, likelihood_figure
 from irtproof.papers.thompson2010.questions import ANSWERS, Answer, Question

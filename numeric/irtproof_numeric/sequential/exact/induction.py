@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from irtproof_numeric.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.packed import Floats, Integers
-from irtproof_numeric.sequential.exact.pairs import step_variances
+from irtproof_numeric.sequential.exact.neyman_pearson import step_variances
 from irtproof_numeric.sequential.exact.recursion import rounded
 
 # The chain is followed this many SDs either side of the path of an examinee at the cut.

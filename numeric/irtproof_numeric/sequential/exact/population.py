@@ -10,8 +10,8 @@ from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.packed import Floats, as_floats
 from irtproof_numeric.quadrature import is_summed, nodes_and_weights, standard_deviation
-from irtproof_numeric.sequential.exact.characteristic import TOLERANCE, Solver
 from irtproof_numeric.sequential.exact.outcomes import Tolerance
+from irtproof_numeric.sequential.exact.solver import TOLERANCE, Solver
 
 LAST_LEVEL = 4
 # The quadrature is refined until its error is below this share of the tolerance,

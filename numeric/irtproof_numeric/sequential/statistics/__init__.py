@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from irtproof_numeric.data.rules import GLR, ILR, Bayes, ConfidenceInterval, Rule
 from irtproof_numeric.packed import Floats, Integers
-from irtproof_numeric.sequential.pool import Answers, Pool, Strings
+from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables
 from irtproof_numeric.sequential.statistics.confidence import StandardisedEstimate
 from irtproof_numeric.sequential.statistics.integrated import IntegratedRatio
 from irtproof_numeric.sequential.statistics.ratio import LogRatio
@@ -28,15 +28,15 @@ class Statistic(Protocol):
         They are written in `room`, which is [2, step, cut, row].
         """
 
-    def exact(self, strings: Strings) -> Floats:
+    def exact(self, patterns: Patterns) -> Floats:
         """The statistic as [string, cut]."""
 
 
-def statistic_of(rule: Rule, pool: Pool) -> Statistic:
+def statistic_of(rule: Rule, tables: ResponseTables) -> Statistic:
     if isinstance(rule, GLR):
-        return SupremaRatio(rule, pool)
+        return SupremaRatio(rule, tables)
     if isinstance(rule, ILR | Bayes):
-        return IntegratedRatio(rule, pool)
+        return IntegratedRatio(rule, tables)
     if isinstance(rule, ConfidenceInterval):
-        return StandardisedEstimate(rule, pool)
-    return LogRatio(rule, pool)
+        return StandardisedEstimate(rule, tables)
+    return LogRatio(rule, tables)

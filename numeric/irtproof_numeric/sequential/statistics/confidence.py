@@ -6,10 +6,10 @@ import numpy as np
 
 from irtproof_numeric.curves import information
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.packed import Floats, Integers, Packed
 from irtproof_numeric.responses import item_information
-from irtproof_numeric.sequential.pool import Answers, Pool, Strings, aligned
+from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 from irtproof_numeric.sequential.statistics.grids import (
     LEAST,
     MOST,
@@ -29,18 +29,18 @@ class StandardisedEstimate:
     A state has four rows over the nodes: both bounds on ℓ, and both on I in each node's cell.
     """
 
-    def __init__(self, rule: Rule, pool: Pool) -> None:
-        self._pool = pool
+    def __init__(self, rule: Rule, tables: ResponseTables) -> None:
+        self._tables = tables
         self._cuts = np.array(rule.cuts, float)
         nodes = _crowded_nodes(self._cuts, *map(float, rule.theta_range))
         self._edges = np.concatenate([nodes[:1], (nodes[:-1] + nodes[1:]) / 2, nodes[-1:]])
-        likelihood, _ = likelihood_bounds(pool, nodes)
-        at_nodes = information(pool.bank, nodes).T[pool.items]
-        drift = np.outer(pool.steepness, widest_gaps(nodes))
+        likelihood, _ = likelihood_bounds(tables, nodes)
+        at_nodes = information(tables.bank, nodes).T[tables.items]
+        drift = np.outer(tables.steepness, widest_gaps(nodes))
         # Fisher information is the mean of −ℓ'', so the curvature bounds it too.
-        ceiling = pool.curvature[:, None]
+        ceiling = tables.curvature[:, None]
         most = np.where(drift < 1, at_nodes * np.exp(np.minimum(drift, 1)), ceiling)
-        informative, self._unit = in_units(pool, at_nodes * np.exp(-drift), most)
+        informative, self._unit = in_units(tables, at_nodes * np.exp(-drift), most)
         self._table = aligned(np.hstack([likelihood, informative]).reshape(len(most), -1))
         self.initial = np.zeros_like(self._table[0])
 
@@ -51,10 +51,10 @@ class StandardisedEstimate:
         _bracket(self._table, self._unit, self._edges, self._cuts, states, rows, answers, low, high)
         return low, high
 
-    def exact(self, strings: Strings) -> Floats:
-        theta, _ = self._pool.maxima(strings, self._edges[0], self._edges[-1])
+    def exact(self, patterns: Patterns) -> Floats:
+        theta, _ = self._tables.maxima(patterns, self._edges[0], self._edges[-1])
         total = np.zeros(len(theta))
-        _add_information(self._pool.packed, self._pool.items, strings, theta, total)
+        _add_information(self._tables.packed, self._tables.items, patterns, theta, total)
         distances: Floats = (theta[:, None] - self._cuts) * np.sqrt(total)[:, None]
         return distances
 
@@ -111,8 +111,8 @@ def _contenders(state: Units, best: np.int32) -> tuple[np.int32, np.int32, np.in
 
 @kernel
 def _add_information(
-    packed: Packed, items: Integers, strings: Strings, theta: Floats, total: Floats
+    packed: Packed, items: Integers, patterns: Patterns, theta: Floats, total: Floats
 ) -> None:
     for i in range(len(theta)):
-        for answer in strings.answers[strings.rows[i], : strings.lengths[i]]:
+        for answer in patterns.answers[patterns.rows[i], : patterns.lengths[i]]:
             total[i] += item_information(packed, items[answer], theta[i])

@@ -11,20 +11,20 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from irtproof_numeric.kernels import inlined
+from irtproof_numeric.jit.kernels import inlined
 from irtproof_numeric.packed import Floats
-from irtproof_numeric.sequential.pool import Pool
+from irtproof_numeric.sequential.response_tables import ResponseTables
 
 Units: TypeAlias = NDArray[np.int32]
 
 LEAST, MOST = np.int32(-(2**31)), np.int32(2**31 - 1)
 
 
-def likelihood_bounds(pool: Pool, nodes: Floats) -> tuple[Units, float]:
+def likelihood_bounds(tables: ResponseTables, nodes: Floats) -> tuple[Units, float]:
     """Each answer's share of both bounds at nodes[..., node], in the form of `in_units`."""
-    logs = pool.log_probabilities(nodes)
-    margins = np.multiply.outer(pool.curvature, widest_gaps(nodes) ** 2 / 8)
-    return in_units(pool, logs, logs + margins)
+    logs = tables.log_probabilities(nodes)
+    margins = np.multiply.outer(tables.curvature, widest_gaps(nodes) ** 2 / 8)
+    return in_units(tables, logs, logs + margins)
 
 
 def widest_gaps(nodes: Floats) -> Floats:
@@ -33,13 +33,13 @@ def widest_gaps(nodes: Floats) -> Floats:
     return np.maximum(gaps[..., :-1], gaps[..., 1:])
 
 
-def in_units(pool: Pool, low: Floats, high: Floats) -> tuple[Units, float]:
+def in_units(tables: ResponseTables, low: Floats, high: Floats) -> tuple[Units, float]:
     """A table [answer, ..., low or high, node] that no test's sum overflows, and its unit.
 
     Nor does the difference of two sums.
     """
     sizes = np.maximum(-low.reshape(len(low), -1).min(1), high.reshape(len(high), -1).max(1))
-    unit = max(pool.largest_sum(sizes), 1e-200) / 10**9
+    unit = max(tables.largest_sum(sizes), 1e-200) / 10**9
     table = np.empty((*low.shape[:-1], 2, low.shape[-1]), np.int32)
     table[..., 0, :], table[..., 1, :] = np.floor(low / unit), np.ceil(high / unit)
     return table, unit

@@ -5,33 +5,33 @@ import math
 import numpy as np
 
 from irtproof_numeric.data.rules import Bayes, Rule
-from irtproof_numeric.elementary import add_in_any_order, decay
-from irtproof_numeric.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.jit.simd_math import add_in_any_order, decay
 from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.quadrature import gauss_legendre
-from irtproof_numeric.sequential.pool import Answers, Pool, Strings, aligned
+from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 
 # A state holds the integrand at each node as a running product, which needs no exponential. Its sum
-# is kept between _FADED and _BRIGHT. A node that sinks to _FLOOR is held there, clear of underflow,
+# is kept between those two sizes. A node that sinks to _FLOOR is held there, clear of underflow,
 # and from then on is only an upper bound, which a minus sign marks.
-_BRIGHT, _FADED, _FLOOR = 1e280, 1e240, 1e-15
+_RESCALE_TO, _RESCALE_BELOW, _FLOOR = 1e280, 1e240, 1e-15
 _ROUNDING, _UNBOUNDED = 1e-9, 1e300
 
 
 class IntegratedRatio:
     """Gauss-Legendre panels that resolve the narrowest peak and the steepest flank ℓ can have."""
 
-    def __init__(self, rule: Rule, pool: Pool) -> None:
+    def __init__(self, rule: Rule, tables: ResponseTables) -> None:
         ends = np.array(rule.theta_range, float)
         mean, precision = 0.0, 0.0
         points = np.array(rule.points, float)
         if isinstance(rule, Bayes):
             mean, precision = float(rule.prior.mean), max(float(rule.prior.sd), 1e-100) ** -2
             points = np.repeat(np.array(rule.cuts, float)[:, None], 2, axis=1)
-        curvature = pool.largest_sum(pool.curvature) + precision
-        flank = pool.largest_sum(pool.steepness) + precision * np.abs(ends - mean).max()
-        widest = 2 / max(math.sqrt(curvature), pool.steepness.max(), 1.0)
-        pool.require_room(10 * len(points) * np.ptp(ends) / widest)
+        curvature = tables.largest_sum(tables.curvature) + precision
+        flank = tables.largest_sum(tables.steepness) + precision * np.abs(ends - mean).max()
+        widest = 2 / max(math.sqrt(curvature), tables.steepness.max(), 1.0)
+        tables.require_room(10 * len(points) * np.ptp(ends) / widest)
         narrowest = min(widest, 6 / max(flank, 1.0))
         sides = [
             _side(*span, narrowest, widest)
@@ -42,9 +42,9 @@ class IntegratedRatio:
         self._edges = np.cumsum([0, *(len(side) for side, _ in sides)])
         self._log_weights = np.log(weights) - precision * (nodes - mean) ** 2 / 2
         self._log_weights -= self._log_weights.max()
-        self._logs = pool.log_probabilities(nodes)
+        self._logs = tables.log_probabilities(nodes)
         self._factors = aligned(np.exp(self._logs))
-        self.initial = np.exp(self._log_weights + math.log(_BRIGHT))
+        self.initial = np.exp(self._log_weights + math.log(_RESCALE_TO))
 
     def extend(
         self, states: Floats, rows: Integers, answers: Answers, room: Floats
@@ -53,9 +53,9 @@ class IntegratedRatio:
         _bracket(self._factors, self._edges, states, rows, answers, low, high)
         return low, high
 
-    def exact(self, strings: Strings) -> Floats:
-        ratios = np.empty((len(strings.rows), len(self._edges) // 2))
-        _fill_ratios(self._logs, self._log_weights, self._edges, strings, ratios)
+    def exact(self, patterns: Patterns) -> Floats:
+        ratios = np.empty((len(patterns.rows), len(self._edges) // 2))
+        _fill_ratios(self._logs, self._log_weights, self._edges, patterns, ratios)
         return ratios
 
 
@@ -90,9 +90,9 @@ def _bracket(
                 least, most = math.log(above_least / below_most), math.log(above_most / below_least)
                 low[step, cut, at] = max(least - _ROUNDING, -_UNBOUNDED)
                 high[step, cut, at] = min(most + _ROUNDING, _UNBOUNDED)
-                if below_most + above_most < _FADED:
+                if below_most + above_most < _RESCALE_BELOW:
                     for node in range(start, end):
-                        state[node] *= _BRIGHT / (below_most + above_most)
+                        state[node] *= _RESCALE_TO / (below_most + above_most)
 
 
 @inlined
@@ -109,16 +109,16 @@ def _multiply(state: Floats, factor: Floats) -> tuple[float, float]:
 
 @kernel
 def _fill_ratios(
-    logs: Floats, log_weights: Floats, edges: Integers, strings: Strings, ratios: Floats
+    logs: Floats, log_weights: Floats, edges: Integers, patterns: Patterns, ratios: Floats
 ) -> None:
     terms, summed = np.empty(len(log_weights)), 0
     for i in range(len(ratios)):
-        row, length = strings.rows[i], strings.lengths[i]
-        if i == 0 or row != strings.rows[i - 1] or length < summed:  # else go on from the last
+        row, length = patterns.rows[i], patterns.lengths[i]
+        if i == 0 or row != patterns.rows[i - 1] or length < summed:  # else go on from the last
             summed = 0
             for node in range(len(terms)):
                 terms[node] = log_weights[node]
-        for answer in strings.answers[row, summed:length]:
+        for answer in patterns.answers[row, summed:length]:
             for node in range(len(terms)):
                 terms[node] += logs[answer, node]
         summed = length

@@ -3,14 +3,14 @@
 import numpy as np
 
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.kernels import kernel
+from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.packed import Floats, Integers
-from irtproof_numeric.sequential.pool import Answers, Pool, Strings
+from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables
 
 
 class LogRatio:
-    def __init__(self, rule: Rule, pool: Pool) -> None:
-        self.steps = np.array([pool.log_ratios(float(a), float(b)) for a, b in rule.points])
+    def __init__(self, rule: Rule, tables: ResponseTables) -> None:
+        self.steps = np.array([tables.log_ratios(float(a), float(b)) for a, b in rule.points])
         self.initial = np.zeros(len(self.steps))
 
     def extend(
@@ -20,9 +20,9 @@ class LogRatio:
         _accumulate(self.steps, states, rows, answers, ratios)
         return ratios, ratios
 
-    def exact(self, strings: Strings) -> Floats:
-        sums = np.cumsum(self.steps.T[strings.answers], axis=1)
-        return sums[strings.rows, strings.lengths - 1]
+    def exact(self, patterns: Patterns) -> Floats:
+        sums = np.cumsum(self.steps.T[patterns.answers], axis=1)
+        return sums[patterns.rows, patterns.lengths - 1]
 
 
 @kernel

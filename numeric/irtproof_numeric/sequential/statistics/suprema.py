@@ -3,9 +3,9 @@
 import numpy as np
 
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.kernels import kernel
+from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.packed import Floats, Integers
-from irtproof_numeric.sequential.pool import Answers, Pool, Strings, aligned
+from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 from irtproof_numeric.sequential.statistics.grids import LEAST, Units, add_cell, likelihood_bounds
 
 _NODES = 64
@@ -14,12 +14,12 @@ _SPACING = np.expm1(np.linspace(0, 3.5, _NODES)) / np.expm1(3.5)
 
 
 class SupremaRatio:
-    def __init__(self, rule: Rule, pool: Pool) -> None:
-        self._pool = pool
+    def __init__(self, rule: Rule, tables: ResponseTables) -> None:
+        self._tables = tables
         self._points = np.array(rule.points, float)
         self._range = np.array(rule.theta_range, float)
         nodes = self._points[..., None] + (self._range - self._points)[..., None] * _SPACING
-        table, self._unit = likelihood_bounds(pool, nodes)
+        table, self._unit = likelihood_bounds(tables, nodes)
         self._table = aligned(table.reshape(len(table), len(nodes), -1))
         self.initial = np.zeros_like(self._table[0])
 
@@ -30,11 +30,11 @@ class SupremaRatio:
         _bracket(self._table, self._unit, states, rows, answers, low, high)
         return low, high
 
-    def exact(self, strings: Strings) -> Floats:
-        (low, high), maxima = self._range, self._pool.maxima
+    def exact(self, patterns: Patterns) -> Floats:
+        (low, high), maxima = self._range, self._tables.maxima
         return np.column_stack(
             [
-                maxima(strings, theta_2, high)[1] - maxima(strings, low, theta_1)[1]
+                maxima(patterns, theta_2, high)[1] - maxima(patterns, low, theta_1)[1]
                 for theta_1, theta_2 in self._points
             ]
         )

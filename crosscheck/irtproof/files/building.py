@@ -1,0 +1,130 @@
+"""From a table whose columns are understood to its items."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from irtproof.files import formats
+from irtproof.files.columns import Columns, split_role
+from irtproof.files.rows import NO_SLOPE_NEEDED, Reading, Row
+from irtproof.files.tables import Table, numeral
+from irtproof_numeric.data import limits
+from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.items import Item, NominalItem
+from irtproof_numeric.data.numbers import Number, NumberLike, as_number, show
+
+# By role: what an empty cell stands for, and the models of the items that must not belie that.
+_USUAL = {
+    "a": (1, NO_SLOPE_NEEDED),
+    "D": (1, ("Rasch",)),
+    "c": (0, tuple(formats.BINARY_MODELS)),
+    "d": (1, tuple(formats.BINARY_MODELS)),
+}
+
+
+def build_items(
+    table: Table, found: Columns, ids: Sequence[str], *, D: NumberLike | None, model: str | None
+) -> tuple[Item, ...]:
+    """One item for each row. A refusal names the file, the item and the file's own column."""
+    scale = None if D is None else as_number("D", D)
+    if scale is not None and scale <= 0:
+        raise InputError(f"D must be positive; got {D}")
+    names = {role: table.header[k] for role, k in (*found.numbers.items(), *found.labels.items())}
+    reading = Reading(found.format, scale, formats.model_named(model) if model else "", names)
+    columns = dict(zip(found.numbers, table.numerals([*found.numbers.values()]), strict=True))
+    models, exact = (
+        table.text(found.labels[role]) if role in found.labels else [""] * len(ids)
+        for role in ("model", "exact")
+    )
+    rows = zip(ids, models, exact, *columns.values(), strict=True)
+    items = []
+    gaps: dict[str, str] = {}
+    try:
+        _refuse_zero_padding(columns, reading)
+        for id, named, ratios, *cells in rows:
+            values = _numbers(id, columns, cells)
+            _restore_exact(values, ratios)
+            row = Row(reading, id, _model(id, named), values)
+            items.append(row.item())
+            for role in row.assumed:
+                gaps.setdefault(role, id)
+        _refuse_gaps(gaps, items, reading)
+    except InputError as error:
+        message = re.sub(
+            r"(?<=, column )\w+", lambda role: _file_column(role[0], reading), str(error), count=1
+        )
+        raise InputError(f"{table.name}, {message.replace('item item ', 'item ')}") from None
+    if reading.D not in (None, 1) and all(isinstance(item, NominalItem) for item in items):
+        raise InputError(f"{table.name}: nominal items have no D; drop --D {D}")
+    return tuple(items)
+
+
+def _model(id: str, cell: str) -> str:
+    try:
+        return formats.model_named(cell) if numeral(cell) else ""
+    except InputError as error:
+        raise InputError(f"item {id}, column model: {error}") from None
+
+
+def _numbers(id: str, roles: Iterable[str], cells: Iterable[Any]) -> dict[str, Number]:
+    values: dict[str, Number] = {}
+    for role, cell in zip(roles, cells, strict=True):
+        if cell is None:
+            continue
+        if isinstance(cell, str) and cell.lower() == "nan":
+            if role in ("c", "d"):  # padding, unless the item turns out to use it
+                values[role] = Decimal("NaN")
+        elif isinstance(cell, str) and cell.endswith("%"):
+            raise InputError(f"item {id}, column {role}: write {cell} as a proportion")
+        else:
+            values[role] = as_number(f"item {id}, column {role}", cell)
+    return values
+
+
+def _restore_exact(values: dict[str, Number], ratios: str) -> None:
+    """Take the exact value behind a rounded cell, unless the cell has been edited since."""
+    for role, above, below in re.findall(r"(\w+)=(-?\d{1,4000})/([1-9]\d{0,3999})\b", ratios):
+        exact = Fraction(int(above), int(below))
+        if (
+            role in values
+            and abs(exact) <= limits.MAGNITUDE
+            and float(exact) == float(values[role])
+        ):
+            values[role] = exact
+
+
+def _refuse_gaps(gaps: Mapping[str, str], items: Sequence[Item], reading: Reading) -> None:
+    """An empty cell may be a lost value if a like item has another than the usual one there."""
+    for role, id in gaps.items():
+        usual, models = _USUAL[role]
+        if _file_column(role, reading) not in reading.names.values():
+            continue
+        for item in items:
+            if item.model in models and (value := getattr(item, role)) != usual:
+                raise InputError(
+                    f"item {id}, column {role}: is empty, though item {item.id} has {show(value)};"
+                    f" fill it in, with {usual} if that is meant"
+                )
+
+
+def _refuse_zero_padding(columns: Mapping[str, Sequence[Any]], reading: Reading) -> None:
+    """IRTPRO and PARSCALE print an extra offset of 0, which would read as one more category."""
+    offsets = [f"d{k}" for k in range(1, limits.CATEGORIES) if f"d{k}" in columns]
+    for role in (offsets[0], offsets[-1]) if len(offsets) > 2 else ():
+        cells = [str(cell) for cell in columns[role] if cell is not None]
+        if len(cells) > 1 and not any(cell.strip("-0.") for cell in cells):
+            raise InputError(
+                f"column {reading.names[role]} is 0 for every item, so it is not a step; delete"
+                " it, and number the others from d1"
+            )
+
+
+def _file_column(role: str, reading: Reading) -> str:
+    """The file's name for the column that one of our parameters came from."""
+    stem, number = split_role(role)
+    kin = {"a": ["a1"], "c": ["logitg"], "d": ["logitu"]}
+    kin["b"] = [f"intercept{number}", f"tau{number}", f"d{number or 0}"]
+    sources = [role, *kin.get(stem, []), *(["b1", "intercept1"] if role == "b" else [])]
+    return next((reading.names[source] for source in sources if source in reading.names), role)

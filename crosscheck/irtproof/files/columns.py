@@ -1,0 +1,247 @@
+"""What each column of a bank's table holds."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from irtproof.files import formats
+from irtproof.files.formats import Format
+from irtproof.files.tables import Table, fold, is_numeral, numeral
+from irtproof_numeric.data.errors import InputError
+
+# Roles and their names. A number after a name makes it one of a series: b1, b2...
+_PARAMETERS = {
+    "a": "a alpha alphaj slope discrimination discrim disc dscrmn",
+    "b": "b beta betaj bj cb delta deltaj lambdaj difficulty diff dffclt location measure"
+    " threshold thresh step",
+    "c": "c g guessing guess pseudoguessing gussng lowerasymptote",
+    "d": "d u upperasymptote inattention",
+    "D": "scalingconstant scalingfactor",
+    "intercept": "intercept",
+    "tau": "tau",
+    "ak": "ak",
+    "par": "par",
+    "logitg": "logitg",
+    "logitu": "logitu",
+    "categories": "categories cats ncat ncats ncategories",
+}
+_LABELS = {"model": "model", "version": "irtproofformat", "exact": "irtproofexact"}
+_ROLES = {name: role for role, names in (_PARAMETERS | _LABELS).items() for name in names.split()}
+# The first of these that a table has gives the ids.
+_IDS = (
+    *("id", "itemid", "naepid", "itemname", "itemcode", "item", "items", "name", "itemlabel"),
+    *("label", "question", "itemnumber", "itemno", "unnamed0", "x"),
+)
+_NAME = re.compile(
+    r"(?:item|irt|parameter|param|par|est)*?"
+    rf"({'|'.join(sorted(_ROLES, key=len, reverse=True))})(\d{{0,3}})"
+    r"(?:parameter|param|par|estimate|est|value|logits?)?"
+)
+_SUSPECT = re.compile(
+    r"\b([abcdgu]|alpha|beta|gamma|delta|tau|lambda|cb|par|steps?|loc|lower|upper|chance)\b"
+    r"|discrim|diffic|guess|slope|thresh|asympt|intercept|slip|loading|extrmt|catgr|[αβγδτ]"
+)
+_KIND = re.compile(r"(item)?type|.*model.*")
+_STATISTIC = re.compile(r"\b(se|s e|sd|std|ci|p|ctt|classical)\b|err|biserial")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Column positions: of `numbers` and `labels` by role, and of other `text` by name."""
+
+    format: Format
+    numbers: Mapping[str, int]
+    labels: Mapping[str, int]
+    text: Mapping[str, int]
+
+
+def role_of(name: str) -> str | None:
+    """The role that a column's name usually means, as in "Item difficulty (b)" or "Step 2"."""
+    outside, bracket, inside = name.partition("(")
+    if bracket and (role := role_of(outside)) and role == role_of(inside.partition("(")[0]):
+        return role
+    match = _NAME.fullmatch(fold(name))
+    return match and _ROLES[match[1]] + (match[2] and str(int(match[2])))
+
+
+def is_known(name: str) -> bool:
+    return fold(name) in _IDS or role_of(name) is not None
+
+
+def split_role(role: str) -> tuple[str, str]:
+    stem = role.rstrip("0123456789")
+    return stem, role.removeprefix(stem)
+
+
+def find_column(names: Mapping[str, int], name: str) -> int | None:
+    """The column with this name, in another letter case if there is just one such."""
+    if name in names:
+        return names[name]
+    alike = [k for other, k in names.items() if fold(other) == fold(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def understand(table: Table, mapping: Mapping[str, str], form: Format | None = None) -> Columns:
+    """Give every column a role. Refuse a table in which a parameter could be lost or mistaken."""
+    chosen, dropped = _apply(table, mapping)
+    names = {k: chosen.get(k, name) for k, name in enumerate(table.header) if k not in dropped}
+    roles = {k: role for k, name in names.items() if (role := _role(table, k, name, k in chosen))}
+    stems = {split_role(role)[0] for role in roles.values()}
+    models = {cell for k, role in roles.items() if role == "model" for cell in table.text(k)}
+    form = form or formats.recognise([*names.values()], has_difficulty="b" in stems, models=models)
+    scale = _scale_column(table, roles, names, chosen)
+    for k in roles:
+        stem, number = split_role(fold(names[k]))
+        if k == scale:
+            roles[k] = "D"
+        elif stem in form.renames and k not in chosen:
+            roles[k] = form.renames[stem] + number
+    taken = {roles.get(k) for k in chosen}
+    displaced = {k for k, role in roles.items() if role in taken and k not in chosen}
+    by_role = _one_each(table, {k: role for k, role in roles.items() if k not in displaced})
+    rest = {k: name for k, name in names.items() if k not in roles}
+    if (id_column := _id_column(table, rest, chosen)) is not None:
+        by_role["id"] = id_column
+        del rest[id_column]
+    numbers = {role: k for role, k in by_role.items() if split_role(role)[0] in _PARAMETERS}
+    _require_difficulty(table, numbers)
+    labels = {role: k for role, k in by_role.items() if role not in numbers}
+    return Columns(form, numbers, labels, _text_columns(table, rest, _siblings(table, numbers)))
+
+
+def _apply(table: Table, mapping: Mapping[str, str]) -> tuple[dict[int, str], set[int]]:
+    """The columns that --columns renames (ROLE=NAME), and those that it leaves out (NAME=)."""
+    names = {name: k for k, name in enumerate(table.header) if name}
+    chosen: dict[int, str] = {}
+    dropped = set()
+    for role, name in mapping.items():
+        if (k := find_column(names, name or role)) is None:
+            raise InputError(
+                f"{table.name} has no column {name or role}; it has {', '.join(names)}"
+            )
+        if not name:
+            dropped.add(k)
+        elif not is_known(role):
+            raise InputError(
+                f"--columns takes id, model, D, a, b, c, d, b1, b2... on the left; got {role}"
+            )
+        elif chosen.setdefault(k, role) != role:
+            raise InputError(f"--columns gives the column {name} to both {chosen[k]} and {role}")
+    return chosen, dropped
+
+
+def _role(table: Table, k: int, name: str, chosen: bool) -> str | None:
+    if _KIND.fullmatch(fold(name)) and "model" not in map(role_of, table.header):
+        cells = set(filter(numeral, table.text(k)))
+        return "model" if cells and all(map(formats.is_model, cells)) else None
+    role = role_of(name)
+    could_be_words = role in ("b", "categories") and len(name) > 2 and not chosen
+    if could_be_words and any(map(numeral, table.text(k))) and not _has_numbers(table, k):
+        return None  # difficulty: easy, hard
+    return role if role is None or split_role(role)[0] in _PARAMETERS or role in _LABELS else None
+
+
+def _scale_column(
+    table: Table, roles: Mapping[int, str], names: Mapping[int, str], chosen: Mapping[int, str]
+) -> int | None:
+    """Which column d or D is the scaling constant. Letter case alone cannot always be trusted."""
+    if "D" in chosen.values():
+        return next(k for k, name in chosen.items() if name == "D")
+    candidates = [k for k in roles if names[k] in ("d", "D") and k not in chosen]
+    others = [k for k, role in roles.items() if split_role(role)[0] in ("a", "b", "par")]
+    capital = next((k for k in candidates if names[k] == "D"), None)
+    if capital is not None and any(names[k].islower() for k in others):
+        values = _values(table, capital)
+        if len(values) > 1 and max(values) <= 1 and "version" not in roles.values():
+            raise InputError(
+                f"{table.name}, column D: these may be upper asymptotes or scaling constants; say"
+                " which with --columns d=D or --columns D=D"
+            )
+        return capital
+    if not any(split_role(roles[k])[0] in ("b", "par") for k in others):
+        return None  # d is an intercept
+    usual = {}
+    for k in candidates:
+        values = _values(table, k)
+        if values and all(x == 1 or 1.7 <= x < 1.71 for x in values):
+            usual[k] = values
+    spelled_out = not all(names[k].isupper() for k in others)
+    by_value = [k for k, values in usual.items() if values != {1}]
+    by_place = [k for k in usual if k < min(others) or (k == capital and spelled_out)]
+    return next(iter(by_value + by_place), None)
+
+
+def _values(table: Table, k: int) -> set[float]:
+    cells = set(filter(is_numeral, map(numeral, table.text(k))))
+    return {float(cell.replace(",", ".")) for cell in cells}
+
+
+def _one_each(table: Table, roles: Mapping[int, str]) -> dict[str, int]:
+    by_role: dict[str, int] = {}
+    for k, role in roles.items():
+        if by_role.setdefault(role, k) != k:
+            first, second = table.header[by_role[role]], table.header[k]
+            raise InputError(
+                f"{table.name}: the columns {first} and {second} both stand for {role}; rename"
+                f" one, or choose with --columns {role}=NAME"
+            )
+    return by_role
+
+
+def _id_column(table: Table, rest: Mapping[int, str], chosen: Mapping[int, str]) -> int | None:
+    ranked = [
+        (k not in chosen, _IDS.index(fold(name)), k)
+        for k, name in rest.items()
+        if fold(name) in _IDS
+    ]
+    if ranked:
+        return min(ranked)[-1]
+    unnamed = (k for k, name in rest.items() if not name and any(table.text(k)))
+    named_before = next((k for k, name in enumerate(table.header) if name), 0)
+    return next((k for k in unnamed if k < named_before or not _has_numbers(table, k)), None)
+
+
+def _has_numbers(table: Table, k: int, *, besides_counts: bool = False) -> bool:
+    return any(is_numeral(x) and not (besides_counts and x.isdigit()) for x in table.text(k))
+
+
+def _require_difficulty(table: Table, numbers: Mapping[str, int]) -> None:
+    stems = {split_role(role)[0] for role in numbers}
+    if stems & {"b", "intercept", "par"} or "c1" in numbers:
+        return
+    for role in ("d", "d1"):
+        if role in numbers:
+            name, number = table.header[numbers[role]], role[1:]
+            raise InputError(
+                f"{table.name}, column {name}: this may be a difficulty or an intercept; say"
+                f" which with --columns b{number}={name} or --columns intercept{number}={name}"
+            )
+    raise InputError(
+        f"{table.name} has no column of difficulties (b, or b1, b2...) among"
+        f" {', '.join(filter(None, table.header))}; name yours with --columns a=NAME,b=NAME"
+    )
+
+
+def _siblings(table: Table, numbers: Mapping[str, int]) -> set[str]:
+    """The names that other parameters would have in this table's style: `ci` beside `bi`."""
+    name = fold(table.header[numbers["b"]]) if "b" in numbers else ""
+    return {name.replace("b", letter) for letter in "acdg"} if "b" in name else set()
+
+
+def _text_columns(table: Table, rest: Mapping[int, str], siblings: set[str]) -> dict[str, int]:
+    text: dict[str, int] = {}
+    for k, name in rest.items():
+        words = " ".join(re.findall(r"[^\W\d_]+", re.sub("([a-z])([A-Z])", r"\1 \2", name))).lower()
+        if not name and any(table.header[:k]) and _has_numbers(table, k):
+            raise InputError(f"{table.name}: column {k + 1} has numbers but no name; name it")
+        suspect = fold(name) in siblings or (
+            _SUSPECT.search(words) and not _STATISTIC.search(words)
+        )
+        if suspect and _has_numbers(table, k, besides_counts=True):
+            raise InputError(
+                f"{table.name}, column {name}: this looks like a parameter and would be lost; give"
+                f" its role, as in --columns 'c={name}', or leave it out with --columns '{name}='"
+            )
+        if name:
+            text[f"{name} ({k + 1})" if name in text else name] = k
+    return text

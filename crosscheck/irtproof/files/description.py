@@ -1,0 +1,124 @@
+"""A bank as it was understood."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from irtproof.files.reversal import slope_steps
+from irtproof.files.selection import listed
+from irtproof.files.writing import parameter_columns
+from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Text, Verdict
+from irtproof.report.digits import significant
+from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
+from irtproof.routes import require_bank
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem, PartialCreditItem
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FORMULAS = {
+    LogisticItem: "P(X = 1) = c + (d − c) σ(D a (θ − b))",
+    GradedItem: "P(X ≥ k) = σ(D a (θ − b_k))",
+    PartialCreditItem: "P(X = k) ∝ exp of the sum over v ≤ k of D a (θ − b_v)",
+    NominalItem: "P(X = k) ∝ exp(a_k θ + c_k)",
+}
+_SHOWN_TEXT_COLUMNS = 2
+
+
+@result
+class BankDescription(Result):
+    """`items` has each item's id, model, categories and parameters; `columns` the other text."""
+
+    bank: Bank
+    format: str
+    items: tuple[Mapping[str, Any], ...]
+    columns: Mapping[str, tuple[str, ...]]
+    reversed_items: tuple[str, ...]
+    _scale: ReportingScale
+
+    @property
+    def title(self) -> str:
+        return f"Items of {self.bank.name}"
+
+    def blocks(self) -> Iterator[Block]:
+        count, models = len(self.bank), Counter(item.model for item in self.bank)
+        kinds = ", ".join(f"{n:,} {model}" for model, n in models.items())
+        yield Verdict(
+            f"{count:,} item{'s' * (count > 1)} ({kinds}), with summed scores from 0 to"
+            f" {self.bank.max_score:,}."
+        )
+        yield Facts(self._facts())
+        if self.reversed_items:
+            yield Text(
+                "Reversed items are shown as they are now scored. Give responses as the bank's"
+                " file codes them. A file from --write has the items as shown, so it needs no"
+                " --reverse, and takes responses that are already reversed."
+            )
+        if any("b" in item for item in self.items):
+            yield Figure("Each item's slope against its difficulty or thresholds.", self._draw)
+        yield self._table()
+
+    def _facts(self) -> dict[str, str]:
+        scales = sorted({item["D"] for item in self.items if "D" in item})
+        facts = {"format": self.format, "D": ", ".join(map(significant, scales))}
+        for family, formula in _FORMULAS.items():
+            if models := sorted({item.model for item in self.bank if type(item) is family}):
+                facts[", ".join(models)] = formula
+        falling = [item.id for item in self.bank if sum(slope_steps(item)) < 0]
+        facts["negative slopes"] = f"{len(falling):,} ({listed(falling)})" if falling else ""
+        facts["reversed"] = ", ".join(self.reversed_items)
+        if not self._scale.is_theta:
+            facts["scale"] = f"{self._scale}; the parameters below are on θ"
+        facts["text columns"] = ", ".join(self.columns)
+        return {name: value for name, value in facts.items() if value}
+
+    def _table(self) -> Table:
+        shown = self.bank.take(range(min(len(self.bank), TABLE_ROWS)))
+        numbers = parameter_columns(shown)
+        varied = [name for name, cells in self.columns.items() if len(set(cells)) > 1]
+        text = {name: shown.columns[name] for name in varied[:_SHOWN_TEXT_COLUMNS]}
+        cells = [["" if x is None else significant(x) for x in xs] for xs in numbers.values()]
+        rows = list(zip(shown.ids, (x.model for x in shown), *cells, *text.values(), strict=True))
+        return Table(
+            ["id", "model", *numbers, *text],
+            [*rows, *[()] * (len(self.bank) - len(shown))],  # the rest are only counted
+            align="ll" + "r" * len(numbers) + "l" * len(text),
+        )
+
+    def _draw(self, ax: "Axes") -> None:
+        for binary, marker, label in ((True, "o", "binary item"), (False, "|", "threshold")):
+            points = [
+                (float(b), float(item["D"]) * float(item["a"]))
+                for item in self.items
+                if "b" in item and isinstance(item["b"], tuple) != binary
+                for b in ([item["b"]] if binary else item["b"])
+            ]
+            if points:
+                x, y = zip(*points, strict=True)
+                x = tuple(map(self._scale.score, x))
+                ax.plot(x, y, marker, fillstyle="none", label=label, rasterized=len(x) > TABLE_ROWS)
+        ax.set(xlabel=f"b, as {self._scale.name}", ylabel="slope D a")
+        ax.legend(frameon=True)
+
+
+def describe_bank(bank: Bank, *, scale: ScaleLike = None) -> BankDescription:
+    """The format, models, metric and parameters of a bank, as every other function sees them."""
+    require_bank(bank)
+    names = {family: [f.name for f in fields(family)] for family in _FORMULAS}
+    items = tuple(
+        {"id": item.id, "model": item.model, "categories": item.categories}
+        | {name: getattr(item, name) for name in names[type(item)]}
+        for item in bank
+    )
+    return BankDescription(
+        bank=bank,
+        format=bank.format,
+        items=items,
+        columns=bank.columns,
+        reversed_items=bank.reversed_items,
+        _scale=(reporting := as_scale(scale)),
+        conventions=reporting.conventions,
+    )

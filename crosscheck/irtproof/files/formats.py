@@ -1,0 +1,95 @@
+"""The forms that bank tables come in, and what each of them fixes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from irtproof.files.tables import fold
+from irtproof_numeric.data.errors import InputError
+
+VERSION = 1
+VERSION_COLUMN = "irtproof_format"
+EXACT_COLUMN = "irtproof_exact"
+
+BINARY_MODELS = {"Rasch": "b", "1PL": "b", "2PL": "ab", "3PL": "abc", "4PL": "abcd"}
+"""Each with the parameters that it needs."""
+PARTIAL_CREDIT_MODELS = ("GPCM", "PCM", "RSM")
+
+_SPELLINGS = {
+    "Rasch": "rasch",
+    "1PL": "1pl 1plm 1p",
+    "2PL": "2pl 2plm 2p",
+    "3PL": "3pl 3plm 3p",
+    "4PL": "4pl 4plm 4p",
+    "GRM": "grm gr graded gradedresponse samejima",
+    "GPCM": "gpcm gpc generalizedpartialcredit generalisedpartialcredit",
+    "PCM": "pcm pc partialcredit",
+    "RSM": "rsm ratingscale",
+    "NRM": "nrm nominal nominalresponse",
+    "": "drm dichotomous binary logistic",  # a binary item, of the model that its cells imply
+}
+_MODELS = {word: model for model, words in _SPELLINGS.items() for word in words.split()}
+
+
+def is_model(text: str) -> bool:
+    return _word(text) in _MODELS
+
+
+def model_named(text: str) -> str:
+    if not is_model(text):
+        known = ", ".join(filter(None, _SPELLINGS))
+        raise InputError(f"{text!r} is not a known model; use one of {known}")
+    return _MODELS[_word(text)]
+
+
+def _word(text: str) -> str:
+    return fold(text).removesuffix("model")
+
+
+@dataclass(frozen=True)
+class Format:
+    """`D` and `model` (of polytomous items) are set only if the format itself fixes them.
+
+    A table has this format if it has the columns `marks`, and one of `any_of`. `renames` gives
+    the role of columns, numbered or not, that mean something else here.
+    """
+
+    name: str
+    marks: str = ""
+    any_of: str = ""
+    D: int | None = None
+    model: str = ""
+    usual_model: str = ""  # taken unless --model names another
+    renames: Mapping[str, str] = field(default_factory=dict)
+    without_slope: tuple[str, ...] = ()  # models whose numbered `par` columns start at b
+
+    def fits(self, names: set[str]) -> bool:
+        choices = set(self.any_of.split())
+        return names >= set(self.marks.split()) and (not choices or bool(choices & names))
+
+
+IRTQ = Format("irtQ", "par1")
+TEST_DESIGN = Format("TestDesign", D=1, without_slope=("1PL", "PCM"))
+_TEST_DESIGN_MODELS = {"1pl", "2pl", "3pl", "pc", "gpc", "gr"}
+_MIRT = Format("R mirt, slope-intercept", "a1", "d d1", D=1, renames={"d": "intercept"})
+_FORMATS = (
+    Format("irtproof table", fold(VERSION_COLUMN)),
+    IRTQ,
+    Format("NAEP", "naepid", usual_model="GPCM"),
+    Format("PROMIS", "cb1", usual_model="GRM"),
+    Format("catR, rating scale", "lambdaj delta1", model="RSM", renames={"delta": "tau"}),
+    Format("catR, modified graded", "alphaj bj c1", model="GRM", renames={"c": "d"}),
+    Format("catR, nominal", "alpha1 c1", model="NRM"),
+    Format("catR", any_of="alphaj betaj1 deltaj1"),
+    Format("R mirt, IRT parameters", "a b g u", D=1),
+    Format("table"),
+)
+
+
+def recognise(header: Sequence[str], *, has_difficulty: bool, models: set[str]) -> Format:
+    """The format of a table with these column names and these cells in its model column."""
+    names = set(map(fold, header))
+    if _MIRT.fits(names) and not has_difficulty:
+        return _MIRT
+    found = next(form for form in _FORMATS if form.fits(names))
+    spelled_so = "par1" in map(str.lower, header) and set(map(fold, models)) <= _TEST_DESIGN_MODELS
+    return TEST_DESIGN if found is IRTQ and spelled_so and "cats" not in names else found

@@ -1,0 +1,130 @@
+"""Responses from a file, a data frame or an array."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irtproof.files.responses import ResponseSheet, read_response_sheet
+from irtproof.files.reversal import slope_steps
+from irtproof.files.selection import listed
+from irtproof.files.tables import is_path
+from irtproof.routes import require_bank
+from irtproof_numeric.data import limits
+from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.errors import InputError
+
+
+def examinee_patterns(
+    bank: Bank, responses: Any, lowest_score: int
+) -> tuple[Sequence[str], NDArray[np.int64]]:
+    """The examinees' ids, and their responses as [examinee, item], scored from 0."""
+    sheet = examinee_sheet(bank, responses, lowest_score)
+    return sheet.examinees, sheet.responses
+
+
+def examinee_sheet(bank: Bank, responses: Any, lowest_score: int) -> ResponseSheet:
+    """As `examinee_patterns`, with what `response_notes` needs."""
+    sheet = _scored_sheet(bank, responses, lowest_score)
+    numbers = range(1, len(sheet.responses) + 1)
+    return replace(sheet, examinees=sheet.examinees or list(map(str, numbers)))
+
+
+def read_patterns(
+    bank: Bank, responses: Any, lowest_score: int = 0
+) -> tuple[Sequence[str], NDArray[np.int64]]:
+    """As `examinee_patterns`, but an array has no ids."""
+    sheet = _scored_sheet(bank, responses, lowest_score)
+    return sheet.examinees, sheet.responses
+
+
+def unanswered_items(bank: Bank, sheet: ResponseSheet) -> list[str]:
+    highest = sheet.responses.max(axis=0, initial=MISSING)
+    return [bank.ids[j] for j in np.flatnonzero(highest == MISSING)]
+
+
+def response_notes(bank: Bank, sheet: ResponseSheet, unanswered: Sequence[str]) -> Iterator[str]:
+    """What a reader should know of the responses before acting on a result."""
+    absent = set(sheet.absent_items)
+    if absent:
+        yield (
+            f"The responses have no column for {len(absent):,} of the {len(bank):,} items:"
+            f" {listed(sheet.absent_items)}."
+        )
+    if skipped := [id for id in unanswered if id not in absent]:
+        yield f"Nobody answered {len(skipped):,} of the {len(bank):,} items: {listed(skipped)}."
+    if sheet.ignored_columns:
+        yield f"Columns that name no item, and were ignored: {listed(sheet.ignored_columns)}."
+    counts = Counter(sheet.examinees)
+    if nameless := counts.pop("", 0):
+        yield f"Examinees with no id: {nameless:,}."
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        yield f"Ids in more than one row, each row taken as its own examinee: {listed(repeated)}."
+    if sheet.empty_last_rows:
+        yield (
+            f"Empty rows at the end of the file, taken as padding: {sheet.empty_last_rows:,}."
+            " Write NA in a row that is an examinee."
+        )
+
+
+def _scored_sheet(bank: Bank, responses: Any, lowest_score: int) -> ResponseSheet:
+    require_bank(bank)
+    if hasattr(responses, "to_frame") and hasattr(responses, "keys"):  # one examinee's row
+        responses = responses.to_frame().T
+    # A file or frame names its columns, so they are matched to items by id and not by position.
+    if is_path(responses) or hasattr(responses, "keys") or hasattr(responses, "columns"):
+        sheet = read_response_sheet(responses, bank, lowest_score)
+        sheet = replace(sheet, responses=sheet.responses.astype(np.int64))
+    else:
+        sheet = ResponseSheet((), _from_array(bank, responses, lowest_score))
+    _reverse(bank, sheet.responses)
+    return sheet
+
+
+def _reverse(bank: Bank, patterns: NDArray[np.int64]) -> None:
+    """Turn the responses to the bank's reversed items, in place."""
+    turned, unclear = set(bank.reversed_items), []
+    for item, scores in zip(bank, patterns.T, strict=True):
+        if item.id in turned and (answered := scores != MISSING).any():
+            scores[answered] = item.categories - 1 - scores[answered]
+            if sum(slope_steps(item)) < 0:
+                unclear.append(item.id)
+    if unclear:
+        raise InputError(
+            f"--reverse names {listed(unclear)}, whose scores already rise with θ in the bank. It"
+            " turns an item and its responses together, which changes no estimate. If only the"
+            " responses run the other way, recode them (lowest + highest − response). In either"
+            " case, take these ids out of --reverse"
+        )
+
+
+def _from_array(bank: Bank, responses: Any, lowest_score: int) -> NDArray[np.int64]:
+    """One pattern or several. NaN, None, MISSING and a masked entry are unanswered."""
+    limits.require_count("lowest_score", lowest_score, least=0, most=limits.CATEGORIES)
+    try:
+        if hasattr(responses, "mask"):
+            responses = responses.astype(float).filled(MISSING)
+        table = np.atleast_2d(np.asarray(responses))
+        if table.dtype.kind != "i":
+            table = table.astype(float)
+            table[np.isnan(table)] = MISSING
+    except (TypeError, ValueError):
+        raise InputError("responses must be numbers, in rows of equal length") from None
+    if table.shape[1:] != (len(bank),):
+        got = " × ".join(map(str, table.shape[1:]))
+        raise InputError(f"a pattern needs {len(bank)} responses; got {got}")
+    answered = table != MISSING
+    highest = lowest_score + np.array(bank.categories) - 1
+    wrong = answered & ((table < lowest_score) | (table > highest))
+    if table.dtype.kind == "f":
+        wrong |= table != np.floor(table)
+    if wrong.any():
+        row, item = np.argwhere(wrong)[0]
+        raise InputError(
+            f"pattern {row + 1}, item {bank.ids[item]}: the response {table[row, item]:g}"
+            f" is not one of {lowest_score} to {highest[item]}"
+        )
+    return np.ascontiguousarray(np.where(answered, table - lowest_score, MISSING), dtype=np.int64)

@@ -1,0 +1,220 @@
+"""Banks from files, data frames and arrays."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from irtproof.files import formats
+from irtproof.files.building import build_items
+from irtproof.files.columns import Columns, is_known, understand
+from irtproof.files.examples import example_bank
+from irtproof.files.formats import Format
+from irtproof.files.programs import read_program_file
+from irtproof.files.reversal import reverse_items
+from irtproof.files.selection import choose_rows, matching, named_ids
+from irtproof.files.sources import read_sheets
+from irtproof.files.tables import Table, fold, is_path, is_summary, numeral, read_table, table_in
+from irtproof.files.writing import own_columns
+from irtproof.report.files import FORMULA_STARTS
+from irtproof_numeric.data import limits
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.numbers import NumberLike
+
+_EXPECTED = "item parameters such as a and b; name yours with --columns a=NAME,b=NAME"
+
+
+def read_bank(
+    source: Any,
+    *,
+    D: NumberLike | None = None,
+    model: str | None = None,
+    items: str | Iterable[object] | None = None,
+    where: Mapping[str, object] | None = None,
+    columns: Mapping[str, str] | None = None,
+    reverse: str | Iterable[object] | None = None,
+) -> Bank:
+    """Read a bank from a file, a data frame, a mapping of columns, "example:NAME" or a `Bank`.
+
+    `D` multiplies the slopes, and `model` names the polytomous items' model; each is needed only
+    if the source does not fix it, and refused if it contradicts the source. `items` chooses ids,
+    in that order, and `where` rows by their text columns. `columns` maps a role (id, a, b, b1...)
+    to the source's name for it, or a name to "" to leave that column out. `reverse` names the
+    items to score the other way round; responses to them are still given as the source codes them.
+    """
+    conditions, mapping = dict(where or {}), dict(columns or {})
+    if isinstance(source, str) and source.startswith("example:"):
+        source = example_bank(source.removeprefix("example:"))
+    if isinstance(source, Bank) and not (conditions or mapping) and D is model is items is None:
+        return _reversed(source, reverse, source.ids)
+    table, form = _open(source, conditions, mapping)
+    if not table.rows:
+        raise InputError(f"{table.name} has a header but no items")
+    versioned = _check_version(table)
+    found = understand(table, mapping, form)
+    text = _text(table, found, versioned)
+    every_id = text["id"]
+    rows = choose_rows(table.name, text, items, conditions)
+    text = {name: [cells[row] for row in rows] for name, cells in text.items()}
+    table = table.take(rows)
+    _check_ids(
+        table, text["id"], may_be_summary=items is None and not (versioned or "id" in mapping)
+    )
+    turned = set(source.reversed_items if isinstance(source, Bank) else ())
+    bank = Bank(
+        build_items(table, found, text["id"], D=D, model=model),
+        columns={name: tuple(text[name]) for name in text if name not in ("id", "model")},
+        name=table.name,
+        format=found.format.name,
+        reversed_items=tuple(id for id in text["id"] if id in turned),
+    )
+    return _reversed(bank, reverse, every_id)
+
+
+def _reversed(bank: Bank, reverse: object, every_id: Iterable[str]) -> Bank:
+    """`reverse` may name any item of the source, so that one list serves all of its forms."""
+    if reverse is None:
+        return bank
+    ids = named_ids(bank.name, "--reverse", reverse, dict.fromkeys(every_id), " to reverse")
+    return reverse_items(bank, ids)
+
+
+def bank_from_arrays(
+    *,
+    b: Any,
+    a: Any = None,
+    c: Any = None,
+    d: Any = None,
+    D: Any = None,
+    model: str | Sequence[str] | None = None,
+    ids: Iterable[object] | None = None,
+    columns: Mapping[str, Iterable[object]] | None = None,
+    reverse: str | Iterable[object] | None = None,
+) -> Bank:
+    """Build a bank from one value per item; `a`, `c`, `d` and `D` may be one value for all.
+
+    An entry of `b` is a difficulty or a row of thresholds, which may end in NaN or None. `model`
+    names the polytomous items' model, or each item's. `columns` adds text, such as content areas.
+    `reverse` is as for `read_bank`.
+    """
+    each_model = None if isinstance(model, str) else model
+    others = {"a": a, "c": c, "d": d, "D": D, "model": each_model, "id": ids}
+    _require_one_order({"b": b, **others, **(columns or {})})
+    if not _is_sequence(b):
+        raise InputError("b must have a difficulty, or a row of thresholds, for each item")
+    rows = [list(row) if _is_sequence(row) else [row] for row in _entries(b)]
+    table: dict[str, Any] = {
+        f"b{k + 1}": [row[k] if k < len(row) else None for row in rows]
+        for k in range(max([1, *map(len, rows)]))
+    }
+    for name, values in others.items():
+        if values is not None:
+            cells = _entries(values) if _is_sequence(values) else [values] * len(rows)
+            table[name] = ["NaN" if str(cell) == "nan" else cell for cell in cells]
+    bank = read_bank(
+        {**(columns or {}), **table},
+        model=model if isinstance(model, str) else None,
+        columns={name: name for name in table},
+        reverse=reverse,
+    )
+    return replace(bank, name="bank", format="arrays")
+
+
+def _is_sequence(value: object) -> bool:
+    is_single = isinstance(value, str) or getattr(value, "ndim", 1) == 0
+    return isinstance(value, Iterable) and not is_single
+
+
+def _entries(values: Any) -> list[Any]:
+    """A data frame gives its rows, where iterating it would give its column names."""
+    array = values.to_numpy() if hasattr(values, "columns") else values
+    return list(array.tolist() if hasattr(array, "tolist") else array)
+
+
+def _require_one_order(arrays: Mapping[str, Any]) -> None:
+    """Values are paired by position, so none may be unordered, or labelled in another order."""
+    for name, values in arrays.items():
+        if isinstance(values, Mapping | set | frozenset):
+            raise InputError(f"{name} must be in the items' order; got a {type(values).__name__}")
+    labels = {name: list(x.index) for name, x in arrays.items() if hasattr(x, "iloc")}
+    for (one, first), (other, second) in pairwise(labels.items()):
+        if first != second and set(first) == set(second):
+            raise InputError(f"{one} and {other} list the items in different orders; align them")
+
+
+def _open(
+    source: Any, where: dict[str, object], mapping: Mapping[str, str]
+) -> tuple[Table, Format | None]:
+    """The source's table, and its format if that is known by now. Takes `sheet` out of `where`."""
+    given = {fold(name or role) for role, name in mapping.items()}
+
+    def knows(name: str) -> bool:
+        return fold(name) in given or is_known(name)
+
+    if isinstance(source, Bank):
+        table = read_table(own_columns(source), knows=knows, expected=_EXPECTED)
+        return replace(table, name=source.name), Format(source.format)
+    if not is_path(source):
+        return read_table(source, knows=knows, expected=_EXPECTED), None
+    name, sheets = str(source), read_sheets(source)
+    if "sheet" in where and "" not in sheets:
+        wanted = matching(f"{name}, sheets", sheets, where.pop("sheet"), are_names=True)
+        sheets = {sheet: text for sheet, text in sheets.items() if sheet in wanted}
+    filled = [text for text in sheets.values() if text.strip()]
+    if len(filled) == 1 and (program := read_program_file(name, filled[0])):
+        return program
+    return table_in(name, sheets, knows=knows, expected=_EXPECTED), None
+
+
+def _check_version(table: Table) -> bool:
+    """Whether the table states its version. One that does not is of version 1."""
+    names = list(map(fold, table.header))
+    if fold(formats.VERSION_COLUMN) not in names:
+        return False
+    for cell in set(table.text(names.index(fold(formats.VERSION_COLUMN)))):
+        if numeral(cell) and not re.fullmatch(rf"{formats.VERSION}([.,]0*)?", cell):
+            raise InputError(
+                f"{table.name} is in bank format {cell}, and this irtproof reads format"
+                f" {formats.VERSION}; upgrade irtproof"
+            )
+    return True
+
+
+def _text(table: Table, found: Columns, versioned: bool) -> dict[str, list[str]]:
+    positions = {role: k for role, k in found.labels.items() if role in ("id", "model")}
+    positions |= {name: k for name, k in found.text.items() if name not in positions}
+    text = {name: table.text(k) for name, k in positions.items()}
+    if versioned and table.separator:
+        text = {_unguarded(name): list(map(_unguarded, cells)) for name, cells in text.items()}
+    if "id" not in text:
+        text["id"] = [f"item {row + 1}" for row in range(len(table.rows))]
+    return text
+
+
+def _unguarded(cell: str) -> str:
+    """Undo the apostrophe that keeps a spreadsheet from running text."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
+def _check_ids(table: Table, ids: Sequence[str], *, may_be_summary: bool) -> None:
+    if len(ids) > limits.BANK_ITEMS:
+        raise InputError(
+            f"{table.name} has {len(ids):,} items and a bank holds at most {limits.BANK_ITEMS:,};"
+            " choose some with --where"
+        )
+    if "" in ids:
+        raise InputError(f"{table.place(ids.index(''))}: the item has no id; give it one")
+    ((id, count),) = Counter(ids).most_common(1)
+    if count > 1:
+        raise InputError(
+            f"{table.name}: item {id} appears {count} times; give each item its own id, or choose"
+            " one form with --where"
+        )
+    if may_be_summary and is_summary(ids[-1]):
+        raise InputError(
+            f"{table.place(-1)}: {ids[-1]} looks like a summary of the rows above; delete it, or"
+            " if it is an item, give it another id"
+        )

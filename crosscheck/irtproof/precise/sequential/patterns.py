@@ -1,0 +1,79 @@
+"""Response patterns replayed item by item."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irtproof.precise.arithmetic import Real, bits_for
+from irtproof.precise.likelihood import Answers
+from irtproof.precise.sequential.judge import Judge
+from irtproof.precise.sequential.order import item_order
+from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.design import Design
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One examinee's test. `statistics` is [step][cut]; with no answers the decision is −1."""
+
+    decision: int
+    length: int
+    forced: bool
+    items: tuple[int, ...]
+    statistics: Sequence[list[Real]]
+
+
+class _Trace(Sequence[list[Real]]):
+    """The statistics after each item. They cost far more than the decision, so they wait."""
+
+    def __init__(self, judge: Judge, answers: Answers) -> None:
+        self._judge, self._answers = judge, answers
+
+    def __len__(self) -> int:
+        return len(self._answers)
+
+    def __getitem__(self, step: Real) -> Real:
+        chosen = range(len(self))[step]
+        if isinstance(chosen, range):
+            return [self[n] for n in chosen]
+        return self._judge.statistics(self._answers[: chosen + 1])
+
+
+def replay(
+    bank: Bank,
+    design: Design,
+    responses: NDArray[np.integer],
+    *,
+    order: Sequence[Sequence[int]] | NDArray[np.integer] | None = None,
+    digits: int = 30,
+) -> list[Replay]:
+    """Run the design on responses [examinee, bank item].
+
+    `order` gives each examinee's bank positions, padded with −1, in place of the design's fixed
+    order. An item that was not answered is skipped, and where items run out the decision is forced.
+    """
+    design.require_fit(bank)
+    patterns = np.asarray(responses).tolist()
+    orders = [item_order(bank, design)] * len(patterns) if order is None else order
+    tests = [
+        [int(j) for j in items if j >= 0 and pattern[j] != MISSING][: design.max_items]
+        for pattern, items in zip(patterns, orders, strict=True)
+    ]
+    place = {j: k for k, j in enumerate(sorted(set().union(*tests)))}
+    judge = Judge(bank, list(place), design, bits_for(digits))
+    return [
+        _replay_one(judge, test, tuple((place[j], pattern[j]) for j in test), MISSING in pattern)
+        for pattern, test in zip(patterns, tests, strict=True)
+    ]
+
+
+def _replay_one(judge: Judge, items: list[int], answers: Answers, skips: bool) -> Replay:
+    places = tuple(j for j, _ in answers)
+    guarded = skips or judge.design.guards_extremes
+    for n in range(1, len(answers) + 1):
+        if stop := judge.stop(answers[:n], places[n:], guarded=guarded):
+            trace = _Trace(judge, answers[:n])
+            return Replay(stop.decision, n, stop.forced, tuple(items[:n]), trace)
+    return Replay(-1, 0, False, (), ())

@@ -1,0 +1,221 @@
+"""A user's own model: its information, its code, and a check of that code."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import mpmath
+import sympy
+from sympy import Expr, Symbol
+
+from irtproof.compare.tolerance import UNITS, error_in_units
+from irtproof.precise.arithmetic import bits_for, confirmed
+from irtproof.report.blocks import Block, Facts, Table, Verdict
+from irtproof.report.digits import significant
+from irtproof.report.result import Result, result
+from irtproof.symbolic.code import language_named
+from irtproof.symbolic.identity import as_expression, check_identity
+from irtproof_derivations import custom
+from irtproof_numeric.data import limits
+from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.numbers import NumberLike, as_number, as_numbers
+
+THETA = (-8, -4, -2, -1, -0.3, 0, 0.5, 1, 2, 4, 8)
+# A definition such as 1 − Φ(z) cancels. This many more bits reach below the range of float64.
+_SPARE_BITS = 1_100
+_NUDGE = mpmath.ldexp(1, -60)
+
+
+@dataclass(frozen=True)
+class CheckedValue:
+    """`error` is in the units of the tolerance rule, which allows 16."""
+
+    theta: float
+    quantity: str
+    code: float
+    precise: float
+    error: float
+
+
+@result
+class CodeCheck(Result):
+    ok: bool
+    worst_error: float
+    values: tuple[CheckedValue, ...]
+
+    @property
+    def title(self) -> str:
+        return "Generated code against the precise route"
+
+    def blocks(self) -> Iterator[Block]:
+        errors = f"its worst error is {self.worst_error:.3g} units, and {UNITS} are allowed"
+        outcome = "is accurate" if self.ok else "loses digits"
+        yield Verdict(f"On {len(self.values)} values the code {outcome}: {errors}.", self.ok)
+        rows = [
+            [
+                row.quantity,
+                f"{row.theta:g}",
+                repr(row.code),
+                repr(row.precise),
+                significant(row.error, 3),
+            ]
+            for row in sorted(self.values, key=lambda row: -row.error)[:5]
+        ]
+        yield Table(["quantity", "θ", "code", "precise", "error"], rows, "The largest errors")
+
+
+@result
+class CustomModel(Result):
+    """`parameters` is in the order that the generated functions take them, after θ."""
+
+    name: str
+    parameters: tuple[str, ...]
+    sums_to_one: str
+    _probabilities: tuple[Expr, ...]
+    _information: Expr
+    _variables: tuple[Symbol, ...]
+
+    @property
+    def probabilities(self) -> tuple[Expr, ...]:
+        return self._probabilities
+
+    @property
+    def information(self) -> Expr:
+        """Σ_k (∂P_k/∂θ)² / P_k, in the user's own symbols."""
+        return self._information
+
+    @property
+    def title(self) -> str:
+        return f"The model {self.name}"
+
+    def to_dict(self) -> dict[str, Any]:
+        formulas = {
+            "probabilities": list(map(str, self.probabilities)),
+            "information": str(self.information),
+        }
+        return super().to_dict() | formulas
+
+    def blocks(self) -> Iterator[Block]:
+        if self.sums_to_one == "proved":
+            yield Verdict("The probabilities are proved to sum to 1.", True)
+        else:
+            yield Verdict(
+                "No proof was found that the probabilities sum to 1, nor a counterexample."
+            )
+        formulas = {f"P(X = {k})": custom.readable(P_k) for k, P_k in enumerate(self.probabilities)}
+        yield Facts(
+            {
+                "parameters": ", ".join(self.parameters),
+                **formulas,
+                "information": custom.readable(self.information),
+            }
+        )
+
+    def code(self, language: str = "python") -> str:
+        """Source text of NAME_probabilities and NAME_information, in python, c, r or javascript."""
+        theta, *parameters = self._variables
+        return custom.program(
+            self.name, self.probabilities, theta, parameters, language_named(language)
+        )
+
+    def crosscheck(
+        self, parameters: Mapping[Any, NumberLike], *, theta: Sequence[NumberLike] = THETA
+    ) -> CodeCheck:
+        """Run the Python code against the definition and its numerical derivative, at 30 digits."""
+        given = {str(name): float(as_number(str(name), x)) for name, x in parameters.items()}
+        if sorted(given) != sorted(self.parameters):
+            raise InputError(f"give one value for each of {', '.join(self.parameters)}")
+        abilities = as_numbers("θ", theta)
+        limits.require_count("the number of θ values", len(abilities), most=1_000)
+        functions: dict[str, Any] = {}
+        exec(self.code(), functions)  # none of the user's text reaches this source
+        code = [functions[f"{self.name}_{part}"] for part in ("probabilities", "information")]
+        definition = sympy.lambdify(
+            self._variables, list(self.probabilities), "mpmath", dummify=True
+        )
+        points = [[float(x), *(given[name] for name in self.parameters)] for x in abilities]
+        values = tuple(row for point in points for row in _checked(code, definition, point))
+        worst = max(row.error for row in values)
+        return CodeCheck(ok=worst <= UNITS, worst_error=worst, values=values, conventions=given)
+
+
+def custom_model(
+    probabilities: Expr | Sequence[Expr], theta: Symbol | None = None, *, name: str = "custom"
+) -> CustomModel:
+    """Derive Fisher information from SymPy expressions for the category probabilities.
+
+    One expression is P(X = 1) of a binary item. `theta` is the symbol for ability, by default the
+    one named theta or θ; every other symbol is a parameter.
+    """
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", str(name)):
+        raise InputError(
+            f"the name becomes part of the code, so use letters, digits and _; got {name!r}"
+        )
+    given = probabilities if isinstance(probabilities, list | tuple) else [probabilities]
+    P = [as_expression("a probability", P_k) for P_k in given]
+    P = [1 - P[0], P[0]] if len(P) == 1 else P
+    limits.require_count("the number of categories", len(P), least=2, most=limits.CATEGORIES)
+    symbols = {x.name: x for P_k in P for x in P_k.free_symbols}
+    P = [P_k.xreplace({x: symbols[x.name] for x in P_k.free_symbols}) for P_k in P]
+    ability = symbols.get(str(theta)) if theta else symbols.get("theta", symbols.get("θ"))
+    if ability is None:
+        raise InputError("the probabilities do not depend on θ; pass its symbol as `theta`")
+    total = check_identity(sympy.Add(*P), sympy.S.One)
+    if total.values:
+        where = total.counterexample or "every point"
+        raise InputError(f"the probabilities sum to {total.values[0]}, not 1, at {where}")
+    parameters = tuple(sorted(set(symbols) - {ability.name}))
+    return CustomModel(
+        name=name,
+        parameters=parameters,
+        sums_to_one=total.verdict,
+        _probabilities=tuple(P),
+        _information=custom.information(P, ability),
+        _variables=(ability, *map(symbols.__getitem__, parameters)),
+    )
+
+
+def _checked(
+    code: Sequence[Callable[..., Any]], definition: Callable[..., Any], point: list[float]
+) -> Iterator[CheckedValue]:
+    bits = bits_for(30)
+    truths = confirmed(lambda goal: _precise(definition, point, goal), bits, depth=_SPARE_BITS)
+    if not all(0 <= P_k <= 1 for P_k in truths[:-1]):
+        raise InputError(f"with these parameters a probability is outside [0, 1] at θ = {point[0]}")
+    try:
+        found = [*code[0](*point), code[1](*point)]
+    except (ArithmeticError, ValueError):  # where other languages give infinity or NaN
+        found = [math.nan] * len(truths)
+    with mpmath.workprec(bits):
+        scales = [abs(truth) for truth in truths]
+        for n, x in enumerate(point):
+            nudged = [*point[:n], x * (1 + _NUDGE), *point[n + 1 :]]
+            for k, moved in enumerate(_precise(definition, nudged, bits)):
+                scales[k] += abs(moved - truths[k]) / _NUDGE
+        errors = list(map(error_in_units, found, truths, scales))
+    names = [*(f"P(X = {k})" for k in range(len(truths) - 1)), "information"]
+    for name, value, truth, error in zip(names, found, truths, errors, strict=True):
+        yield CheckedValue(point[0], name, float(value), float(truth), error)
+
+
+def _precise(definition: Callable[..., Any], point: Sequence[Any], bits: int) -> list[Any]:
+    """Each probability, then information from central differences. Nothing here is symbolic."""
+    with mpmath.workprec(2 * bits + _SPARE_BITS):
+        theta, *parameters = map(mpmath.mpf, point)
+        step = mpmath.ldexp(1, -bits)
+        try:
+            P, below, above = (
+                [mpmath.mpf(P_k) for P_k in definition(x, *parameters)]
+                for x in (theta, theta - step, theta + step)
+            )
+        except (ArithmeticError, TypeError):
+            raise InputError(
+                f"with these parameters the model is undefined at θ = {point[0]}"
+            ) from None
+        slopes = ((high - low) / (2 * step) for low, high in zip(below, above, strict=True))
+        return [
+            *P,
+            mpmath.fsum(slope**2 / P_k for P_k, slope in zip(P, slopes, strict=True) if P_k),
+        ]

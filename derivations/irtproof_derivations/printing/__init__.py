@@ -1,0 +1,1 @@
+"""Stable forms as code in four languages, and as typeset mathematics."""

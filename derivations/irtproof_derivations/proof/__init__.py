@@ -1,0 +1,1 @@
+"""Exact algebra, and the checking of each step of a derivation."""

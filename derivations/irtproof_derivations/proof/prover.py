@@ -1,0 +1,151 @@
+"""Checking a derivation line by line."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate, pairwise
+from operator import sub
+from typing import Literal, NamedTuple, TypeAlias
+
+import sympy
+from sympy import Dummy, Expr, Integer
+
+from irtproof_derivations.printing.programs import names_in
+from irtproof_derivations.proof import execution
+from irtproof_derivations.proof.algebra import signs, vanishes
+from irtproof_derivations.proof.notation import Scope, UnprovedError, parse
+from irtproof_derivations.proof.steps import Code, Derivation, Given, Let, Line, Size
+
+Status: TypeAlias = Literal["definition", "assumption", "proved", "numerical", "not proved"]
+
+DIGITS = 30
+_SIGNS_OF_DIFFERENCE = {ast.Lt: {-1}, ast.LtE: {-1, 0}, ast.Gt: {1}, ast.GtE: {0, 1}}
+
+
+class Outcome(NamedTuple):
+    """`size` holds the counts that the line depends on. With none, it holds for every size."""
+
+    status: Status
+    size: Size
+
+
+class Prover:
+    """Takes the lines of one derivation in order."""
+
+    def __init__(self, derivation: Derivation, size: Size) -> None:
+        self.size = size
+        self.scope = Scope(dict(derivation.facts))
+        self.depends_on = {name: set(size) for name in derivation.facts}
+        for name, count, less in (("J", "items", 0), ("m", "categories", 1)):
+            if count in size:
+                self.scope.names[name] = Integer(size[count] - less)
+                self.depends_on[name] = {count}
+
+    def take(self, line: Line) -> Outcome:
+        if isinstance(line, Code):
+            return Outcome(
+                "proved" if self._returns_its_definition(line) else "not proved", self.size
+            )
+        nodes = [parse(formula) for formula in line.formulas]
+        if isinstance(line, Let):
+            for node in nodes:
+                self._define(node)
+            return Outcome("definition", {})
+        if isinstance(line, Given):
+            for node in nodes:
+                self._assume(node)
+            return Outcome("assumption", {})
+        counts = set().union(*map(self._counts, nodes))
+        return Outcome(self._status(nodes), {n: k for n, k in self.size.items() if n in counts})
+
+    def _counts(self, node: ast.expr) -> set[str]:
+        return set().union(*(self.depends_on.get(name, ()) for name in names_in(node)))
+
+    def _define(self, node: ast.expr) -> None:
+        assert isinstance(node, ast.Compare)
+        self.depends_on[self.scope.define(node.left, node.comparators[0])] = self._counts(node)
+
+    def _assume(self, node: ast.expr) -> None:
+        for chain, bound in self.scope.instances(node, {}):
+            assert isinstance(chain, ast.Compare)
+            members = self.scope.members(chain, bound)
+            assume(self.scope.assumed, members, [isinstance(op, ast.Lt) for op in chain.ops])
+
+    def _returns_its_definition(self, line: Code) -> bool:
+        expected = sympy.flatten([line.definition])
+        results = execution.results(line.routine, line.arguments, self.size.get("categories", 1))
+        try:
+            return all(
+                len(found) == len(expected) and all(map(vanishes, map(sub, found, expected)))
+                for found in (sympy.flatten([result]) for result in results)
+            )
+        except UnprovedError:
+            return False
+
+    def _status(self, nodes: Sequence[ast.expr]) -> Status:
+        status: Status = "proved"
+        for relation, difference in self._links(nodes):
+            if not self._holds(relation, difference):
+                return "not proved"
+            if not isinstance(relation, ast.Eq) and _is_irrational_number(difference):
+                status = "numerical"
+        return status
+
+    def _links(self, nodes: Sequence[ast.expr]) -> Iterator[tuple[ast.cmpop, Expr]]:
+        for chain, bound in (case for node in nodes for case in self.scope.instances(node, {})):
+            assert isinstance(chain, ast.Compare)
+            pairs = pairwise(self.scope.members(chain, bound))
+            yield from zip(chain.ops, (left - right for left, right in pairs), strict=True)
+
+    def _holds(self, relation: ast.cmpop, difference: Expr) -> bool:
+        assumed = self.scope.assumed
+        if isinstance(relation, ast.Eq):
+            return vanishes(difference) or vanishes(difference.xreplace(assumed))
+        allowed = _SIGNS_OF_DIFFERENCE[type(relation)]
+        if _is_irrational_number(difference):
+            return int(sympy.sign(difference.evalf(DIGITS, strict=True))) in allowed
+        return signs(difference.xreplace(assumed)) <= allowed
+
+
+def check(derivation: Derivation, size: Size) -> list[Outcome]:
+    return list(map(Prover(derivation, size).take, derivation.lines))
+
+
+def assume(assumed: dict[Expr, Expr], members: Sequence[Expr], strict: Sequence[bool]) -> None:
+    """Record a rising chain by writing its variables in terms of new, positive gaps.
+
+    Every point that satisfies the chain is then reached by some gaps, so a sign that holds for
+    all gaps holds under the assumption. 0 < c < 1, for one, becomes c = u / (u + v).
+    """
+    gaps = [_gap(*pair, less) for pair, less in zip(pairwise(members), strict, strict=True)]
+    lowest, highest = members[0], members[-1]
+    if lowest.is_number and highest.is_number:
+        shares = (partial / sum(gaps) for partial in accumulate(gaps[:-1]))
+        for member, share in zip(members[1:-1], shares, strict=True):
+            _solve(assumed, member - lowest - (highest - lowest) * share, member)
+    else:
+        for (lower, upper), gap in zip(pairwise(members), gaps, strict=True):
+            _solve(assumed, upper - lower - gap, upper)
+
+
+@cache
+def _gap(lower: Expr, upper: Expr, strict: bool) -> Expr:
+    """One variable per inequality, so that derivations which share it share their limits."""
+    return Dummy(positive=True) if strict else Dummy(nonnegative=True)
+
+
+def _solve(assumed: dict[Expr, Expr], equation: Expr, preferred: Expr) -> None:
+    """Eliminate a variable that the equation is linear in, with a coefficient that is never 0."""
+    equation = equation.xreplace(assumed)
+    free = [x for x in equation.free_symbols if not isinstance(x, Dummy)]
+    for variable in sorted(free, key=lambda x: (not preferred.has(x), x.name)):
+        slope = equation.diff(variable)
+        if not slope.has(variable) and 0 not in signs(slope):
+            solution = {variable: -equation.xreplace({variable: 0}) / slope}
+            assumed |= {x: value.xreplace(solution) for x, value in assumed.items()} | solution
+            return
+    raise UnprovedError(f"cannot use the assumption on {preferred}")
+
+
+def _is_irrational_number(expression: Expr) -> bool:
+    return bool(expression.is_number and not expression.is_Rational)

@@ -1,0 +1,1 @@
+"""Likelihoods of response patterns, and estimates of θ."""

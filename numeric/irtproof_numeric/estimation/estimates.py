@@ -1,0 +1,99 @@
+"""Estimates of θ from response patterns."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from irtproof_numeric.curves import THREAD_WORTH
+from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.errors import InputError, require_choice
+from irtproof_numeric.data.numbers import Number
+from irtproof_numeric.data.population import Normal, Population
+from irtproof_numeric.estimation.eap import pattern_eap
+from irtproof_numeric.estimation.likelihood import Patterns, as_patterns
+from irtproof_numeric.estimation.ml import maximise
+from irtproof_numeric.estimation.patterns import gather
+from irtproof_numeric.estimation.wle import fill_weighted_estimates
+from irtproof_numeric.jit.kernels import in_threads, kernel
+from irtproof_numeric.packed import Floats, Packed, pack
+from irtproof_numeric.responses import item_information
+
+
+def estimate(
+    bank: Bank,
+    responses: ArrayLike,
+    *,
+    method: str,
+    theta_range: tuple[Number, Number],
+    prior: Population,
+) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """For each pattern: θ, its standard error, and whether it lies at an end of the range.
+
+    "ml" and "map" are the global maxima of ℓ and of ℓ + log prior on the range, and "wle" is Warm's
+    estimate there; their standard error is (I + the prior's precision, for "map")^(−1/2). "eap" is
+    the posterior mean over the whole prior, with the posterior SD. A pattern with no response has
+    NaN for "ml" and "wle".
+    """
+    require_choice("the method", method, ("ml", "wle", "map", "eap"))
+    patterns = as_patterns(responses)
+    if method == "eap":
+        return *pattern_eap(bank, patterns, prior), np.zeros(len(patterns), dtype=np.bool_)
+    packed, (low, high) = pack(bank), map(float, theta_range)
+    mean, precision = _mean_and_precision(prior) if method == "map" else (0.0, 0.0)
+    errors = np.empty(len(patterns))
+    theta = np.empty(len(patterns))
+    if method == "wle":
+        fill_weighted_estimates(bank, patterns, low, high, theta)
+
+    def work(start: int, stop: int) -> None:
+        own = slice(start, stop)
+        if method != "wle":
+            _maxima(packed, patterns[own], low, high, mean, precision, theta[own])
+        _standard_errors(packed, patterns[own], theta[own], precision, errors[own])
+
+    in_threads(work, len(patterns), grain=THREAD_WORTH // (200 * len(bank)))
+    if method != "map":
+        unanswered = patterns.max(axis=1) == MISSING
+        theta[unanswered] = errors[unanswered] = np.nan
+    return theta, errors, (theta == low) | (theta == high)
+
+
+def _mean_and_precision(prior: Population) -> tuple[float, float]:
+    if not isinstance(prior, Normal):
+        raise InputError("the MAP estimate needs a normal prior; with nodes and weights use eap")
+    # A narrower prior would overflow, and this one already holds θ at the mean.
+    return float(prior.mean), max(float(prior.sd), 1e-140) ** -2
+
+
+@kernel
+def _maxima(
+    packed: Packed,
+    patterns: Patterns,
+    low: float,
+    high: float,
+    mean: float,
+    precision: float,
+    out: Floats,
+) -> None:
+    items, responses = np.empty(patterns.shape[1], np.int64), np.empty(patterns.shape[1], np.int64)
+    for n in range(len(patterns)):
+        count = 0
+        for j in range(patterns.shape[1]):
+            if patterns[n, j] != MISSING:
+                items[count], responses[count] = j, patterns[n, j]
+                count += 1
+        string = gather(packed, items[:count], responses[:count], mean, precision)
+        out[n] = maximise(packed, string, low, high)[0]
+
+
+@kernel
+def _standard_errors(
+    packed: Packed, patterns: Patterns, theta: Floats, precision: float, out: Floats
+) -> None:
+    for n in range(len(patterns)):
+        total = precision
+        for j in range(patterns.shape[1]):
+            if patterns[n, j] != MISSING:
+                total += item_information(packed, j, theta[n])
+        out[n] = 1.0 / math.sqrt(total)

@@ -1,0 +1,110 @@
+"""Which side of a score the true score lies on, where its float64 value cannot tell.
+
+A symmetric test has T = 20 exactly, and a plain sum gives 20.000000000000004. At a far θ four
+items with c = 1/4 have T = 1 + 1e-22, and a plain sum gives 1. So each item's expected score is
+kept as a plateau plus what lies above it, less what lies below it, and those two are in logs.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from irtproof_numeric import route
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.items import Item, LogisticItem, NominalItem
+from irtproof_numeric.fixed_length.roots import EPSILON, rising_roots
+from irtproof_numeric.packed import Floats, Integers
+
+ROUNDINGS = 8 * EPSILON
+"""Values this close, relative to their sensitivity to the inputs, are equal."""
+TIE_SHIFTS = {"pass": -0.5, "split": 0.0, "fail": 0.5}
+_GREATEST_REACH = 1e8  # or else rounding would excuse any difference at all
+
+
+class Terms(NamedTuple):
+    """Each is [test, item]. `reach` is the size of an item's logits, and so of their rounding."""
+
+    plateau: Floats
+    log_above: Floats
+    log_below: Floats
+    reach: Floats
+
+    def take(self, positions: Integers) -> "Terms":
+        """Tests made of the items at `positions` [test, item], at the first θ."""
+        return Terms(*(part[0, positions] for part in self))
+
+    def excess(self, score: Floats) -> Floats:
+        """Has the sign of T − score for each test, and is 0 where they are equal to rounding."""
+        offset = self.plateau.sum(axis=1) - score
+        offset[abs(offset) <= ROUNDINGS * (self.plateau % 1).sum(axis=1)] = 0
+        with np.errstate(divide="ignore"):
+            log_offset = np.log(abs(offset))
+        top = np.maximum(np.maximum(self.log_above, self.log_below).max(axis=1), log_offset)
+        above, below = np.exp(self.log_above - top[:, None]), np.exp(self.log_below - top[:, None])
+        rest = np.sign(offset) * np.exp(log_offset - top)
+        difference = (above - below).sum(axis=1) + rest
+        terms = above + below
+        noise = ROUNDINGS * (terms * (1 + self.reach)).sum(axis=1)
+        return np.where(abs(difference) <= noise, 0, difference / (terms.sum(axis=1) + abs(rest)))
+
+    def boundary(self, ties: str) -> Floats:
+        """Where the observed scores divide, when the cut score is each test's true score."""
+        total = (self.plateau + np.exp(self.log_above) - np.exp(self.log_below)).sum(axis=1)
+        nearest = total.round()
+        side = np.sign(self.excess(nearest))
+        return np.asarray(nearest + np.where(side == 0, TIE_SHIFTS[ties], side / 2))
+
+
+class _Layout(NamedTuple):
+    bare: Bank  # without asymptotes, whose constant would swallow a small term
+    low: Floats
+    high: Floats
+    slope: Floats
+    intercept: Floats
+
+
+def _logit_sizes(item: Item) -> tuple[float, float]:
+    if isinstance(item, NominalItem):
+        return max(abs(float(a)) for a in item.a), max(abs(float(c)) for c in item.c)
+    slope = abs(float(item.D) * float(item.a))
+    locations = [item.b] if isinstance(item, LogisticItem) else item.b
+    return slope, slope * max(abs(float(b)) for b in locations)
+
+
+def _layout(bank: Bank) -> _Layout:
+    ends = [(item.c, item.d) if isinstance(item, LogisticItem) else (0, 1) for item in bank]
+    bare = bank
+    if set(ends) != {(0, 1)}:
+        bare = Bank(tuple(replace(i, c=0, d=1) if isinstance(i, LogisticItem) else i for i in bank))
+    sizes = np.array([_logit_sizes(item) for item in bank])
+    return _Layout(bare, *np.array(ends, dtype=float).T, *sizes.T)
+
+
+def terms(bank: Bank, theta: Floats) -> Terms:
+    """One test for each θ."""
+    bare, low, high, slope, intercept = bank.derived(_layout)
+    logs = route.log_probabilities(bare, theta)
+    mode = logs.argmax(axis=2)
+    distance = np.arange(logs.shape[2]) - mode[:, :, None]
+    with np.errstate(divide="ignore"):
+        logs = logs + np.log(abs(distance) * (high - low)[:, None])
+    return Terms(
+        np.where(mode == 0, low, high * mode),
+        np.logaddexp.reduce(np.where(distance > 0, logs, -np.inf), axis=2),
+        np.logaddexp.reduce(np.where(distance < 0, logs, -np.inf), axis=2),
+        np.minimum(slope * (1 + abs(theta))[:, None] + intercept, _GREATEST_REACH),
+    )
+
+
+def theta_at(bank: Bank, scores: Floats) -> Floats:
+    """The θ at which the true score is each of `scores`, which must be within its range."""
+
+    def excess(theta: Floats, which: Integers) -> Floats:
+        return terms(bank, theta).excess(scores[which])
+
+    every = np.arange(len(scores))
+    roots = rising_roots(excess, np.zeros(len(scores)), every)
+    # A symmetric test has its root at a short decimal, where a population may have a node.
+    short = roots.round(10)
+    return np.where(excess(short, every) == 0, short, roots) + 0.0

@@ -1,0 +1,54 @@
+"""How kernels are compiled and spread over threads."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import intrinsic, register_jitable
+
+from irtproof_numeric.interpreted import interpreted
+from irtproof_numeric.jit.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+T = TypeVar("T")
+
+
+def kernel(function: Function) -> Function:
+    """Compile without the GIL and without fast-math, and keep the machine code on disk.
+
+    A kernel that Python calls returns no tuple that holds an array: Numba turns a Ctrl-C that is
+    waiting while it builds one into a SystemError.
+    """
+    if numba.config.DISABLE_JIT:
+        return cast(Function, interpreted(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder is writable: compile in every process
+        compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """A function for kernels alone to call, compiled into each of them."""
+    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+
+
+def instruction(in_python: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """A Numba intrinsic, for which `in_python` stands in under NUMBA_DISABLE_JIT=1."""
+    return lambda typer: in_python if numba.config.DISABLE_JIT else intrinsic(typer)
+
+
+def in_threads(work: Callable[[int, int], T], size: int, *, grain: int = 1) -> list[T]:
+    """Call `work(start, stop)` on consecutive slices of range(size), one slice per thread.
+
+    A slice has at least `grain` elements, so small jobs stay on the calling thread. Plain threads
+    compile faster than Numba's `parallel`, and are safe after a fork and inside other threads.
+    """
+    slices = min(numba.config.NUMBA_NUM_THREADS, size // max(grain, 1))
+    if slices <= 1:
+        return [work(0, size)]
+    edges = [size * k // slices for k in range(slices + 1)]
+    with ThreadPoolExecutor(slices - 1) as pool:
+        others = pool.map(work, edges[1:-1], edges[2:])
+        return [work(0, edges[1]), *others]

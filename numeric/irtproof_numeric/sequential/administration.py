@@ -1,0 +1,182 @@
+"""The loop that gives a test, in simulation and in replay alike.
+
+A group of examinees takes the test side by side, a span of items at a time: a selector chooses,
+the examinees answer, the statistic takes the answers in, and each design's bounds judge it.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from irtproof_numeric.data.rules import ConfidenceInterval
+from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.sequential.bounds import TIE
+from irtproof_numeric.sequential.curtailment import curtailment_bounds
+from irtproof_numeric.sequential.engine import LONGEST_SPAN, Engine
+from irtproof_numeric.sequential.examinees import Examinees
+from irtproof_numeric.sequential.response_tables import Answers, Patterns, aligned
+from irtproof_numeric.sequential.verdicts import DOUBT, GO_ON, UNSETTLED, Outcomes, Verdicts, judge
+
+
+class _Span(NamedTuple):
+    """The steps after the first `taken`, for the examinees in `rows`, as [step, cut, row]."""
+
+    taken: int
+    rows: Integers
+    low: Floats
+    high: Floats
+    curtailing_ratio: Floats | None
+
+
+class Administration:
+    """One group takes the test. `outcomes` is by design. Without `stop`, all take every item.
+
+    `longest` is the number of items that each examinee could take. To keep the verdicts of a single
+    design, pass `record`, [examinee, step].
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        examinees: Examinees,
+        *,
+        stop: bool = True,
+        record: Verdicts | None = None,
+    ) -> None:
+        self._engine, self._examinees, self._stop = engine, examinees, stop
+        count = len(examinees.keys)
+        self.selector = engine.selector(examinees)
+        self.longest = self.selector.longest(count)
+        self._soonest_forced = int(
+            self.longest.min(where=self.longest > 0, initial=engine.max_items)
+        )
+        self._is_guarded = np.full(count, engine.designs[0].guards_extremes)
+        if (unanswered := examinees.unanswered) is not None:
+            self._is_guarded |= unanswered.any(axis=1)
+        self._extreme_runs = np.zeros((2, count), np.int64)
+        self._decisions = np.full((len(engine.designs), count), GO_ON, np.int8)
+        self.outcomes = [
+            Outcomes(decision, np.zeros(count, np.int64), np.zeros(count, bool))
+            for decision in self._decisions
+        ]
+        if engine.curtailing_ratio:
+            ahead = engine.selector(examinees).choose(np.arange(count), 0, engine.max_items)
+            bank = engine.tables.bank
+            self._curtailment = [curtailment_bounds(bank, each, ahead) for each in engine.designs]
+        for span in self._spans():
+            for index in range(len(engine.designs)):
+                verdicts = self._judge(index, span)
+                if record is not None:
+                    record[span.rows, span.taken : span.taken + len(verdicts)] = verdicts.T
+
+    def _spans(self) -> Iterator[_Span]:
+        engine, count, cuts = self._engine, len(self.longest), len(self._engine.rule.cuts)
+        states, ratios = aligned(engine.statistic.initial, count), np.zeros((count, 1))
+        # One allocation serves every span: fresh pages cost more than the arithmetic on them.
+        memory = np.empty(2 * LONGEST_SPAN * cuts * count)
+        soonest_end = min(self._soonest_forced, *(each.min_items for each in engine.designs))
+        rows, start = np.flatnonzero(self.longest), 0
+        while len(rows) and start < engine.max_items:
+            end = engine.span_end(start, soonest_end)
+            items = self.selector.choose(rows, start, end)
+            answers = self._examinees.answer(engine.tables, rows, items)
+            self.selector.observe(rows, answers)
+            self._extend_extreme_runs(rows, answers, start)
+            shape = (2, end - start, cuts, len(rows))
+            room = memory[: math.prod(shape)].reshape(shape)
+            low, high = engine.statistic.extend(states, rows, answers, room)
+            early, ratio = max(0, soonest_end - 1 - start), None
+            if curtailing := engine.curtailing_ratio:
+                ratio = curtailing.extend(ratios, rows, answers, np.empty(shape))[0][early:]
+            if end >= soonest_end:
+                yield _Span(start + early, rows, low[early:], high[early:], ratio)
+            if self._stop:
+                rows = rows.compress(self._decisions.take(rows, axis=1).min(axis=0) == GO_ON)
+            start = end
+
+    def _extend_extreme_runs(self, rows: Integers, answers: Answers, taken: int) -> None:
+        if not self._is_guarded.any():
+            return
+        for runs, is_extreme in zip(
+            self._extreme_runs, self._engine.tables.is_extreme, strict=True
+        ):
+            at = np.flatnonzero((runs[rows] == taken) & self._is_guarded[rows])
+            runs[rows[at]] += np.logical_and.accumulate(is_extreme[answers[:, at]]).sum(axis=0)
+
+    def _judge(self, index: int, span: _Span) -> Verdicts:
+        lower, upper, _ = self._engine.bounds[index]
+        taken, rows, low, high, _ = span
+        outcomes, curtailed = self.outcomes[index], self._curtailed(index, span)
+        verdicts = curtailed.copy()
+        examinees = rows, self.longest, self._extreme_runs
+        while judge(low, high, lower, upper, taken, *examinees, self._stop, verdicts, outcomes):
+            step, at = _cells(verdicts, DOUBT)
+            self._narrow(span, step, at)
+            verdicts[step, at] = curtailed[step, at]
+        if taken + len(verdicts) >= self._soonest_forced and UNSETTLED in verdicts:
+            step, at = _cells(verdicts, UNSETTLED)
+            verdicts[step, at] = categories = self._forced_categories(index, span, step, at)
+            undecided = outcomes.decision[rows[at]] == UNSETTLED
+            ended = rows[at[undecided]]
+            outcomes.decision[ended], outcomes.forced[ended] = categories[undecided], True
+        return verdicts
+
+    def _curtailed(self, index: int, span: _Span) -> Verdicts:
+        verdicts = np.full((len(span.low), len(span.rows)), GO_ON, np.int8)
+        if span.curtailing_ratio is not None:
+            ratio, steps = (
+                span.curtailing_ratio[:, 0],
+                slice(span.taken, span.taken + len(verdicts)),
+            )
+            fail_below, pass_from = (
+                bound[steps] if bound.shape[1] == 1 else bound[steps, span.rows]
+                for bound in self._curtailment[index]
+            )
+            verdicts[ratio < fail_below - TIE] = 0
+            verdicts[ratio >= pass_from - TIE] = 1
+        return verdicts
+
+    def _narrow(self, span: _Span, step: Integers, at: Integers) -> None:
+        """Replace the brackets at these steps by the statistic itself."""
+        exact = self._engine.statistic.exact(self._patterns(span, step, at))
+        if np.isnan(exact).any():  # it would stay in doubt for ever
+            raise FloatingPointError("a test statistic is not a number")
+        span.low[step, :, at] = span.high[step, :, at] = exact
+
+    def _forced_categories(self, index: int, span: _Span, step: Integers, at: Integers) -> Integers:
+        engine = self._engine
+        lower, upper, threshold = engine.bounds[index]
+        by_estimate = engine.designs[index].forced == "estimate"
+        if not by_estimate:
+            surely, maybe = (side[step, :, at] >= threshold - TIE for side in (span.low, span.high))
+            if (unclear := (surely != maybe).any(axis=1)).any():
+                self._narrow(span, step[unclear], at[unclear])
+            leans_above = span.low[step, :, at] >= threshold - TIE
+        if by_estimate or isinstance(engine.rule, ConfidenceInterval):
+            ends = np.array(engine.rule.theta_range, float)
+            estimate, _ = engine.tables.maxima(self._patterns(span, step, at), *ends)
+            is_above = estimate[:, None] >= np.array(engine.rule.cuts, float) - TIE
+            # The interval's statistic has the estimate's sign, even where it is too small to tell.
+            if by_estimate or threshold == 0:
+                leans_above = is_above
+            else:
+                leans_above = np.where(np.isin(estimate, ends)[:, None], is_above, leans_above)
+        above = span.low[step, :, at] >= upper[span.taken + step, None] - TIE
+        below = span.high[step, :, at] <= lower[span.taken + step, None] + TIE
+        categories = (above | (leans_above & ~below)).sum(axis=1)
+        extremes = span.taken + step < self._extreme_runs[:, span.rows[at]]
+        return np.select(extremes, [0, len(engine.rule.cuts)], categories)
+
+    def _patterns(self, span: _Span, step: Integers, at: Integers) -> Patterns:
+        """The answers up to these steps. They are asked for again, as they never change."""
+        rows, index = np.unique(span.rows[at], return_inverse=True)
+        lengths = span.taken + step + 1
+        items = self.selector.given(rows, lengths.max())
+        answers = self._examinees.answer(self._engine.tables, rows, items)
+        return Patterns(np.ascontiguousarray(answers.T), index, lengths)
+
+
+def _cells(verdicts: Verdicts, verdict: int) -> tuple[Integers, Integers]:
+    return np.divmod(np.flatnonzero(verdicts == verdict), verdicts.shape[1])

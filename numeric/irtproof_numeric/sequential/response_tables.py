@@ -1,0 +1,141 @@
+"""The items that a test may give, and tables of what each answer to them says about θ.
+
+An answer is an item together with one of its categories. Answers are numbered, so that a statistic
+needs only one row of a table for each step, whatever the item's model.
+"""
+
+import math
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irtproof_numeric.blocks import block_log_probabilities
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.divergence import log_ratio
+from irtproof_numeric.estimation.ml import string_maximum
+from irtproof_numeric.jit.kernels import kernel
+from irtproof_numeric.packed import GRADED, Floats, Integers, Packed, pack
+
+Answers: TypeAlias = NDArray[np.uint32]
+
+TABLE_CELLS = 50_000_000
+
+
+class Patterns(NamedTuple):
+    """String i is the first lengths[i] answers in row rows[i] of `answers`."""
+
+    answers: Answers
+    rows: Integers
+    lengths: Integers
+
+
+class ResponseTables:
+    """`first` is by the bank's item. `items`, `responses` and all tables are by answer."""
+
+    def __init__(self, bank: Bank, positions: Integers, max_items: int) -> None:
+        self.bank, self.packed, self._max_items = bank, pack(bank), max_items
+        counts = self.packed.items["categories"][positions]
+        self._starts = np.cumsum(counts) - counts
+        self.first = np.zeros(len(bank), np.uint32)
+        self.first[positions] = self._starts
+        self.items = np.repeat(positions, counts)
+        self.responses = np.arange(len(self.items)) - self.first[self.items]
+
+    @property
+    def steepness(self) -> Floats:
+        """No log P changes faster than this with θ, and no log information twice as fast."""
+        return np.asarray(self.packed.items["steepness"][self.items], float)
+
+    @property
+    def curvature(self) -> Floats:
+        """The most that −d² log P/dθ² can be."""
+        graded = self.packed.items["family"][self.items] == GRADED
+        return self.steepness**2 / np.where(graded, 2.0, 4.0)
+
+    @cached_property
+    def is_extreme(self) -> NDArray[np.bool_]:
+        """Whether an answer is its item's lowest, and whether its highest, as [2, answer]."""
+        return np.asarray(self.responses == self.bank.derived(_extremes)[self.items].T)
+
+    def largest_sum(self, values: Floats) -> float:
+        """The most that these values, none negative, add up to in one test."""
+        by_item = np.sort(np.maximum.reduceat(values, self._starts))
+        return float(by_item[-self._max_items :].sum())
+
+    def require_room(self, nodes: float) -> None:
+        if len(self.items) * nodes > TABLE_CELLS:
+            raise InputError(
+                f"this design needs {len(self.items):,} categories tabulated at {nodes:.3g} values"
+                f" of θ, past the limit of {TABLE_CELLS:,} in all; use fewer or less steep items,"
+                " a narrower θ range or a wider prior"
+            )
+
+    def log_probabilities(self, theta: Floats) -> Floats:
+        """As [answer, *theta.shape]."""
+        self.require_room(theta.size)
+        table = np.empty((len(self.items), theta.size))
+        _fill_logs(self.packed, self.items, self.responses, theta.ravel(), table)
+        return table.reshape(-1, *theta.shape)
+
+    def log_ratios(self, start: float, end: float) -> Floats:
+        """log P(end) − log P(start)."""
+        ratios = np.empty(len(self.items))
+        _fill_ratios(self.packed, self.items, self.responses, start, end, ratios)
+        return ratios
+
+    def maxima(self, patterns: Patterns, low: float, high: float) -> tuple[Floats, Floats]:
+        """Where on [low, high] each string's log-likelihood is highest, and its value there."""
+        theta, value = np.empty((2, len(patterns.rows)))
+        items, responses = self.items[patterns.answers], self.responses[patterns.answers]
+        _fill_maxima(self.packed, items, responses, patterns, low, high, theta, value)
+        return theta, value
+
+
+def _extremes(bank: Bank) -> Integers:
+    return np.array([item.extremes for item in bank])
+
+
+def aligned(values: NDArray[Any], *repeats: int) -> NDArray[Any]:
+    """A copy of shape [*repeats, *values.shape] that starts a cache line, for full-speed SIMD."""
+    size = math.prod(repeats) * values.nbytes
+    memory = np.empty(size + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    copy = memory[start : start + size].view(values.dtype).reshape(*repeats, *values.shape)
+    copy[...] = values
+    return copy
+
+
+@kernel
+def _fill_logs(
+    packed: Packed, items: Integers, responses: Integers, theta: Floats, table: Floats
+) -> None:
+    for answer in range(len(items)):
+        if responses[answer] == 0:  # an item's answers are consecutive rows
+            block_log_probabilities(packed, items[answer], theta, table[answer:])
+
+
+@kernel
+def _fill_ratios(
+    packed: Packed, items: Integers, responses: Integers, start: float, end: float, ratios: Floats
+) -> None:
+    for answer in range(len(items)):
+        ratios[answer] = log_ratio(packed, items[answer], responses[answer], start, end)
+
+
+@kernel
+def _fill_maxima(
+    packed: Packed,
+    items: Integers,
+    responses: Integers,
+    patterns: Patterns,
+    low: float,
+    high: float,
+    theta: Floats,
+    value: Floats,
+) -> None:
+    for i in range(len(theta)):
+        row, n = patterns.rows[i], patterns.lengths[i]
+        theta[i], value[i] = string_maximum(packed, items[row, :n], responses[row, :n], low, high)

@@ -1,0 +1,71 @@
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+
+import irtproof
+from irtproof_numeric.jit import cache
+
+PROGRAM = """
+from irtproof_numeric.jit.kernels import kernel
+
+@kernel
+def double(x):
+    return 2 * x
+"""
+
+
+@pytest.fixture
+def fresh_kernel(tmp_path):
+    """Each call is like a new process that finds what the earlier ones left on disk."""
+    path = tmp_path / "doubling.py"
+    path.write_text(PROGRAM)
+    return lambda: runpy.run_path(str(path), run_name="__main__")["double"]
+
+
+def compiles(function, argument):
+    assert function(argument) == 2 * argument
+    return bool(function.stats.cache_misses)
+
+
+def test_a_kernel_is_reused_until_any_source_changes(fresh_kernel, monkeypatch):
+    assert compiles(fresh_kernel(), 1.5)
+    assert not compiles(fresh_kernel(), 1.5)
+    assert compiles(fresh_kernel(), 3)
+    monkeypatch.setattr(cache, "_source_digest", lambda: "a callee was edited")
+    assert compiles(fresh_kernel(), 1.5)
+
+
+def test_compilation_is_announced_once(fresh_kernel, capsys):
+    with irtproof.show_progress():
+        fresh_kernel()(1.5), fresh_kernel()(3)
+    assert capsys.readouterr().err.count("Compiling kernels") == 1
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:999] + bytes([content[999] ^ 1]) + content[1000:],
+    ],
+    ids=["emptied", "cut short", "one bit"],
+)
+def test_a_damaged_kernel_is_rebuilt(fresh_kernel, damage):
+    first = fresh_kernel()
+    first(1.5)
+    (path,) = Path(first.stats.cache_path).glob("*.nbc")
+    path.write_bytes(damage(path.read_bytes()))
+    assert compiles(fresh_kernel(), 1.5)
+    assert not compiles(fresh_kernel(), 1.5)
+
+
+def test_a_cache_that_cannot_be_saved_is_bypassed(fresh_kernel, capsys):
+    double = fresh_kernel()
+    folder = Path(double.stats.cache_path)
+    shutil.rmtree(folder)
+    folder.touch()
+    with irtproof.show_progress():
+        assert compiles(double, 1.5)
+    assert "NUMBA_CACHE_DIR" in capsys.readouterr().err
