@@ -44,7 +44,8 @@ def truncated_sprt(bank: Bank, design: Design) -> OperatingCharacteristic:
     rule = design.rule
     lower, upper = wald_bounds(rule.alpha, rule.beta)
     threshold = (lower + upper) / 2 if design.forced == "midpoint" else S.Zero
-    at_low, at_high = ({models.theta: rational(point)} for point in rule.points[0])
+    cut, delta = rational(rule.cuts[0]), rational(rule.delta)
+    at_low, at_high = {models.theta: cut - delta}, {models.theta: cut + delta}
     items = [_probabilities(item) for item in bank.items[: design.max_items]]
     steps = [[log(P_k.xreplace(at_high) / P_k.xreplace(at_low)) for P_k in P] for P in items]
 

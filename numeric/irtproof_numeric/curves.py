@@ -6,19 +6,20 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from irtproof_numeric.blocks import (
+from irtproof_numeric.arrays import Floats, as_floats
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.jit.kernels import in_threads, kernel
+from irtproof_numeric.models.blocks import (
     BLOCK,
     block_information,
     block_log_probabilities,
     block_probabilities,
     place_block,
 )
-from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.divergence import item_kl_information
-from irtproof_numeric.jit.kernels import in_threads, kernel
-from irtproof_numeric.packed import Floats, Packed, as_floats, pack, widest
-from irtproof_numeric.responses import category_terms
-from irtproof_numeric.tables import probability_filler
+from irtproof_numeric.models.divergence import item_kl_information
+from irtproof_numeric.models.packed import Packed, pack, widest
+from irtproof_numeric.models.responses import category_terms
+from irtproof_numeric.models.tables import probability_filler
 
 # A thread repays its start with about this many category probabilities to compute.
 THREAD_WORTH = 1_000_000

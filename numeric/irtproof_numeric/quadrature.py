@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import (
     Density,
@@ -15,8 +16,7 @@ from irtproof_numeric.data.population import (
     Population,
     refuse_population,
 )
-from irtproof_numeric.packed import Floats, as_floats
-from irtproof_numeric.polygon import Polygon, polygon_of
+from irtproof_numeric.populations.polygon import Polygon, polygon_of
 
 # In standard deviations: beyond REACH lies 1e-17 of a normal, and beyond FARTHEST nothing that
 # float64 can hold.

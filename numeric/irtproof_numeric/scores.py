@@ -8,12 +8,13 @@ passed over less often. Every term is positive, so both tails keep their relativ
 import numpy as np
 from numpy.typing import ArrayLike
 
+from irtproof_numeric.arrays import Floats, Integers, as_floats
 from irtproof_numeric.curves import THREAD_WORTH
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.jit.kernels import in_threads, inlined, kernel
 from irtproof_numeric.jit.simd import LANES, add_product, load, store, zero, zero_rows
-from irtproof_numeric.packed import Floats, Integers, as_floats, widest
-from irtproof_numeric.tables import probability_filler
+from irtproof_numeric.models.packed import widest
+from irtproof_numeric.models.tables import probability_filler
 
 _GROUP_DEGREE = 16
 _ROWS_AT_ONCE = 4

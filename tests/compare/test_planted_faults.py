@@ -14,9 +14,9 @@ from irtproof.precise import cuts, definitions
 from irtproof.precise.sequential import statistics
 from irtproof_derivations import exact, sprt
 from irtproof_derivations.generated import logistic
-from irtproof_numeric import packed
 from irtproof_numeric import route as fast
 from irtproof_numeric.fixed_length import true_score
+from irtproof_numeric.models import packed
 from irtproof_numeric.sequential import bounds
 
 

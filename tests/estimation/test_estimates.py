@@ -13,7 +13,7 @@ from irtproof import Bank, Discrete, GradedItem, InputError, LogisticItem, Norma
 from irtproof_derivations import route as generated
 from irtproof_numeric import route
 from irtproof_numeric.estimation.patterns import gather, greatest_curvature
-from irtproof_numeric.packed import pack
+from irtproof_numeric.models.packed import pack
 from support import banks
 
 METHODS = ["ml", "wle", "map", "eap"]

@@ -14,10 +14,10 @@ from irtproof.compare.tolerance import UNITS, error_in_units
 from irtproof.precise import route as precise
 from irtproof.precise.sensitivity import tolerance_scale
 from irtproof_numeric import route
-from irtproof_numeric.divergence import log_ratio
 from irtproof_numeric.jit.simd_math import decay, logarithm
-from irtproof_numeric.packed import pack
-from irtproof_numeric.responses import category_terms, item_information, log_probability
+from irtproof_numeric.models.divergence import log_ratio
+from irtproof_numeric.models.packed import pack
+from irtproof_numeric.models.responses import category_terms, item_information, log_probability
 from irtproof_numeric.scores import summed_distribution
 from support import banks
 

@@ -14,8 +14,8 @@ from irtproof.compare.scales import check_accuracy, check_interval
 from irtproof.precise import polygon as precise_polygon
 from irtproof.precise.integrals import expectation
 from irtproof_numeric import quadrature
-from irtproof_numeric.fixed_length.groups import Group
-from irtproof_numeric.polygon import polygon_of
+from irtproof_numeric.populations.groups import Group
+from irtproof_numeric.populations.polygon import polygon_of
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys
 from irtproof_numeric.sequential.exact.neyman_pearson import accuracy_ceiling
 from irtproof_numeric.sequential.exact.population import average

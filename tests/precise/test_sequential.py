@@ -20,6 +20,7 @@ from irtproof import (
     TunedSPRT,
 )
 from irtproof.precise.sequential import item_order, operating_characteristic, replay
+from irtproof.precise.sequential.statistics import points
 from support import REFERENCE, reference
 
 PEER = reference("peers/catIrt_cct.json")
@@ -47,7 +48,7 @@ def test_reference_operating_characteristics(case):
     x, w = np.polynomial.legendre.leggauss(48)
     nodes = np.r_[-0.5 - 3.5 * (x + 1), -0.5 + 4 * (x + 1)]
     weights = np.r_[3.5 * w, 4 * w] * np.exp(-(nodes**2) / 2) / np.sqrt(2 * np.pi)
-    theta = [*given["theta"], *rule.points[0], *nodes]
+    theta = [*given["theta"], *points(rule)[0], *nodes]
     found = operating_characteristic(SHORT, design, theta, digits=12)
     p_pass, length = found.decisions[:, 1].astype(float), found.mean_length.astype(float)
     expected = [*case["p_pass"], case["false_pass"], 1 - case["false_fail"]]

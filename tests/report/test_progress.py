@@ -6,7 +6,8 @@ import time
 import pytest
 
 from irtproof.report import progress
-from irtproof.report.progress import show_progress, step
+from irtproof.report.progress import show_progress
+from irtproof_numeric.progress import step
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import pytest
 
 import irtproof
 from irtproof_numeric.data.rules import RULES
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.replay import replay
 from irtproof_numeric.sequential.simulation import simulate
@@ -22,7 +23,7 @@ def test_operating_characteristics(case):
     tally = simulate(bank, design, irtproof.Normal(), examinees=200_000)
     assert_near(tally.accuracy, case["accuracy"])
     assert_near(tally.mean_length, case["mean_length"])
-    thetas = [*rule.points[0], *given["theta"]]
+    thetas = [*indifference_points(rule).tolist()[0], *given["theta"]]
     passing = [case["false_pass"], 1 - case["false_fail"], *case["p_pass"]]
     for theta, p_pass, length in zip(thetas, passing, [None, None, *case["length"]], strict=True):
         tally = simulate(bank, design, theta, examinees=50_000, seed=1)

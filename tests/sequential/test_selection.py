@@ -91,7 +91,9 @@ def test_random_selection_is_even_and_repeats_no_item():
 def test_sympson_hetter_holds_exposure_to_the_target(options):
     design = replace(FIXED_LENGTH, max_exposure=0.3, **options)
     control = exposure_control(BANK, design, Normal())
-    rates = simulate(BANK, design, Normal(), examinees=40_000, control=control).exposure_rates
+    rates = simulate(
+        BANK, design, Normal(), examinees=40_000, admission=control.admission
+    ).exposure_rates
     assert control.met
     assert rates.max() == pytest.approx(0.3, abs=0.013)
     assert rates.sum() == pytest.approx(10)

@@ -38,7 +38,7 @@ def test_simulation_counts_what_replay_finds(rule, options):
     assert (tally.counts == counts).all()
     assert (tally.lengths == np.bincount(paths.length, minlength=31)).all()
     assert (tally.exposure == np.bincount(paths.items[paths.items >= 0], minlength=40)).all()
-    assert tally.mean_length == pytest.approx(
+    assert tally.mean_length[:2] == pytest.approx(
         (paths.length.mean(), stats.sem(paths.length, ddof=0))
     )
 

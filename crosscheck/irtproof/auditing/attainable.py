@@ -13,6 +13,7 @@ from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import SPRT, Rule
 from irtproof_numeric.sequential.bounds import wald_bounds
 from irtproof_numeric.sequential.exact.neyman_pearson import BestTests, Pair, accuracy_ceiling
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.order import item_order
 
 # Sampling error alone puts a simulated rate outside its plausible range this seldom, on each side.
@@ -109,7 +110,7 @@ def wald_approximation(test: Bank, design: Design) -> Wald | None:
     alpha, beta = float(rule.alpha), float(rule.beta)
     lower, upper = wald_bounds(rule)
     needed = (-(alpha * upper + (1 - alpha) * lower), (1 - beta) * upper + beta * lower)
-    theta = np.array(rule.points[0], dtype=float)
+    theta = indifference_points(rule)[0]
     lengths = []
     for goal, steps in zip(needed, route.kl_information(test, theta, theta[::-1]), strict=True):
         gathered = np.r_[0, np.cumsum(steps)]
@@ -124,7 +125,10 @@ def wald_approximation(test: Bank, design: Design) -> Wald | None:
 
 
 def _best_tests(items: Bank, rule: Rule) -> list[BestTests]:
-    return [Pair.of(items, float(low), float(high)).best_tests() for low, high in rule.points]
+    return [
+        Pair.of(items, float(low), float(high)).best_tests()
+        for low, high in indifference_points(rule).tolist()
+    ]
 
 
 def _all_of(answers: list[bool | None]) -> bool | None:

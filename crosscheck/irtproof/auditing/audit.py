@@ -16,7 +16,6 @@ from irtproof.auditing.designs import (
 from irtproof.auditing.measuring import Computation, Method, Simulation, choose_method, measure
 from irtproof.auditing.rates import Point, Rates
 from irtproof.placement import population_words
-from irtproof.report.progress import step
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import require_bank
 from irtproof_numeric.data import limits
@@ -26,6 +25,7 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import NumberLike, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule, TunedSPRT
+from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.exact.population import accuracy_alone
 from irtproof_numeric.sequential.exact.solver import (
     TOLERANCE,
@@ -33,6 +33,7 @@ from irtproof_numeric.sequential.exact.solver import (
     required_solver,
     why_not_exact,
 )
+from irtproof_numeric.sequential.indifference import indifference_points
 
 EXAMINEES = 50_000
 PER_POINT = 5_000
@@ -172,7 +173,7 @@ def _curve_thetas(rule: Rule, theta: object, scale: ReportingScale) -> list[floa
     cuts = [Fraction(cut) for cut in rule.cuts]
     outside = [Fraction(1, 2), Fraction(1), Fraction(2)]
     around = {cuts[0] - gap for gap in outside} | {cuts[-1] + gap for gap in outside}
-    return sorted({float(one) for one in (*around, *cuts, *sum(rule.points, ()))})
+    return sorted({float(one) for one in (*around, *cuts, *indifference_points(rule).flat)})
 
 
 def _matched(true_bank: Bank, bank: Bank) -> Bank:

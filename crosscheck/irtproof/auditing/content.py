@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from irtproof.report.blocks import Table
 from irtproof.report.digits import percent
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.packed import Floats
 from irtproof_numeric.sequential.ranking import target_shares
 
 # Items are whole, so no test meets its targets exactly. An area is missed below this part of its.

@@ -19,6 +19,7 @@ from irtproof_numeric.data.population import Density, Discrete, Normal
 from irtproof_numeric.data.rules import TunedSPRT
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
 from irtproof_numeric.sequential.exact.walk import in_order, ratio_steps
+from irtproof_numeric.sequential.indifference import indifference_points
 
 FORMAT = "irtproof design"
 VERSION = 2
@@ -101,7 +102,7 @@ def write_bounds(path: str | Path, bank: Bank, design: Design) -> None:
     The bounds include the tie tolerance, so that a plain comparison settles a tie as we do.
     """
     test, _, _ = in_order(bank, design, None)
-    steps = ratio_steps(test, *map(float, design.rule.points[0])).tolist()
+    steps = ratio_steps(test, *indifference_points(design.rule)[0].tolist()).tolist()
     lower, upper, threshold = stopping_bounds(design)
     lower[-1] = upper[-1] = threshold
     upper -= TIE

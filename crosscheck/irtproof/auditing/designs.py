@@ -26,6 +26,7 @@ from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import Number, NumberLike, as_number, as_numbers, show
 from irtproof_numeric.data.population import Normal, Population
 from irtproof_numeric.data.rules import RULES, Bayes, ConfidenceInterval, Rule, TunedSPRT
+from irtproof_numeric.sequential.indifference import indifference_points
 
 Settled = TypeVar("Settled", Rule, Design)
 
@@ -173,7 +174,7 @@ def _require_resolved(bank: Bank, design: Design) -> None:
     rule = design.rule
     if not (rule.needs_delta or design.curtailment):
         return
-    information = route.information(bank, np.array(rule.points, float).ravel())
+    information = route.information(bank, indifference_points(rule).ravel())
     best = np.sort(information, axis=1)[:, -design.max_items :].sum(axis=1)
     spread = 2 * float(Fraction(rule.delta)) * np.sqrt(best.reshape(-1, 2).max(axis=1).min())
     if spread < LEAST_SPREAD and rule.delta < 0.01:

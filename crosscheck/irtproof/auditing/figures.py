@@ -11,6 +11,7 @@ from irtproof.auditing.rates import Point
 from irtproof.report.blocks import Figure
 from irtproof.report.digits import percent
 from irtproof.scales.figures import information_label, legend_above, mark_cuts
+from irtproof_numeric.sequential.indifference import indifference_points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,7 +52,7 @@ def _dense_curve(way: Method) -> list[Point]:
     cuts = np.array(rule.cuts, dtype=float)
     near = cuts[:, None] + offsets
     is_own = np.abs(near[..., None] - cuts).argmin(axis=2) == np.arange(len(cuts))[:, None]
-    theta = np.union1d(near[is_own], np.array(rule.points, dtype=float)).tolist()
+    theta = np.union1d(near[is_own], indifference_points(rule)).tolist()
     if isinstance(way, Computation):
         way = replace(way, tolerance=DRAWN_TOLERANCE)
     else:

@@ -9,22 +9,24 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from irtproof.auditing.content import area_shares
-from irtproof.auditing.rates import CutRates, Point, PopulationRates, Rates, Value, joined, stated
-from irtproof.report.progress import step
+from irtproof.auditing.rates import CutRates, Point, PopulationRates, Rates, joined, stated
 from irtproof.reporting_scale import THETA, ReportingScale
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.population import Population
-from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.exact.population import average
 from irtproof_numeric.sequential.exact.solver import Solver, exact_solver, required_solver
 from irtproof_numeric.sequential.exposure import ExposureControl, exposure_control
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.simulation import simulate
-from irtproof_numeric.sequential.tally import Tally, share_variance
+from irtproof_numeric.sequential.tally import Tally
+from irtproof_numeric.uncertainty import Value, proportion
 
 # A length that is rarer than this is not counted as one that tests have.
 UNSEEN = 1e-9
@@ -55,9 +57,8 @@ class Endings:
         """Of the population in these true categories, the share put in those; NaN if it is none."""
         size = float(self.shares[true].sum()) or math.nan
         share = min(float(self.shares[true, decided].sum()) / size, 1)
-        if count := size * self.examinees:
-            return Value(share, standard_error=math.sqrt(share_variance(share, count) / count))
-        return Value(share, margin=float(self.margin_by_category[true].sum()) / size)
+        margin = float(self.margin_by_category[true].sum()) / size
+        return proportion(share, size * self.examinees, margin)
 
     def part(self, shares: Floats) -> Value:
         """The sum of shares that also tell forced decisions from the others."""
@@ -74,8 +75,7 @@ class Endings:
         return self._value(mean, float(self.p_length @ (lengths - mean) ** 2), self.margins[2])
 
     def _proportion(self, shares: Floats, margin: float) -> Value:
-        share = min(float(shares.sum()), 1)
-        return self._value(share, share_variance(share, self.examinees), margin)
+        return proportion(shares.sum(), self.examinees, margin)
 
     def _value(self, mean: float, variance: float, margin: float) -> Value:
         if self.examinees:
@@ -175,7 +175,7 @@ class Simulation:
             seed=self.seed,
             stream=stream,
             true_bank=self.true_bank,
-            control=self.control,
+            admission=self.control.admission if self.control else None,
             advance=advance,
         )
 
@@ -210,7 +210,7 @@ def measure(
 ) -> tuple[Rates, tuple[Point, ...]]:
     """The rates at each cut and over the population, and the curve at `theta`."""
     rule = method.design.rule
-    pairs = [(float(low), float(high)) for low, high in rule.points]
+    pairs = [(float(low), float(high)) for low, high in indifference_points(rule).tolist()]
     wanted = sorted({*theta, *(one for pair in pairs for one in pair)})
     at = dict(zip(wanted, method.at(wanted), strict=True))
     cuts = tuple(

@@ -3,33 +3,26 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from irtproof.auditing.content import AreaShare
 from irtproof.report.digits import fixed
+from irtproof_numeric.uncertainty import Value
 
 _LENGTHS = ("mean_length", "length_at_theta_1", "length_at_theta_2")
 # Every other figure is a probability.
 _RANGES = dict.fromkeys(_LENGTHS, (0, math.inf)) | {"effective_cut": (-math.inf, math.inf)}
 
 
-class Value(NamedTuple):
-    """A computed figure has a margin, half its bracket. A simulated one has a standard error."""
-
-    value: float
-    margin: float | None = None
-    standard_error: float | None = None
-
-
 def stated(**values: Value) -> dict[str, Any]:
     """The fields of a `Measured` that hold these figures."""
     brackets = {
         name: (max(value - margin, least), min(value + margin, most))
-        for name, (value, margin, _) in values.items()
+        for name, (value, _, margin) in values.items()
         if margin is not None
         for least, most in [_RANGES.get(name, (0, 1))]
     }
-    errors = {name: error for name, (_, _, error) in values.items() if error is not None}
+    errors = {name: error for name, (_, error, _) in values.items() if error is not None}
     plain = {name: found.value for name, found in values.items()}
     return plain | {"brackets": brackets, "standard_errors": errors}
 
@@ -59,7 +52,7 @@ class Measured:
 
     def text(self, name: str, resolution: float = 1e-4) -> str:
         """The figure ± its uncertainty. A bracket is rounded outwards, so it still holds."""
-        value, margin, error = self.value(name)
+        value, error, margin = self.value(name)
         if not math.isfinite(value + (margin or error or 0)):
             return "n/a"
         places = min(max(math.ceil(-math.log10(resolution)), 4), 12)

@@ -14,7 +14,6 @@ from irtproof.auditing.designs import (
 from irtproof.auditing.replay_result import Replay
 from irtproof.files.patterns import examinee_sheet, response_notes, unanswered_items
 from irtproof.placement import is_default, population_words
-from irtproof.report.progress import step
 from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof_numeric import route
 from irtproof_numeric.data.bank import Bank
@@ -22,6 +21,7 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.progress import step
 from irtproof_numeric.sequential import replay as engine
 from irtproof_numeric.sequential.bounds import TIE
 from irtproof_numeric.sequential.exposure import exposure_control

@@ -15,12 +15,12 @@ from irtproof.quantities import Values
 from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import percent
 from irtproof.report.files import write_csv
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import show
+from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.bounds import stopping_bounds
 from irtproof_numeric.sequential.replay import Paths
 

@@ -11,14 +11,14 @@ import numpy as np
 from scipy.optimize import brentq
 
 from irtproof.auditing.attainable import could_keep
-from irtproof.report.progress import step
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import SPRT, Rule, TunedSPRT
-from irtproof_numeric.packed import Floats
+from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.bounds import TIE
 from irtproof_numeric.sequential.exact.induction import population_chain
 from irtproof_numeric.sequential.exact.lattice import RELATIVE_WIDTH
@@ -37,6 +37,7 @@ from irtproof_numeric.sequential.exact.solver import (
     required_solver,
 )
 from irtproof_numeric.sequential.exact.walk import in_order, ratio_steps, walk_of
+from irtproof_numeric.sequential.indifference import indifference_points
 
 # An item's price, as the logarithm of its share of the cheaper error's cost.
 MIN_LOG_PRICE, MAX_LOG_PRICE = math.log(1e-9), 0.0
@@ -103,7 +104,7 @@ class Frontier:
         self.design = with_bounds(design, *np.zeros((2, design.max_items)))
         self.test, self._in_order, _ = in_order(bank, self.design, None)
         rule = self.design.rule
-        self.cut, (low, high) = float(rule.cuts[0]), map(float, rule.points[0])
+        self.cut, (low, high) = float(rule.cuts[0]), indifference_points(rule)[0].tolist()
         theta, weights = population_nodes(self.test, rule, population)
         chances = route.probabilities(self.test, np.r_[self.cut, theta])
         steps = ratio_steps(self.test, low, high)
@@ -260,7 +261,10 @@ def constant_bounds(bank: Bank, design: Design, *, hold: bool) -> Design:
     that P(pass) at the cut is ½ (with `hold`), or the rates are in proportion to their targets.
     """
     targets = np.array([design.rule.alpha, design.rule.beta], dtype=float)
-    theta = np.array([*design.rule.points[0], design.rule.cuts[0]][: 2 + hold], dtype=float)
+    theta = np.array(
+        [*indifference_points(design.rule).tolist()[0], design.rule.cuts[0]][: 2 + hold],
+        dtype=float,
+    )
 
     @cache
     def trial(middle: float, half: float) -> _Trial:
@@ -342,7 +346,7 @@ def items_needed(bank: Bank, design: Design, *, hold: bool) -> int | None:
     untuned = SPRT(cut=rule.cut, delta=rule.delta, theta_range=rule.theta_range)
     longest = replace(design, rule=untuned, max_items=min(len(bank), limits.TEST_ITEMS))
     whole, _, _ = in_order(bank, longest, None)
-    pair = Pair.of(whole, *map(float, rule.points[0]))
+    pair = Pair.of(whole, *indifference_points(rule)[0].tolist())
     # Stepping through the test by the golden ratio makes any run of stand-ins a fair sample of it.
     spread = np.arange(limits.TEST_ITEMS - len(whole)) * (math.sqrt(5) - 1) / 2 % 1
     positions = np.r_[np.arange(len(whole)), (spread * design.max_items).astype(np.int64)]

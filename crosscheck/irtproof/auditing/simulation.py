@@ -18,11 +18,11 @@ from irtproof.report.blocks import Block, Table, Verdict
 from irtproof.report.digits import fixed
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike, as_scale
+from irtproof_numeric.arrays import Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.packed import Integers
 
 _FIGURES = ("accuracy", "mean_length", "forced_share")
 

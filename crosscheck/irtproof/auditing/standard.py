@@ -8,10 +8,11 @@ from scipy.optimize import brentq
 
 from irtproof.auditing.attainable import fixed_test
 from irtproof.auditing.measuring import Method, measure
-from irtproof.auditing.rates import RatesAndStandard, Value, joined, stated
+from irtproof.auditing.rates import RatesAndStandard, joined, stated
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric import route
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.uncertainty import Value
 
 # The search for a crossing starts this many standard errors from the cut, and goes on by threes.
 FIRST_STEP = 0.5
@@ -39,7 +40,7 @@ def measure_with_standard(
     far = next((end for end in ends.tolist() if excess(end) * excess(cut) <= 0), None)
     effective = Value(math.nan, margin=math.nan)
     if far is not None:
-        _, margin, error = p_pass(cut)
+        _, error, margin = p_pass(cut)
         root = brentq(excess, cut, far, xtol=max(step * (margin or error or 0) / 4, 1e-12))
         if error is None:
             # Widen until the brackets on P(pass) lie on either side of ½.

@@ -17,7 +17,6 @@ from irtproof.auditing.rates import RatesAndStandard
 from irtproof.auditing.standard import measure_with_standard
 from irtproof.auditing.tuning_result import Tuning
 from irtproof.placement import population_words
-from irtproof.report.progress import step
 from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
@@ -25,6 +24,7 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Default, NumberLike, as_number, as_probability, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule, TunedSPRT
+from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.exact.solver import TOLERANCE, required_solver
 from irtproof_numeric.sequential.exact.walk import is_walk
 

@@ -16,7 +16,6 @@ from irtproof.compare.sequential import check_every_path, check_simulation, chec
 from irtproof.placement import cuts_on_theta
 from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
 from irtproof.report.digits import significant
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof.routes import require_bank
@@ -26,6 +25,7 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.limits import TEST_ITEMS, require_count
 from irtproof_numeric.data.numbers import DefaultInt, NumberLike, as_number
 from irtproof_numeric.data.rules import GLR, SPRT, THETA_RANGE
+from irtproof_numeric.progress import step
 
 Job: TypeAlias = Callable[[], Iterable[Check]]
 

@@ -14,6 +14,7 @@ from irtproof_numeric.sequential.exact.solver import (
     operating_characteristic,
 )
 from irtproof_numeric.sequential.exposure import exposure_control
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.replay import replay
 from irtproof_numeric.sequential.simulation import simulate, simulated_responses
 
@@ -30,7 +31,10 @@ def check_every_path(
     """A tiny SPRT in closed form, by recursion and by simulation, against every response path."""
     from irtproof_derivations.sprt import truncated_sprt
 
-    theta = [float(point) for point in (*design.rule.points[0], design.rule.cuts[0])]
+    theta = [
+        float(point)
+        for point in (*indifference_points(design.rule).tolist()[0], design.rule.cuts[0])
+    ]
     truth = precise.operating_characteristic(bank, design, theta, digits=2 * DIGITS)
     closed_form = truncated_sprt(bank, design)
     recursions = {
@@ -54,7 +58,7 @@ def check_simulation(bank: Bank, design: Design) -> Iterator[Check]:
     solver = exact_solver(bank, design)
     if solver is None:
         return
-    for cut, points in enumerate(design.rule.points):
+    for cut, points in enumerate(indifference_points(design.rule).tolist()):
         theta = [float(point) for point in points]
         found = solver.outcomes(theta, 1e-3)
         for t, point in enumerate(theta):

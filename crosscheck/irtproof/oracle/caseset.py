@@ -18,10 +18,10 @@ from irtproof.oracle.questions import INPUTS, Question
 from irtproof.oracle.reference_values import true_values
 from irtproof.report.blocks import Block, Table, Verdict
 from irtproof.report.files import write_text
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError, require_choice
+from irtproof_numeric.progress import step
 
 Tier: TypeAlias = Literal["ordinary", "extreme"]
 

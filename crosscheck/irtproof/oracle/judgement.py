@@ -13,8 +13,8 @@ from irtproof.oracle.expectations import FAILED, Expectation
 from irtproof.oracle.grading import Mark, Status, grouped
 from irtproof.oracle.questions import Question, parameters
 from irtproof.report.blocks import Block, Facts, Figure, Heading, Table, Text, Verdict
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
+from irtproof_numeric.progress import step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

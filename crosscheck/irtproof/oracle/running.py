@@ -16,8 +16,8 @@ from irtproof.oracle.judgement import Judgement, judge
 from irtproof.oracle.junit import write_junit
 from irtproof.oracle.program import Program
 from irtproof.report.files import require_all_writable
-from irtproof.report.progress import step
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.progress import step
 
 PATIENCE = 30.0
 """Seconds that crashes and hangs may cost before the kinds of case that cause them are left out."""

@@ -17,10 +17,10 @@ from irtproof.oracle.judgement import Judgement, judge
 from irtproof.oracle.precision import LONG_INPUT
 from irtproof.oracle.questions import Question, parameters
 from irtproof.oracle.reference_values import true_values
-from irtproof.report.progress import step
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import Item
 from irtproof_numeric.data.numbers import NumberLike, as_number
+from irtproof_numeric.progress import step
 
 MOST_ROWS = 1_000_000
 

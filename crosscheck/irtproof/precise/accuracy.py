@@ -40,11 +40,11 @@ from irtproof.precise.integrals import (
     require_feasible,
 )
 from irtproof.precise.scores import summed
-from irtproof.report.progress import step
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
+from irtproof_numeric.progress import step
 
 # Enough for a cut that is exactly a double to be recognised, and so to fall on a node.
 LEAST_CUT_BITS = 320

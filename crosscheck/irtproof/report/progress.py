@@ -5,20 +5,21 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from contextvars import ContextVar
+from functools import partial
 from itertools import chain, repeat
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
 from rich.console import Console
 
+import irtproof_numeric
+from irtproof_numeric.progress import listener
+
 if TYPE_CHECKING:
     from rich.progress import Progress, Task
 
 LOG_WAITS = (1.0, 9.0, 20.0, 30.0)
 """Seconds before each line that a step writes to a log. The last wait repeats."""
-
-_display: ContextVar["Progress | None"] = ContextVar("display", default=None)
 
 
 class _Notices(logging.Handler):
@@ -59,27 +60,24 @@ def show_progress() -> Iterator[None]:
         redirect_stdout=False,
         disable=not console.is_interactive,
     )
-    compiler = logging.getLogger("irtproof_numeric.jit.cache")
+    compiler = logging.getLogger(irtproof_numeric.__name__)
     notice, level = _Notices(console), compiler.level
     compiler.setLevel(logging.INFO)
     compiler.addHandler(notice)
-    token = _display.set(display)
+    token = listener.set(partial(_shown_step, display))
     try:
         with display if console.is_interactive else nullcontext():
             yield
     finally:
-        _display.reset(token)
+        listener.reset(token)
         compiler.removeHandler(notice)
         compiler.setLevel(level)
 
 
 @contextmanager
-def step(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """A piece of work. Call what this yields with the number of units just finished."""
-    display = _display.get()
-    if display is None:
-        yield lambda done: None
-        return
+def _shown_step(
+    display: "Progress", description: str, total: int | None
+) -> Iterator[Callable[[int], None]]:
     task_id, ended = display.add_task(description, total=total), Event()
     if display.disable:
         task = next(task for task in display.tasks if task.id == task_id)

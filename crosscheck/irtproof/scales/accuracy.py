@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from irtproof.report.blocks import Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike
 from irtproof.routes import Route, RouteName
@@ -22,6 +21,7 @@ from irtproof.scales.fixed_test import (
     two_routes,
 )
 from irtproof.scales.interval import OneOrSeveral, one_or_several
+from irtproof_numeric.arrays import as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number, as_numbers, show
@@ -34,7 +34,7 @@ from irtproof_numeric.data.population import (
     refuse_population,
 )
 from irtproof_numeric.fixed_length import accuracy as fast
-from irtproof_numeric.packed import as_floats
+from irtproof_numeric.progress import step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

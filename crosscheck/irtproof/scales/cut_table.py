@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from irtproof.report.blocks import TABLE_ROWS, Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike
 from irtproof.scales.figures import legend_above
@@ -19,8 +18,9 @@ from irtproof_numeric.data.numbers import Number, NumberLike, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.fixed_length.cut_table import hit_rates
 from irtproof_numeric.fixed_length.cuts import is_true_score, place_cuts
-from irtproof_numeric.fixed_length.groups import Group
 from irtproof_numeric.fixed_length.interval import intervals
+from irtproof_numeric.populations.groups import Group
+from irtproof_numeric.progress import step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

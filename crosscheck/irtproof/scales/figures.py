@@ -10,6 +10,7 @@ from irtproof.report.blocks import Figure
 from irtproof.reporting_scale import ReportingScale
 from irtproof.scales.fixed_test import FixedTest, certainty_words
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import (
     Density,
@@ -20,8 +21,7 @@ from irtproof_numeric.data.population import (
 )
 from irtproof_numeric.fixed_length.accuracy import conditional_accuracy
 from irtproof_numeric.fixed_length.cuts import true_categories
-from irtproof_numeric.packed import Floats, as_floats
-from irtproof_numeric.polygon import polygon_of
+from irtproof_numeric.populations.polygon import polygon_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import THETA, ReportingScale, ScaleLike
 from irtproof.routes import Route, RouteName
@@ -28,7 +27,8 @@ from irtproof_numeric.data.numbers import Number, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.fixed_length import interval as fast
 from irtproof_numeric.fixed_length.cuts import true_categories
-from irtproof_numeric.fixed_length.groups import Group
+from irtproof_numeric.populations.groups import Group
+from irtproof_numeric.progress import step
 
 OneOrSeveral: TypeAlias = Any
 """A number for one cut and one certainty, and otherwise a tuple in the order of `intervals`."""

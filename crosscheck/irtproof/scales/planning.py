@@ -11,7 +11,6 @@ import numpy as np
 
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike
 from irtproof.scales.figures import interval_figure, legend_above
@@ -31,8 +30,9 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, NumberLike, as_probability, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.fixed_length.cuts import true_categories
-from irtproof_numeric.fixed_length.groups import Group
 from irtproof_numeric.fixed_length.planning import Form, Planner
+from irtproof_numeric.populations.groups import Group
+from irtproof_numeric.progress import step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

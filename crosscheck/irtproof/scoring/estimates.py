@@ -14,7 +14,6 @@ from irtproof.quantities import Values
 from irtproof.report.blocks import Block, Table, Text
 from irtproof.report.digits import Digits, fixed, significant
 from irtproof.report.files import write_csv
-from irtproof.report.progress import step
 from irtproof.report.result import Result, plain, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, RouteName, require_bank, require_population
@@ -23,6 +22,7 @@ from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import NumberLike, as_numbers
 from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
 from irtproof_numeric.data.rules import THETA_RANGE
+from irtproof_numeric.progress import step
 
 Method: TypeAlias = Literal["ml", "wle", "map", "eap"]
 

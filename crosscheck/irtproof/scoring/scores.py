@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from irtproof.quantities import Values
 from irtproof.report.blocks import Block, Figure, Table
 from irtproof.report.digits import significant
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, RouteName
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number, as_numbers, show
+from irtproof_numeric.progress import step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

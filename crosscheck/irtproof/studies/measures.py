@@ -10,8 +10,10 @@ from irtproof.studies.plan import BATCHES, Cell, Sampling
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.sequential.exposure import exposure_control
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.simulation import simulate_together
-from irtproof_numeric.sequential.tally import Estimate, Tally
+from irtproof_numeric.sequential.tally import Tally
+from irtproof_numeric.uncertainty import Value
 
 
 class Measure(NamedTuple):
@@ -24,7 +26,7 @@ class Measure(NamedTuple):
 
 Measures: TypeAlias = dict[str, Measure]
 
-_OVER_POPULATION: dict[str, Callable[[Tally], Estimate]] = {
+_OVER_POPULATION: dict[str, Callable[[Tally], Value]] = {
     "accuracy": lambda tally: tally.accuracy,
     "mean_length": lambda tally: tally.mean_length,
     "forced_share": lambda tally: tally.forced_share,
@@ -47,7 +49,7 @@ def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures
                 first=start,
                 seed=sampling.seed,
                 stream=stream,
-                control=control,
+                admission=control.admission if control else None,
             )
             for start, stop in pairwise(edges)
         ]
@@ -58,7 +60,7 @@ def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures
         for tallies in in_batches(population, sampling.examinees, 0)
     ]
     if sampling.per_point and len(design.rule.cuts) == 1:
-        below, above = design.rule.points[0]
+        below, above = indifference_points(design.rule).tolist()[0]
         for name, theta, wrong in (("false_pass", below, 1), ("false_fail", above, 0)):
             for measures, tallies in zip(
                 found, in_batches(theta, sampling.per_point, 1), strict=True
@@ -67,9 +69,10 @@ def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures
     return found
 
 
-def _share_decided(category: int) -> Callable[[Tally], Estimate]:
+def _share_decided(category: int) -> Callable[[Tally], Value]:
     return lambda tally: tally.share(tally.confusion[:, category].sum())
 
 
-def _measure(tallies: Sequence[Tally], estimate: Callable[[Tally], Estimate]) -> Measure:
-    return Measure(*estimate(reduce(add, tallies)), [estimate(tally).value for tally in tallies])
+def _measure(tallies: Sequence[Tally], estimate: Callable[[Tally], Value]) -> Measure:
+    whole = estimate(reduce(add, tallies))
+    return Measure(whole.value, whole.uncertainty, [estimate(tally).value for tally in tallies])

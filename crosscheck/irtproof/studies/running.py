@@ -7,11 +7,11 @@ from pathlib import Path
 from joblib import Parallel, delayed, parallel_config
 
 import irtproof
-from irtproof.report.progress import step
 from irtproof.studies.checkpoint import cell_key, open_checkpoint
 from irtproof.studies.measures import Measures, measure_together
 from irtproof.studies.plan import Cell, Sampling
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.simulation import paths_key
 
 CONNECT_SECONDS = 5

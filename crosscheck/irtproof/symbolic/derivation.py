@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import irtproof
-from irtproof.report import html, progress
+from irtproof.report import html
 from irtproof.report.blocks import Block, Facts, Text, Verdict
 from irtproof.report.files import write_text
 from irtproof.report.result import Result, result
@@ -16,6 +16,7 @@ from irtproof_derivations.printing.printer import printed
 from irtproof_derivations.printing.typeset import LATEX, TEXT
 from irtproof_derivations.proof import prover
 from irtproof_derivations.proof.steps import Code, Line, Size, Topic
+from irtproof_numeric import progress
 
 _FORMULA_WIDTH = 88
 _PREAMBLE = r"""\documentclass{article}

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import overload
 
-from irtproof.report import progress
 from irtproof.report.blocks import Block, Table, Text, Verdict
 from irtproof.report.result import Result, result
 from irtproof.symbolic import handbook
 from irtproof.symbolic.derivation import CheckedDerivation, check_all
 from irtproof_derivations.proof.steps import Size, Topic
 from irtproof_derivations.topics import CHAPTERS, TOPICS
+from irtproof_numeric import progress
 from irtproof_numeric.data.errors import InputError
 
 CORE = [name for name in TOPICS if name.endswith(("-code", "-information", "-recursion"))]

@@ -8,7 +8,6 @@ so far, θ₁ = cut − δ and θ₂ = cut + δ. Wald's bounds are log(β/(1 −
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
 from itertools import pairwise
 from typing import ClassVar
 
@@ -68,7 +67,8 @@ class Rule:
         if len(self.theta_range) != 2:
             raise InputError("the θ range is two numbers, its lower and upper end")
         low, high = self.theta_range
-        if not (low < self.points[0][0] and self.points[-1][1] < high):
+        room = min(Fraction(cuts[0]) - Fraction(low), Fraction(high) - Fraction(cuts[-1]))
+        if room <= self.delta:
             raise InputError(
                 f"cut ± delta must lie inside the θ range, {show(low)} to {show(high)}; widen it"
                 " with --theta-range, or give --scale if the cut is on a reporting scale"
@@ -82,12 +82,6 @@ class Rule:
     @property
     def cuts(self) -> tuple[Number, ...]:
         return self.cut if isinstance(self.cut, tuple) else (self.cut,)
-
-    @cached_property
-    def points(self) -> tuple[tuple[Fraction, Fraction], ...]:
-        """(θ₁, θ₂) for each cut, exactly."""
-        delta = Fraction(self.delta)
-        return tuple((Fraction(cut) - delta, Fraction(cut) + delta) for cut in self.cuts)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import (
     THREAD_WORTH,
     log_probabilities,
@@ -30,8 +31,8 @@ from irtproof_numeric.data.population import (
 from irtproof_numeric.estimation.likelihood import PIECE, Patterns, log_likelihood, pattern_sums
 from irtproof_numeric.jit.kernels import in_threads, kernel
 from irtproof_numeric.jit.simd_math import add_in_any_order, decay
-from irtproof_numeric.packed import Floats, Integers, pack
-from irtproof_numeric.polygon import polygon_of
+from irtproof_numeric.models.packed import pack
+from irtproof_numeric.populations.polygon import polygon_of
 from irtproof_numeric.quadrature import gauss_rules, point_masses
 from irtproof_numeric.scores import score_distribution
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.curves import THREAD_WORTH
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError, require_choice
@@ -16,8 +17,8 @@ from irtproof_numeric.estimation.ml import maximise
 from irtproof_numeric.estimation.patterns import gather
 from irtproof_numeric.estimation.wle import fill_weighted_estimates
 from irtproof_numeric.jit.kernels import in_threads, kernel
-from irtproof_numeric.packed import Floats, Packed, pack
-from irtproof_numeric.responses import item_information
+from irtproof_numeric.models.packed import Packed, pack
+from irtproof_numeric.models.responses import item_information
 
 
 def estimate(

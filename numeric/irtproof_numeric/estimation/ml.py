@@ -7,9 +7,10 @@ monotone or too low to matter (branch and bound), and Newton's method does the r
 
 import numpy as np
 
+from irtproof_numeric.arrays import Integers
 from irtproof_numeric.estimation.patterns import String, evaluate, gather, greatest_curvature
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.packed import Integers, Packed
+from irtproof_numeric.models.packed import Packed
 
 # Log-likelihoods this close, relative to 1 + their size, are equal as far as float64 can tell.
 _ROUNDING = 2.0**-49

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING
-from irtproof_numeric.families import divide_by_total_terms, logistic_log, logistic_terms
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.jit.simd_math import PASS, add_in_any_order, decay
-from irtproof_numeric.packed import GRADED, LOGISTIC, Floats, Integers, Packed
-from irtproof_numeric.responses import log_probability, signed_slope
+from irtproof_numeric.models.families import divide_by_total_terms, logistic_log, logistic_terms
+from irtproof_numeric.models.packed import GRADED, LOGISTIC, Packed
+from irtproof_numeric.models.responses import log_probability, signed_slope
 
 _SLOPE, _B, _FLOOR, _WIDTH, _HEADROOM, _PEAK_AT, _PEAK = range(7)
 

@@ -10,15 +10,16 @@ from functools import partial
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.curves import LEAST_INFORMATION, THREAD_WORTH, score_function
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.estimation.likelihood import PIECE, Patterns, pattern_sums
 from irtproof_numeric.jit.kernels import in_threads, inlined, kernel
 from irtproof_numeric.jit.simd_math import decay
-from irtproof_numeric.packed import Floats, Packed, pack
+from irtproof_numeric.models.packed import Packed, pack
+from irtproof_numeric.models.responses import category_terms, log_probability
 from irtproof_numeric.quadrature import gauss_legendre
-from irtproof_numeric.responses import category_terms, log_probability
 
 _NODES_PER_LOGIT = 4
 _MOST_NODES = 2**20

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.fixed_length.cuts import Cut, share_above
-from irtproof_numeric.fixed_length.groups import Group
-from irtproof_numeric.packed import Floats, as_floats
+from irtproof_numeric.populations.groups import Group
 
 
 def hit_rates(bank: Bank, cuts: Sequence[Cut], population: Population) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, Integers, as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
@@ -17,10 +18,9 @@ from irtproof_numeric.fixed_length.cuts import (
     sides,
     true_categories,
 )
-from irtproof_numeric.fixed_length.groups import Group
-from irtproof_numeric.fixed_length.integrals import in_blocks
-from irtproof_numeric.fixed_length.roots import FAR, bracketed_roots, rising_roots
-from irtproof_numeric.packed import Floats, Integers, as_floats
+from irtproof_numeric.integrals import in_blocks
+from irtproof_numeric.populations.groups import Group
+from irtproof_numeric.roots import FAR, bracketed_roots, rising_roots
 
 # A limit of P(correct) that equals the certainty, as 1 − c can, is approached and never reached.
 _LIMIT_MARGIN = 1e-13

@@ -16,13 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.fixed_length.cuts import Cut, place_cuts
-from irtproof_numeric.fixed_length.groups import Group
 from irtproof_numeric.fixed_length.interval import Interval, intervals
-from irtproof_numeric.packed import Floats, Integers, widest
+from irtproof_numeric.models.packed import widest
+from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.scores import summed_distribution
 
 _GOLDEN = (math.sqrt(5) - 1) / 2

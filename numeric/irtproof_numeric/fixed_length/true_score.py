@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import Item, LogisticItem, NominalItem
-from irtproof_numeric.fixed_length.roots import EPSILON, rising_roots
-from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.roots import EPSILON, rising_roots
 
 ROUNDINGS = 8 * EPSILON
 """Values this close, relative to their sensitivity to the inputs, are equal."""

@@ -13,8 +13,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.jit.kernels import inlined, instruction
-from irtproof_numeric.packed import Floats
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.rules import ConfidenceInterval
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.bounds import TIE
 from irtproof_numeric.sequential.curtailment import curtailment_bounds
 from irtproof_numeric.sequential.engine import LONGEST_SPAN, Engine

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.rules import TunedSPRT
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.bounds import normal_quantile, stopping_bounds, wald_bounds
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.response_tables import ResponseTables
 
 
@@ -21,7 +22,7 @@ def curtailment_bounds(bank: Bank, design: Design, items: Integers) -> tuple[Flo
     positions, index = np.unique(np.maximum(items, 0), return_inverse=True)
     tables = ResponseTables(bank, positions, design.max_items)
     starts = tables.first[positions]
-    points = np.array(design.rule.points[0], float)
+    points = indifference_points(design.rule)[0]
     steps = tables.log_ratios(*points)
 
     def remaining(by_item: Floats) -> Floats:

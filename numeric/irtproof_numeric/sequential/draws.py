@@ -10,17 +10,17 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.numbers import Number, as_number
 from irtproof_numeric.data.population import Density, Discrete, Population
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.packed import Floats
-from irtproof_numeric.polygon import polygon_of
+from irtproof_numeric.populations.polygon import polygon_of
 
 Keys: TypeAlias = NDArray[np.uint64]
 
 # Where in an examinee's sequence each kind of draw starts.
-RESPONSE, ADMISSION, CHOICE, ABILITY = (kind << 48 for kind in range(4))
+RESPONSE, ADMISSION, CHOICE, ABILITY, RETEST = (kind << 48 for kind in range(5))
 
 
 @inlined
@@ -74,6 +74,11 @@ class Abilities:
         tangent = np.tan(math.pi * uniforms(keys, ABILITY + 1))
         normal: Floats = radius * 2 * tangent / (1 + tangent * tangent)
         return float(self._population.mean) + float(self._population.sd) * normal
+
+
+def retest_keys(keys: Keys) -> Keys:
+    """The same examinees' keys for a second, independent administration."""
+    return (uniforms(keys, RETEST) * 2**53).astype(np.uint64) ^ keys
 
 
 def uniforms(keys: Keys, number: int) -> Floats:

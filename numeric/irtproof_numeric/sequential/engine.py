@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.packed import Floats
 from irtproof_numeric.sequential.bounds import stopping_bounds
 from irtproof_numeric.sequential.examinees import Examinees
 from irtproof_numeric.sequential.order import item_order

@@ -8,11 +8,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from irtproof_numeric.blocks import block_probabilities
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.packed import Floats, Integers, Packed, pack, widest
-from irtproof_numeric.responses import category_terms
+from irtproof_numeric.models.blocks import block_probabilities
+from irtproof_numeric.models.packed import Packed, pack, widest
+from irtproof_numeric.models.responses import category_terms
 from irtproof_numeric.sequential.draws import RESPONSE, Keys, uniform
 from irtproof_numeric.sequential.response_tables import Answers, ResponseTables
 

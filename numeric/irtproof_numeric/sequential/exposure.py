@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import show
 from irtproof_numeric.data.population import Population
-from irtproof_numeric.packed import Floats
 from irtproof_numeric.sequential.ranking import content_areas
 from irtproof_numeric.sequential.simulation import simulate
 from irtproof_numeric.sequential.tally import Tally
@@ -73,7 +73,7 @@ def exposure_control(
             seed=seed,
             stream=stream,
             true_bank=true_bank,
-            control=control,
+            admission=control.admission,
             advance=advance,
         )
 
@@ -90,7 +90,7 @@ def exposure_control(
                 break
         length = tally.mean_length
         require_possible(
-            length.value - 4 * length.standard_error, f"tests that average {length.value:.1f}"
+            length.value - 4 * length.uncertainty, f"tests that average {length.value:.1f}"
         )
     highest = float(run(examinees, _CHECKING).exposure_rates.max())
     met = highest <= target + 4 * math.sqrt(2) * error

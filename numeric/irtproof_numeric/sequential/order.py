@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from irtproof_numeric.arrays import Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.packed import Integers
 from irtproof_numeric.sequential.ranking import rank_items
 from irtproof_numeric.sequential.selection import OwnOrder
 

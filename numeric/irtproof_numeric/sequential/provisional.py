@@ -7,9 +7,9 @@ usual range, a standard normal prior and points 0.05 apart. It is finite from th
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import kernel
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.response_tables import Answers, ResponseTables
 
 _NODES = 241

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import information, kl_information
 from irtproof_numeric.data.bank import Bank, label_key
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, as_number
-from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.provisional import estimate_grid
 
 # Values this close, relatively, are equal but for rounding.
@@ -98,7 +99,7 @@ def _merit(bank: Bank, design: Design) -> tuple[Floats, Integers]:
     if design.selection == "cut":
         merit = information(bank, cuts)
     elif design.selection == "kl":
-        theta_1, theta_2 = np.array(design.rule.points, float).T
+        theta_1, theta_2 = indifference_points(design.rule).T
         merit = kl_information(bank, theta_2, theta_1)
     else:
         merit = np.zeros((1, len(bank)))

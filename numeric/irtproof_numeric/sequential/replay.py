@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.administration import Administration
 from irtproof_numeric.sequential.batches import in_groups
 from irtproof_numeric.sequential.draws import examinee_keys

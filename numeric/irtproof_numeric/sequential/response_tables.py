@@ -11,13 +11,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from irtproof_numeric.blocks import block_log_probabilities
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.divergence import log_ratio
 from irtproof_numeric.estimation.ml import string_maximum
 from irtproof_numeric.jit.kernels import kernel
-from irtproof_numeric.packed import GRADED, Floats, Integers, Packed, pack
+from irtproof_numeric.models.blocks import block_log_probabilities
+from irtproof_numeric.models.divergence import log_ratio
+from irtproof_numeric.models.packed import GRADED, Packed, pack
 
 Answers: TypeAlias = NDArray[np.uint32]
 

@@ -5,9 +5,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.draws import ADMISSION, CHOICE, Keys, uniform
 from irtproof_numeric.sequential.provisional import PosteriorMode
 from irtproof_numeric.sequential.ranking import Ranking

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import Required, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
@@ -14,50 +15,32 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Bayes
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.administration import Administration
 from irtproof_numeric.sequential.batches import in_groups
-from irtproof_numeric.sequential.draws import Abilities, examinee_keys
+from irtproof_numeric.sequential.draws import Abilities, examinee_keys, retest_keys
 from irtproof_numeric.sequential.engine import Engine
 from irtproof_numeric.sequential.examinees import Simulated
 from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.tally import Tally
 
-if TYPE_CHECKING:
-    from irtproof_numeric.sequential.exposure import ExposureControl
+
+class Sampling(TypedDict, total=False):
+    """The options of `simulate_together`."""
+
+    examinees: Required[int]
+    seed: int
+    stream: int
+    first: int
+    true_bank: Bank | None
+    admission: Floats | None
+    retest: bool
+    advance: Callable[[int], None] | None
 
 
 def simulate(
-    bank: Bank,
-    design: Design,
-    population: Population | Number,
-    *,
-    examinees: int,
-    seed: int = 0,
-    stream: int = 0,
-    first: int = 0,
-    true_bank: Bank | None = None,
-    control: "ExposureControl | None" = None,
-    advance: Callable[[int], None] | None = None,
+    bank: Bank, design: Design, population: Population | Number, **sampling: Unpack[Sampling]
 ) -> Tally:
-    """Test examinees from a population, or all at one θ, and count what happens.
-
-    Examinees are numbered from `first`, and each one's θ and responses depend only on that number,
-    `seed` and `stream`. They respond by `true_bank`, if given, while the test goes by `bank`.
-    `advance` is told of each batch of examinees.
-    """
-    return simulate_together(
-        bank,
-        [design],
-        population,
-        examinees=examinees,
-        seed=seed,
-        stream=stream,
-        first=first,
-        true_bank=true_bank,
-        control=control,
-        advance=advance,
-    )[0]
+    return simulate_together(bank, [design], population, **sampling)[0]
 
 
 def simulate_together(
@@ -70,17 +53,23 @@ def simulate_together(
     stream: int = 0,
     first: int = 0,
     true_bank: Bank | None = None,
-    control: "ExposureControl | None" = None,
+    admission: Floats | None = None,
+    retest: bool = False,
     advance: Callable[[int], None] | None = None,
 ) -> list[Tally]:
-    """`simulate` for each design. Those that differ only in when they stop share one pass."""
+    """Test examinees from a population, or all at one θ, and count what happens.
+
+    Examinees are numbered from `first`, and each one's θ and responses depend only on that number,
+    `seed` and `stream`. They respond by `true_bank`, if given, while the test goes by `bank`.
+    `admission` holds Sympson-Hetter parameters. With `retest`, each takes the test twice.
+    `advance` is told of each batch. Designs that differ only in when they stop share one pass.
+    """
     limits.require_count("the number of examinees", examinees, most=limits.EXAMINEES)
     if true_bank is not None and true_bank.categories != bank.categories:
         raise InputError("the true bank needs the bank's items, with the same categories")
     passes: dict[object, list[int]] = {}
     for index, design in enumerate(designs):
         passes.setdefault(paths_key(design), []).append(index)
-    admission = control.admission if control else None
     engines = [
         Engine(bank, [designs[index] for index in indices], admission=admission)
         for indices in passes.values()
@@ -94,10 +83,16 @@ def simulate_together(
         group, _ = _draw(true_bank or bank, abilities, seed, stream, start, stop)
         for indices, engine in zip(passes.values(), engines, strict=True):
             administration = Administration(engine, group)
+            again = None
+            if retest:
+                again = Administration(engine, group._replace(keys=retest_keys(group.keys)))
             with counting:
-                for index, outcomes in zip(indices, administration.outcomes, strict=True):
-                    totals[index].count(engine.rule, group.theta, outcomes)
-                    administration.selector.count_exposure(outcomes.length, totals[index].exposure)
+                for k, outcomes in enumerate(administration.outcomes):
+                    total = totals[indices[k]]
+                    total.count(engine.rule, group.theta, outcomes)
+                    administration.selector.count_exposure(outcomes.length, total.exposure)
+                    if again:
+                        np.add.at(total.retests, (outcomes.decision, again.outcomes[k].decision), 1)
 
     size = min((engine.group_size for engine in engines), default=examinees)
     in_groups(test, examinees, size, advance)

@@ -2,27 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import kernel
-from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.verdicts import Outcomes
-
-
-class Estimate(NamedTuple):
-    value: float
-    standard_error: float
-
-
-def share_variance(share: float, examinees: float) -> float:
-    """p(1 − p). What nobody in a sample did is not impossible, so it counts about one examinee."""
-    rarer = max(min(share, 1 - share), 1 / (examinees + 1))
-    return rarer * (1 - rarer)
+from irtproof_numeric.uncertainty import Value, proportion, sample_mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,27 +23,27 @@ class Tally:
         above it, and θ₁ and θ₂ are outside the region.
     lengths: by the number of items taken, from 0 to the maximum.
     exposure: by the bank's item, how many were given it.
+    retests: by [decision, decision on a second administration], if there was one.
     """
 
     counts: Integers
     lengths: Integers
     exposure: Integers
+    retests: Integers
 
     @classmethod
     def empty(cls, bank: Bank, design: Design) -> "Tally":
         categories = len(design.rule.cuts) + 1
-        shapes = (categories, categories, 2, 2), design.max_items + 1, len(bank)
+        shapes = (categories, categories, 2, 2), design.max_items + 1, len(bank), (categories,) * 2
         return cls(*(np.zeros(shape, np.int64) for shape in shapes))
 
     def count(self, rule: Rule, theta: Floats, outcomes: Outcomes) -> None:
         """Add a group of examinees to `counts` and `lengths`."""
-        cuts, points = np.array(rule.cuts, float), np.array(rule.points, float)
+        cuts, points = np.array(rule.cuts, float), indifference_points(rule)
         _count(cuts, points, theta, outcomes, self.counts, self.lengths)
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.counts + other.counts, self.lengths + other.lengths, self.exposure + other.exposure
-        )
+        return Tally(*map(np.add, vars(self).values(), vars(other).values()))
 
     @property
     def examinees(self) -> int:
@@ -65,25 +55,23 @@ class Tally:
         confusion: Integers = self.counts.sum(axis=(2, 3))
         return confusion
 
-    def share(self, count: int) -> Estimate:
-        """A count as a proportion p of the examinees, with the standard error √(p(1 − p)/N)."""
-        p = int(count) / self.examinees
-        return Estimate(p, math.sqrt(share_variance(p, self.examinees) / self.examinees))
+    def share(self, count: int) -> Value:
+        return proportion(int(count) / self.examinees, self.examinees)
 
     @property
-    def accuracy(self) -> Estimate:
+    def accuracy(self) -> Value:
         return self.share(self.confusion.trace())
 
     @property
-    def forced_share(self) -> Estimate:
+    def forced_share(self) -> Value:
         return self.share(self.counts[..., 1].sum())
 
     @property
-    def mean_length(self) -> Estimate:
+    def mean_length(self) -> Value:
         length = np.arange(len(self.lengths))
         mean = int(length @ self.lengths) / self.examinees
         variance = math.fsum((length - mean) ** 2 * self.lengths) / self.examinees
-        return Estimate(mean, math.sqrt(variance / self.examinees))
+        return sample_mean(mean, variance, self.examinees)
 
     @property
     def exposure_rates(self) -> Floats:

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.bounds import TIE
 
 Verdicts: TypeAlias = NDArray[np.int8]

@@ -10,7 +10,7 @@ from irtproof.papers.emons2007.design import CERTAINTIES, SPREADS, Condition, Re
 from irtproof.papers.emons2007.search import PRECISION
 from irtproof_numeric import route
 from irtproof_numeric.data.population import STANDARD_NORMAL
-from irtproof_numeric.fixed_length.groups import Group
+from irtproof_numeric.populations.groups import Group
 
 MATCHES, WITHIN_PRECISION, MISPRINT = CLASSES = ("matches", "within precision", "misprint")
 ROUNDING = 0.005

@@ -13,8 +13,8 @@ from irtproof.papers.emons2007.search import Search, searches
 from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
 from irtproof.report.digits import fixed
 from irtproof.report.files import write_csv
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
+from irtproof_numeric.progress import step
 
 _NEAR = 0.01
 

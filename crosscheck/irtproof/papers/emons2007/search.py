@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from irtproof.papers.emons2007.design import CERTAINTIES, Condition, Results
 from irtproof_numeric import route
+from irtproof_numeric.arrays import as_floats
 from irtproof_numeric.fixed_length.cuts import score_boundary, sides
-from irtproof_numeric.packed import as_floats
 
 _STRIDE, _STRIDES, _HALVINGS = 0.5, 4, 8
 PRECISION = _STRIDE / 2**_HALVINGS

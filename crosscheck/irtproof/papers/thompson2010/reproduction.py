@@ -12,13 +12,13 @@ from irtproof.papers.thompson2010.figures import accuracy_figure, likelihood_fig
 from irtproof.papers.thompson2010.questions import ANSWERS, Answer, Question
 from irtproof.report.blocks import Block, Table, Text, Verdict
 from irtproof.report.files import write_csv
-from irtproof.report.progress import step
 from irtproof.report.result import Result, result
 from irtproof.studies.margins import Margin
 from irtproof.studies.plan import Plan, Sampling
 from irtproof.studies.study import run_plan
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.limits import require_count
+from irtproof_numeric.progress import step
 
 MOST_BANKS = 1_000
 

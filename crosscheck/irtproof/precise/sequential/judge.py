@@ -135,7 +135,7 @@ class Judge:
         """What the remaining steps can add up to: for certain, and with probability γ."""
         at_low, at_high = (
             list(map(np.array, self.at(goal).values(Curve.probabilities, to_mpfr(x), remaining)))
-            for x in self.rule.points[0]
+            for x in statistics.points(self.rule)[0]
         )
         steps = [
             np.array(list(map(gmpy2.log, q / p))) for p, q in zip(at_low, at_high, strict=True)

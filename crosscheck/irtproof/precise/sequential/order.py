@@ -3,6 +3,7 @@
 import mpmath
 
 from irtproof.precise import route
+from irtproof.precise.sequential.statistics import points
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
@@ -19,7 +20,7 @@ def item_order(bank: Bank, design: Design) -> list[int]:
     if design.selection == "order":
         return list(range(len(bank)))
     if design.selection == "kl":
-        below, above = zip(*design.rule.points, strict=True)
+        below, above = zip(*points(design.rule), strict=True)
         values = route.kl_information(bank, above, below, digits=DIGITS)
     else:
         values = route.information(bank, design.rule.cuts, digits=DIGITS)

@@ -19,7 +19,7 @@ def statistics(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> list[
     if isinstance(rule, GLR):
         return _generalised_ratios(rule, likelihood, goal)
     if isinstance(rule, ILR):
-        return _log_odds(rule, lambda x: [likelihood(x)], rule.points, goal)
+        return _log_odds(rule, lambda x: [likelihood(x)], points(rule), goal)
     if isinstance(rule, Bayes):
         mean, sd = to_mpfr(rule.prior.mean), to_mpfr(rule.prior.sd)
 
@@ -34,8 +34,14 @@ def statistics(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> list[
     return log_ratios(rule, likelihood)
 
 
+def points(rule: Rule) -> tuple[tuple[Fraction, Fraction], ...]:
+    """θ₁ and θ₂ of each cut, exactly."""
+    delta = Fraction(rule.delta)
+    return tuple((Fraction(cut) - delta, Fraction(cut) + delta) for cut in rule.cuts)
+
+
 def log_ratios(rule: Rule, likelihood: Likelihood) -> list[Real]:
-    return [likelihood.log(to_mpfr(b)) - likelihood.log(to_mpfr(a)) for a, b in rule.points]
+    return [likelihood.log(to_mpfr(b)) - likelihood.log(to_mpfr(a)) for a, b in points(rule)]
 
 
 def ml_estimate(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> Real:
@@ -77,7 +83,7 @@ def _generalised_ratios(rule: Rule, likelihood: Likelihood, goal: int) -> list[R
     # ℓ is level at a peak, so placing it to half the bits gives its height to all of them.
     peaks = local_maxima(objective.slope, objective.grid, goal // 2 + 8)
     ratios = []
-    for below, above in (map(to_mpfr, points) for points in rule.points):
+    for below, above in (map(to_mpfr, pair) for pair in points(rule)):
         lower = max(map(likelihood.log, [below, *(x for x in peaks if x < below)]))
         upper = max(map(likelihood.log, [above, *(x for x in peaks if x > above)]))
         ratios.append(upper - lower)

@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.jit.kernels import in_threads, kernel
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.bounds import TIE
 from irtproof_numeric.sequential.exact.outcomes import Outcomes, Tolerance
 from irtproof_numeric.sequential.exact.walk import Walk
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.replay import replay
 
 PATHS = 2**18
@@ -110,7 +111,7 @@ def by_path(test: Bank, design: Design, truth: Bank) -> StateGraph | None:
 def _score_is_sufficient(test: Bank, design: Design) -> bool:
     """Whether one more point multiplies the likelihood by the same function of θ on every item."""
     low, high = map(float, design.rule.theta_range)
-    theta = np.r_[np.array(design.rule.points, dtype=float).ravel(), np.linspace(low, high, 9)]
+    theta = np.r_[indifference_points(design.rule).ravel(), np.linspace(low, high, 9)]
     logs = route.log_probabilities(test, theta)
     item, point = np.nonzero(np.arange(1, logs.shape[2]) < np.array(test.categories)[:, None])
     odds = logs[:, item, point + 1] - logs[:, item, point]

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.exact.neyman_pearson import step_variances
 from irtproof_numeric.sequential.exact.recursion import rounded
 

@@ -13,9 +13,9 @@ from functools import partial
 import numpy as np
 
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.jit.kernels import in_threads
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.exact.outcomes import Outcomes, Tolerance
 from irtproof_numeric.sequential.exact.recursion import FAR, SLACK, carry, rounded
 from irtproof_numeric.sequential.exact.walk import Walk

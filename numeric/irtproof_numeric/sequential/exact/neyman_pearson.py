@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Density, Discrete, Normal, Population
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.quadrature import (
     REACH,
     gauss_legendre,

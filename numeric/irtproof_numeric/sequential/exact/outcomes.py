@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.arrays import Floats, Integers
 
 
 class Tolerance(NamedTuple):

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.packed import Floats, as_floats
 from irtproof_numeric.quadrature import is_summed, nodes_and_weights, standard_deviation
 from irtproof_numeric.sequential.exact.outcomes import Tolerance
 from irtproof_numeric.sequential.exact.solver import TOLERANCE, Solver
+from irtproof_numeric.sequential.indifference import indifference_points
 
 LAST_LEVEL = 4
 # The quadrature is refined until its error is below this share of the tolerance,
@@ -59,7 +60,7 @@ def population_nodes(
     """Panels end at each cut, θ₁ and θ₂, and are narrow where P(pass) climbs."""
     cuts = as_floats(rule.cuts)
     errors = route.standard_error(test, cuts)
-    breaks = [*cuts, *np.array(rule.points, dtype=float).ravel()]
+    breaks = [*cuts, *indifference_points(rule).ravel()]
     for cut, error in zip(cuts, errors, strict=True):
         reaches = error * 5.0 ** np.arange(1, 20)
         reaches = reaches[reaches < standard_deviation(population)]
@@ -105,7 +106,7 @@ def average_at(
     theta, weights = population_nodes(solver.model.truth, rule, population, level)
     found = solver.model.outcomes(theta, tolerance, weights)
     true = np.searchsorted(as_floats(rule.cuts), theta, side="right")
-    low, high = np.array(rule.points, dtype=float).T
+    low, high = indifference_points(rule).T
     inside = ((low < theta[:, None]) & (theta[:, None] < high)).any(axis=1)
     weighted = weights[:, None, None] * found.shares
     categories = len(rule.cuts) + 1

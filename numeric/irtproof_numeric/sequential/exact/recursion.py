@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.jit.kernels import kernel
-from irtproof_numeric.packed import Floats, Integers
 
 # The chance, at one item, that the accumulated rounding leaves its radius on a given side.
 RISK = 1e-13

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.rules import SPRT, TunedSPRT
-from irtproof_numeric.packed import Floats
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
 from irtproof_numeric.sequential.curtailment import curtailment_bounds
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.order import item_order
 
 
@@ -62,6 +63,6 @@ def walk_of(test: Bank, design: Design) -> Walk:
         fail_below, pass_from = curtailment_bounds(test, design, np.arange(len(test)))
         upper = np.clip(pass_from - TIE, lower, upper)
         lower = np.clip(fail_below - TIE, lower, upper)
-    low, high = design.rule.points[0]
+    low, high = indifference_points(design.rule).tolist()[0]
     threshold = float(np.clip(bounds.threshold - TIE, lower[-1], upper[-1]))
     return Walk(ratio_steps(test, float(low), float(high)), lower, upper, threshold)

@@ -4,8 +4,8 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.rules import GLR, ILR, Bayes, ConfidenceInterval, Rule
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables
 from irtproof_numeric.sequential.statistics.confidence import StandardisedEstimate
 from irtproof_numeric.sequential.statistics.integrated import IntegratedRatio

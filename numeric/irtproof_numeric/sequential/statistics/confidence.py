@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import information
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.packed import Floats, Integers, Packed
-from irtproof_numeric.responses import item_information
+from irtproof_numeric.models.packed import Packed
+from irtproof_numeric.models.responses import item_information
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 from irtproof_numeric.sequential.statistics.grids import (
     LEAST,

@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.jit.kernels import inlined
-from irtproof_numeric.packed import Floats
 from irtproof_numeric.sequential.response_tables import ResponseTables
 
 Units: TypeAlias = NDArray[np.int32]

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.rules import Bayes, Rule
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.jit.simd_math import add_in_any_order, decay
-from irtproof_numeric.packed import Floats, Integers
 from irtproof_numeric.quadrature import gauss_legendre
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 
 # A state holds the integrand at each node as a running product, which needs no exponential. Its sum
@@ -24,7 +25,7 @@ class IntegratedRatio:
     def __init__(self, rule: Rule, tables: ResponseTables) -> None:
         ends = np.array(rule.theta_range, float)
         mean, precision = 0.0, 0.0
-        points = np.array(rule.points, float)
+        points = indifference_points(rule)
         if isinstance(rule, Bayes):
             mean, precision = float(rule.prior.mean), max(float(rule.prior.sd), 1e-100) ** -2
             points = np.repeat(np.array(rule.cuts, float)[:, None], 2, axis=1)

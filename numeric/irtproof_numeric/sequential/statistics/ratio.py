@@ -2,15 +2,18 @@
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import kernel
-from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables
 
 
 class LogRatio:
     def __init__(self, rule: Rule, tables: ResponseTables) -> None:
-        self.steps = np.array([tables.log_ratios(float(a), float(b)) for a, b in rule.points])
+        self.steps = np.array(
+            [tables.log_ratios(float(a), float(b)) for a, b in indifference_points(rule).tolist()]
+        )
         self.initial = np.zeros(len(self.steps))
 
     def extend(

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import kernel
-from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 from irtproof_numeric.sequential.statistics.grids import LEAST, Units, add_cell, likelihood_bounds
 
@@ -16,7 +17,7 @@ _SPACING = np.expm1(np.linspace(0, 3.5, _NODES)) / np.expm1(3.5)
 class SupremaRatio:
     def __init__(self, rule: Rule, tables: ResponseTables) -> None:
         self._tables = tables
-        self._points = np.array(rule.points, float)
+        self._points = indifference_points(rule)
         self._range = np.array(rule.theta_range, float)
         nodes = self._points[..., None] + (self._range - self._points)[..., None] * _SPACING
         table, self._unit = likelihood_bounds(tables, nodes)

@@ -2,7 +2,10 @@
 
 import math
 
-from irtproof_numeric.families import (
+from irtproof_numeric.arrays import Floats
+from irtproof_numeric.jit.kernels import inlined
+from irtproof_numeric.jit.simd_math import decay
+from irtproof_numeric.models.families import (
     graded_log,
     graded_parameters,
     graded_terms,
@@ -13,10 +16,8 @@ from irtproof_numeric.families import (
     modal_moments,
     modal_row,
 )
-from irtproof_numeric.jit.kernels import inlined
-from irtproof_numeric.jit.simd_math import decay
-from irtproof_numeric.packed import GRADED, LOGISTIC, Floats, Packed
-from irtproof_numeric.responses import signed_slope
+from irtproof_numeric.models.packed import GRADED, LOGISTIC, Packed
+from irtproof_numeric.models.responses import signed_slope
 
 BLOCK = 64
 

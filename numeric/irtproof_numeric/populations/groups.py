@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
+from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.population import (
     Density,
     Discrete,
@@ -13,9 +14,8 @@ from irtproof_numeric.data.population import (
     Population,
     refuse_population,
 )
-from irtproof_numeric.fixed_length.integrals import Integrand, integral, weighted_sum
-from irtproof_numeric.packed import Floats, as_floats
-from irtproof_numeric.polygon import Polygon, polygon_of
+from irtproof_numeric.integrals import Integrand, integral, weighted_sum
+from irtproof_numeric.populations.polygon import Polygon, polygon_of
 from irtproof_numeric.quadrature import FARTHEST
 
 

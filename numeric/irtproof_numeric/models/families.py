@@ -8,7 +8,7 @@ import math
 
 from irtproof_numeric.jit.kernels import inlined
 from irtproof_numeric.jit.simd_math import decay, logarithm, sigmoids
-from irtproof_numeric.packed import Packed, Record
+from irtproof_numeric.models.packed import Packed, Record
 
 
 @inlined

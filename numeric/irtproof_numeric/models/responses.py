@@ -2,7 +2,8 @@
 
 import math
 
-from irtproof_numeric.families import (
+from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.models.families import (
     divide_by_total_terms,
     graded_log,
     graded_parameters,
@@ -14,8 +15,7 @@ from irtproof_numeric.families import (
     modal_moments,
     modal_row,
 )
-from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.packed import GRADED, LOGISTIC, Packed, Record
+from irtproof_numeric.models.packed import GRADED, LOGISTIC, Packed, Record
 
 _LIFT = 2.0**900
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.population import Density
-from irtproof_numeric.packed import Floats, as_floats
 
 
 class Polygon(NamedTuple):

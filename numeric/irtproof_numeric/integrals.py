@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.packed import Floats
-from irtproof_numeric.polygon import Polygon
+from irtproof_numeric.populations.polygon import Polygon
 from irtproof_numeric.quadrature import polygon_rule
 
 Integrand: TypeAlias = Callable[[Floats], Floats]

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from irtproof_numeric.packed import Floats, Integers
+from irtproof_numeric.arrays import Floats, Integers
 
 Functions: TypeAlias = Callable[[Floats, Integers], Floats]
 """f(θ, which)[i] is the value at θ[i] of the function numbered which[i]. It may be infinite."""

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem, PartialCreditItem
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
 Record: TypeAlias = Any
 
 LOGISTIC, GRADED, DIVIDE_BY_TOTAL = range(3)
@@ -61,12 +59,6 @@ def pack(bank: Bank) -> Packed:
 def widest(bank: Bank) -> int:
     """The largest number of categories that an item has."""
     return bank.derived(_widest)
-
-
-def as_floats(values: object) -> Floats:
-    """A 1-D array of the one type that kernels are compiled for."""
-    array = np.ascontiguousarray(values, dtype=np.float64)
-    return array if array.flags.writeable else array.copy()
 
 
 def _widest(bank: Bank) -> int:

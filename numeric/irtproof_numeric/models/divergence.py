@@ -6,11 +6,11 @@ here are built from the distance between the θ.
 
 import math
 
-from irtproof_numeric.families import log_odds, log_sigmoid, modal_moments, modal_row
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.jit.simd_math import decay, sigmoids
-from irtproof_numeric.packed import GRADED, LOGISTIC, Packed, Record
-from irtproof_numeric.responses import category_terms, log_probability, signed_slope
+from irtproof_numeric.models.families import log_odds, log_sigmoid, modal_moments, modal_row
+from irtproof_numeric.models.packed import GRADED, LOGISTIC, Packed, Record
+from irtproof_numeric.models.responses import category_terms, log_probability, signed_slope
 
 # Below this a probability is too close to underflow to divide by.
 _TINY = 1e-300

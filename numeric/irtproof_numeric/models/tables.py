@@ -10,12 +10,13 @@ from functools import partial
 
 import numpy as np
 
-from irtproof_numeric.blocks import BLOCK, block_probabilities, place_block
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.families import graded_terms, logistic_pair
 from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.jit.simd_math import PASS
-from irtproof_numeric.packed import GRADED, LOGISTIC, Floats, Packed, pack, widest
+from irtproof_numeric.models.blocks import BLOCK, block_probabilities, place_block
+from irtproof_numeric.models.families import graded_terms, logistic_pair
+from irtproof_numeric.models.packed import GRADED, LOGISTIC, Packed, pack, widest
 
 
 def probability_filler(bank: Bank) -> Callable[[Floats, Floats], None]:

@@ -1,0 +1,1 @@
+"""Item models on the fast route: one file for each family."""

@@ -1,0 +1,1 @@
+"""Distributions of θ on the fast route: one file for each kind."""
