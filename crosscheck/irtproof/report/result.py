@@ -2,12 +2,12 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, dataclass_transform
 
 import irtproof
 from irtproof.report import figures, html, terminal
@@ -29,12 +29,24 @@ def result(cls: type[T]) -> type[T]:
     return dataclass(frozen=True, kw_only=True, repr=False, eq=False)(cls)
 
 
+class Checked(Protocol):
+    """The outcome of cross-checking a result, as its HTML page shows it."""
+
+    @property
+    def ok(self) -> bool: ...
+
+    def verdict(self) -> Verdict: ...
+
+    def section(self) -> Iterable[Block]: ...
+
+
 @result
 class Result:
     """`conventions` names every choice that the numbers depend on, the seed included."""
 
     conventions: Mapping[str, object] = field(default_factory=dict)
     bank: Bank | None = None
+    _checks: Callable[[], Checked] | None = None
 
     def __post_init__(self) -> None:
         if self.bank and self.bank.reversed_items:
@@ -74,7 +86,8 @@ class Result:
         from irtproof.compare.evidence import evidence
 
         require_writable(path)
-        blocks, checked = list(self.page_blocks()), evidence(self)
+        blocks = list(self.page_blocks())
+        checked = self._checks() if self._checks else evidence(self)
         if checked:
             blocks = [*([] if checked.ok else [checked.verdict()]), *blocks, *checked.section()]
         write_text(path, html.page(self.title, self._report(blocks, command)))
