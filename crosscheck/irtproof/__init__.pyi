@@ -1,135 +1,126 @@
-from . import oracle, testing
-from .auditing.audit import audit, population_accuracy
-from .auditing.design_file import read_design
-from .auditing.replay import replay
-from .auditing.simulation import simulate
-from .auditing.tuning import tune
-from .compare.crosscheck import crosscheck
-from .datatypes import (
-    GLR,
-    ILR,
-    MISSING,
-    SPRT,
-    Bank,
-    Bayes,
-    CheckFailedError,
-    ConfidenceInterval,
-    Density,
-    Design,
-    Discrete,
-    GradedItem,
-    InputError,
-    LogisticItem,
-    NominalItem,
-    Normal,
-    PartialCreditItem,
-    TunedSPRT,
-)
-from .files.description import describe_bank
-from .files.examples import example_bank
-from .files.populations import read_population
-from .files.reading import bank_from_arrays, read_bank
-from .files.responses import read_responses
-from .files.writing import write_bank
-from .papers.emons2007 import reproduce_emons2007
-from .papers.thompson2010 import reproduce_thompson2010
-from .quantities import (
-    expected_score,
-    first_derivative,
-    information,
-    kl_information,
-    log_likelihood,
-    log_probabilities,
-    observed_information,
-    probabilities,
-    score_distribution,
-    score_tails,
-    second_derivative,
-    standard_error,
-    total_information,
-)
-from .report.progress import show_progress
-from .scales.accuracy import accuracy
-from .scales.cut_table import cut_score_table
-from .scales.interval import unreliability_interval
-from .scales.planning import plan_items, plan_length
-from .scoring.estimates import estimate, summed_score_eap
-from .scoring.scores import scores
-from .studies.study import study
-from .symbolic.code import codegen
-from .symbolic.custom import custom_model
-from .symbolic.handbook import write_handbook
-from .symbolic.identity import check_identity
-from .symbolic.topics import derive, prove
-from .verification import verify
+from . import oracle as oracle
+from . import testing as testing
+from .auditing.attainable import Limits as Limits
+from .auditing.attainable import Wald as Wald
+from .auditing.audit import audit as audit
+from .auditing.audit import population_accuracy as population_accuracy
+from .auditing.audit_result import Audit as Audit
+from .auditing.content import AreaShare as AreaShare
+from .auditing.design_file import read_design as read_design
+from .auditing.rates import CutRates as CutRates
+from .auditing.rates import Point as Point
+from .auditing.rates import Rates as Rates
+from .auditing.rates import RatesAndStandard as RatesAndStandard
+from .auditing.replay import replay as replay
+from .auditing.replay_result import Replay as Replay
+from .auditing.searches import FrontierPoint as FrontierPoint
+from .auditing.simulation import Simulated as Simulated
+from .auditing.simulation import simulate as simulate
+from .auditing.tuning import tune as tune
+from .auditing.tuning_result import Tuning as Tuning
+from .compare.checks import Check as Check
+from .compare.crosscheck import Crosscheck as Crosscheck
+from .compare.crosscheck import crosscheck as crosscheck
+from .datatypes import GLR as GLR
+from .datatypes import ILR as ILR
+from .datatypes import MISSING as MISSING
+from .datatypes import SPRT as SPRT
+from .datatypes import Bank as Bank
+from .datatypes import Bayes as Bayes
+from .datatypes import CheckFailedError as CheckFailedError
+from .datatypes import ConfidenceInterval as ConfidenceInterval
+from .datatypes import Density as Density
+from .datatypes import Design as Design
+from .datatypes import Discrete as Discrete
+from .datatypes import GradedItem as GradedItem
+from .datatypes import InputError as InputError
+from .datatypes import Item as Item
+from .datatypes import LogisticItem as LogisticItem
+from .datatypes import NominalItem as NominalItem
+from .datatypes import Normal as Normal
+from .datatypes import PartialCreditItem as PartialCreditItem
+from .datatypes import Population as Population
+from .datatypes import Rule as Rule
+from .datatypes import TunedSPRT as TunedSPRT
+from .files.description import BankDescription as BankDescription
+from .files.description import describe_bank as describe_bank
+from .files.examples import example_bank as example_bank
+from .files.populations import read_population as read_population
+from .files.reading import bank_from_arrays as bank_from_arrays
+from .files.reading import read_bank as read_bank
+from .files.responses import Responses as Responses
+from .files.responses import read_responses as read_responses
+from .files.writing import write_bank as write_bank
+from .papers.emons2007.cells import PrintedCell as PrintedCell
+from .papers.emons2007.claims import CheckedClaim as CheckedClaim
+from .papers.emons2007.reproduction import ConditionInterval as ConditionInterval
+from .papers.emons2007.reproduction import Emons2007 as Emons2007
+from .papers.emons2007.reproduction import reproduce_emons2007 as reproduce_emons2007
+from .papers.emons2007.search import SearchReading as SearchReading
+from .papers.thompson2010.questions import FollowUp as FollowUp
+from .papers.thompson2010.reproduction import ComparedMean as ComparedMean
+from .papers.thompson2010.reproduction import FactorLevel as FactorLevel
+from .papers.thompson2010.reproduction import Thompson2010 as Thompson2010
+from .papers.thompson2010.reproduction import reproduce_thompson2010 as reproduce_thompson2010
+from .quantities import expected_score as expected_score
+from .quantities import first_derivative as first_derivative
+from .quantities import information as information
+from .quantities import kl_information as kl_information
+from .quantities import log_likelihood as log_likelihood
+from .quantities import log_probabilities as log_probabilities
+from .quantities import observed_information as observed_information
+from .quantities import probabilities as probabilities
+from .quantities import score_distribution as score_distribution
+from .quantities import score_tails as score_tails
+from .quantities import second_derivative as second_derivative
+from .quantities import standard_error as standard_error
+from .quantities import total_information as total_information
+from .report.progress import show_progress as show_progress
+from .report.result import Result as Result
+from .reporting_scale import ReportingScale as ReportingScale
+from .scales.accuracy import Accuracy as Accuracy
+from .scales.accuracy import Conditional as Conditional
+from .scales.accuracy import CutAccuracy as CutAccuracy
+from .scales.accuracy import MethodAccuracy as MethodAccuracy
+from .scales.accuracy import accuracy as accuracy
+from .scales.cut_table import CutScoreRow as CutScoreRow
+from .scales.cut_table import CutScoreTable as CutScoreTable
+from .scales.cut_table import cut_score_table as cut_score_table
+from .scales.interval import Category as Category
+from .scales.interval import CutInterval as CutInterval
+from .scales.interval import UnreliabilityInterval as UnreliabilityInterval
+from .scales.interval import unreliability_interval as unreliability_interval
+from .scales.planning import ItemPlan as ItemPlan
+from .scales.planning import LengthPlan as LengthPlan
+from .scales.planning import PlannedForm as PlannedForm
+from .scales.planning import plan_items as plan_items
+from .scales.planning import plan_length as plan_length
+from .scoring.estimates import Estimates as Estimates
+from .scoring.estimates import ScoreEstimates as ScoreEstimates
+from .scoring.estimates import estimate as estimate
+from .scoring.estimates import summed_score_eap as summed_score_eap
+from .scoring.scores import Scores as Scores
+from .scoring.scores import scores as scores
+from .studies.margins import Margin as Margin
+from .studies.plan import Impossible as Impossible
+from .studies.study import Study as Study
+from .studies.study import study as study
+from .symbolic.code import codegen as codegen
+from .symbolic.custom import CheckedValue as CheckedValue
+from .symbolic.custom import CodeCheck as CodeCheck
+from .symbolic.custom import CustomModel as CustomModel
+from .symbolic.custom import custom_model as custom_model
+from .symbolic.derivation import CheckedDerivation as CheckedDerivation
+from .symbolic.derivation import CheckedStep as CheckedStep
+from .symbolic.handbook import write_handbook as write_handbook
+from .symbolic.identity import Identity as Identity
+from .symbolic.identity import check_identity as check_identity
+from .symbolic.topics import ListedTopic as ListedTopic
+from .symbolic.topics import Proofs as Proofs
+from .symbolic.topics import Topics as Topics
+from .symbolic.topics import derive as derive
+from .symbolic.topics import prove as prove
+from .verification import Verification as Verification
+from .verification import verify as verify
 
 __version__: str
-
-__all__ = [
-    "GLR",
-    "ILR",
-    "MISSING",
-    "SPRT",
-    "Bank",
-    "Bayes",
-    "CheckFailedError",
-    "ConfidenceInterval",
-    "Density",
-    "Design",
-    "Discrete",
-    "GradedItem",
-    "InputError",
-    "LogisticItem",
-    "NominalItem",
-    "Normal",
-    "PartialCreditItem",
-    "TunedSPRT",
-    "accuracy",
-    "audit",
-    "bank_from_arrays",
-    "check_identity",
-    "codegen",
-    "crosscheck",
-    "custom_model",
-    "cut_score_table",
-    "derive",
-    "describe_bank",
-    "estimate",
-    "example_bank",
-    "expected_score",
-    "first_derivative",
-    "information",
-    "kl_information",
-    "log_likelihood",
-    "log_probabilities",
-    "observed_information",
-    "oracle",
-    "plan_items",
-    "plan_length",
-    "population_accuracy",
-    "probabilities",
-    "prove",
-    "read_bank",
-    "read_design",
-    "read_population",
-    "read_responses",
-    "replay",
-    "reproduce_emons2007",
-    "reproduce_thompson2010",
-    "score_distribution",
-    "score_tails",
-    "scores",
-    "second_derivative",
-    "show_progress",
-    "simulate",
-    "standard_error",
-    "study",
-    "summed_score_eap",
-    "testing",
-    "total_information",
-    "tune",
-    "unreliability_interval",
-    "verify",
-    "write_bank",
-    "write_handbook",
-]

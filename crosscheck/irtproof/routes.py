@@ -21,6 +21,7 @@ MODULES = {
     "precise": "irtproof.precise.route",
 }
 DEFAULT_DIGITS = 30
+_QUADRATIC_IN_LENGTH = ("score_distribution", "score_tails", "summed_score_eap")
 
 
 class Route:
@@ -43,7 +44,7 @@ class Route:
         self, quantity: str, bank: Bank, *arguments: object, **options: object
     ) -> "NDArray[Any]":
         require_bank(bank)
-        if "score_" in quantity:  # a score distribution takes time as the square of the length
+        if quantity in _QUADRATIC_IN_LENGTH:
             bank.require_test_length()
         function = getattr(import_module(MODULES[self.name]), quantity, None)
         if function is None:

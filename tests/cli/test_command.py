@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-import irtproof
 from irtproof.cli.app import COMMANDS
 from support import REFERENCE
 
@@ -19,12 +18,6 @@ def test_help_imports_nothing_heavy():
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert (run.returncode, run.stderr) == (0, b"")
-
-
-def test_every_public_name_is_there_and_is_not_hidden_by_a_module():
-    for name in irtproof.__all__:
-        is_module = isinstance(getattr(irtproof, name), type(sys))
-        assert is_module == (name in ("oracle", "testing")), name
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,11 @@
-from .caseset import CaseSet, cases, schema
-from .judgement import Judgement
-from .running import run
-from .table import grade
-
-__all__ = ["CaseSet", "Judgement", "cases", "grade", "run", "schema"]
+from .caseset import CaseSet as CaseSet
+from .caseset import cases as cases
+from .caseset import schema as schema
+from .grading import Case as Case
+from .judgement import Diagnosis as Diagnosis
+from .judgement import Failure as Failure
+from .judgement import Judgement as Judgement
+from .judgement import Tally as Tally
+from .questions import Question as Question
+from .running import run as run
+from .table import grade as grade

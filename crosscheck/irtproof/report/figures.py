@@ -1,6 +1,7 @@
 """One look for all figures. Lines differ by dash as well as colour, so they read in grey."""
 
 import io
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from irtproof.report.blocks import Figure
@@ -30,6 +31,15 @@ def _style() -> Any:
             "text.parse_math": False,
         }
     )
+
+
+def legend_above(ax: "Axes", columns: int = 3) -> None:
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns)
+
+
+def mark_cuts(ax: "Axes", cuts: Sequence[float]) -> None:
+    for k, cut in enumerate(cuts):
+        ax.axvline(cut, color="black", linestyle="--", linewidth=1, label=None if k else "cut")
 
 
 def plot(figure: Figure, ax: "Axes | None") -> "Axes":

@@ -23,7 +23,7 @@ RULE = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cell:
+class PrintedCell:
     """`computed` splits ties, and `as_written` follows Equations 9 and 10. `status` is by RULE.
 
     `from_printed_bounds` is what the two-place bounds of Tables 2 and 3 give, where they exist.
@@ -49,14 +49,14 @@ class Cell:
         return Condition(self.model, self.percent, self.items, self.a, spread=self.spread)
 
 
-def compared_cells(results: Results) -> list[Cell]:
+def compared_cells(results: Results) -> list[PrintedCell]:
     cells = [
         cell
         for condition, printed in _printed().items()
         for cell in _compare(condition, printed, results)
     ]
     by_place = {(cell.condition, cell.quantity): cell for cell in cells}
-    noted = [replace(cell, note=_repeats(cell, by_place)) for cell in cells]
+    noted = [replace(cell, note=_copied_from(cell, by_place)) for cell in cells]
     return sorted(noted, key=lambda cell: cell.table)
 
 
@@ -73,7 +73,7 @@ def _printed() -> dict[Condition, dict[str, tuple[int, float]]]:
 
 def _compare(
     condition: Condition, printed: dict[str, tuple[int, float]], results: Results
-) -> list[Cell]:
+) -> list[PrintedCell]:
     bank, cut = condition.bank(), condition.cut
 
     def from_bounds(lower: float, upper: float) -> dict[str, float]:
@@ -90,14 +90,14 @@ def _compare(
         }
 
     def widened(ties: str, by: float = 0) -> dict[str, float]:
-        found = results[condition, CERTAINTIES[0], ties]
-        return from_bounds(found.theta_lower - by, found.theta_upper + by)
+        interval = results[condition, CERTAINTIES[0], ties]
+        return from_bounds(interval.theta_lower - by, interval.theta_upper + by)
 
     computed, as_written = widened("split"), widened("pass")
-    play = PRECISION + abs(cut - NormalDist().inv_cdf(1 - condition.percent / 100))
+    slack = PRECISION + abs(cut - NormalDist().inv_cdf(1 - condition.percent / 100))
     extremes = {
         is_bound: (widened("split", -by), widened("split", by))
-        for is_bound, by in ((True, play), (False, play + ROUNDING))
+        for is_bound, by in ((True, slack), (False, slack + ROUNDING))
     }
     from_printed = {}
     if "theta_lower" in printed:
@@ -110,7 +110,7 @@ def _compare(
         return WITHIN_PRECISION if least - ROUNDING <= value <= most + ROUNDING else MISPRINT
 
     return [
-        Cell(
+        PrintedCell(
             table=table,
             model=condition.model,
             percent=condition.percent,
@@ -128,8 +128,8 @@ def _compare(
     ]
 
 
-def _repeats(cell: Cell, by_place: dict[tuple[Condition, str], Cell]) -> str:
-    """Whether a misprint is the sound value of the same condition at another spread."""
+def _copied_from(cell: PrintedCell, by_place: dict[tuple[Condition, str], PrintedCell]) -> str:
+    """Where a misprint may have been copied from: the same condition at another spread."""
     if cell.status == MISPRINT:
         for spread in (0.0, *SPREADS):
             other = by_place.get((cell.condition._replace(spread=spread), cell.quantity))

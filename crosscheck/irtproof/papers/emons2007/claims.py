@@ -22,8 +22,8 @@ _binary = partial(conditions, models=["1PL"])
 
 
 @dataclass(frozen=True, kw_only=True)
-class Claim:
-    """It holds, exactly or to two places, in `held` of `cases` that run from `least` to `most`."""
+class CheckedClaim:
+    """True, exactly or to two places, in `held` of `cases`, with values from `least` to `most`."""
 
     topic: str
     claim: str
@@ -33,20 +33,27 @@ class Claim:
     most: float
 
 
-def _claim(topic: str, text: str, values: Iterable[float], test: Callable[[float], bool]) -> Claim:
-    found = list(values)
-    held = sum(test(value) or test(round(value, 2)) for value in found)
-    return Claim(
-        topic=topic, claim=text, held=held, cases=len(found), least=min(found), most=max(found)
+def _claim(
+    topic: str, text: str, values: Iterable[float], test: Callable[[float], bool]
+) -> CheckedClaim:
+    computed = list(values)
+    held = sum(test(value) or test(round(value, 2)) for value in computed)
+    return CheckedClaim(
+        topic=topic,
+        claim=text,
+        held=held,
+        cases=len(computed),
+        least=min(computed),
+        most=max(computed),
     )
 
 
-def claims(results: Results) -> list[Claim]:
+def claims(results: Results) -> list[CheckedClaim]:
     return [*_alpha(), *_certainty(results), *_placing(results)]
 
 
-def _alpha() -> Iterator[Claim]:
-    def about(model: str, a: float, stated: float) -> Claim:
+def _alpha() -> Iterator[CheckedClaim]:
+    def about(model: str, a: float, stated: float) -> CheckedClaim:
         six = conditions(models=[model], lengths=[6], slopes=[a])
         return _claim(
             "alpha",
@@ -60,8 +67,10 @@ def _alpha() -> Iterator[Claim]:
         yield about(model, 2.5, 0.8)
 
 
-def _certainty(results: Results) -> Iterator[Claim]:
-    def above(text: str, cases: list[Condition], p: float, test: Callable[[float], bool]) -> Claim:
+def _certainty(results: Results) -> Iterator[CheckedClaim]:
+    def above(
+        text: str, cases: list[Condition], p: float, test: Callable[[float], bool]
+    ) -> CheckedClaim:
         values = (results[case, p, "split"].consistency_above for case in cases)
         return _claim("certainty", f"π = {p}, {text}", values, test)
 
@@ -81,13 +90,13 @@ def _certainty(results: Results) -> Iterator[Claim]:
     yield above(f"1PL, a = 2.5, {hard}: at least 0.70", strong, 0.6, lambda x: x >= 0.7)
 
 
-def _placing(results: Results) -> Iterator[Claim]:
+def _placing(results: Results) -> Iterator[CheckedClaim]:
     def above(case: Condition) -> float:
         return results[case, 0.9, "split"].consistency_above
 
     def width(case: Condition) -> float:
-        found = results[case, 0.9, "split"]
-        return found.theta_upper - found.theta_lower
+        interval = results[case, 0.9, "split"]
+        return interval.theta_upper - interval.theta_lower
 
     def spread_losses(case: Condition) -> list[float]:
         return [above(case) - above(case._replace(spread=spread)) for spread in SPREADS]
@@ -95,7 +104,7 @@ def _placing(results: Results) -> Iterator[Claim]:
     def offset_losses(case: Condition) -> list[float]:
         return [above(case) - above(case._replace(offset=offset)) for offset in OFFSETS]
 
-    def spread_costs(name: str, cases: list[Condition], most: float) -> Claim:
+    def spread_costs(name: str, cases: list[Condition], most: float) -> CheckedClaim:
         losses = (loss for case in cases for loss in spread_losses(case))
         text = f"{name}: spread Δ changes it by at most {most:.2f}"
         return _claim("spread", text, losses, lambda loss: abs(loss) <= most)

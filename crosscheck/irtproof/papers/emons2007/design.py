@@ -19,9 +19,9 @@ OFFSETS = (-0.3, -0.15, 0.15, 0.3)
 SPREADS = (0.5, 1.0)
 CERTAINTIES = (0.9, 0.8, 0.7, 0.6)
 TIE_RULES = ("split", "pass")
-"""What the tables used, and what Equations 9 and 10 say."""
+"""The printed tables split ties; Equations 9 and 10 pass them."""
 THRESHOLDS = (-1.5, -0.5, 0.5, 1.5)
-"""About a graded item's mean. Only the caption of Figure 1 gives them."""
+"""Relative to a graded item's location. Only the caption of Figure 1 gives them."""
 
 
 class Condition(NamedTuple):
@@ -79,7 +79,7 @@ def solve(condition: Condition) -> Results:
     bank = condition.bank()
     cuts = {ties: place_cuts(bank, [condition.cut], [], ties)[0] for ties in TIE_RULES}
     keys = list(product([condition], CERTAINTIES, TIE_RULES))
-    found = intervals(
+    solved = intervals(
         bank, [cuts[ties] for *_, ties in keys], [p for _, p, _ in keys], STANDARD_NORMAL
     )
-    return dict(zip(keys, found, strict=True))
+    return dict(zip(keys, solved, strict=True))

@@ -7,7 +7,7 @@ import numpy as np
 
 from irtproof.papers.emons2007.design import CERTAINTIES, SLOPES, Condition, Results, item
 from irtproof.report.blocks import Figure
-from irtproof.scales.figures import legend_above, mark_cuts
+from irtproof.report.figures import legend_above, mark_cuts
 from irtproof_numeric import route
 from irtproof_numeric.data.bank import Bank
 
@@ -20,7 +20,7 @@ _TEN_ITEMS = Condition("1PL", 50, 10, 1.5)
 
 def figures(results: Results) -> list[Figure]:
     six = partial(Condition, "1PL", 25, 6, 2.5)
-    found = results[_TEN_ITEMS, CERTAINTIES[0], "split"]
+    interval = results[_TEN_ITEMS, CERTAINTIES[0], "split"]
     drawings = {
         "Figure 1A. Information of a binary item located at the cut.": partial(_information, "1PL"),
         "Figure 1B. Information of a graded item with thresholds ±0.5 and ±1.5.": partial(
@@ -28,7 +28,7 @@ def figures(results: Results) -> list[Figure]:
         ),
         "Figure 2. The score distributions at the two bounds, and the true score. The paper gives"
         " no parameters for its ten binary items; these have a = 1.5 and b = 0.": partial(
-            _distributions, found.theta_lower, found.theta_upper, found.cut_score
+            _distributions, interval.theta_lower, interval.theta_upper, interval.cut_score
         ),
         "Figure 3A. Six items, a = 2.5, at the cut 0.675.": partial(_curves, six()),
         "Figure 3B. The same items, offset by δ = 0.3.": partial(_curves, six(offset=0.3)),

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from irtproof.papers.emons2007.cells import CLASSES, MISPRINT, RULE, Cell, compared_cells
-from irtproof.papers.emons2007.claims import Claim, claims
+from irtproof.papers.emons2007.cells import CLASSES, MISPRINT, RULE, PrintedCell, compared_cells
+from irtproof.papers.emons2007.claims import CheckedClaim, claims
 from irtproof.papers.emons2007.design import CERTAINTIES, Results, solve, whole_design
 from irtproof.papers.emons2007.figures import figures
-from irtproof.papers.emons2007.search import Search, searches
+from irtproof.papers.emons2007.search import SearchReading, searches
 from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
 from irtproof.report.digits import fixed
 from irtproof.report.files import write_csv
@@ -20,7 +20,7 @@ _NEAR = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
-class DesignRow:
+class ConditionInterval:
     """One condition at one certainty, under one tie rule."""
 
     model: str
@@ -47,10 +47,10 @@ class Emons2007(Result):
 
     rule: str
     counts: dict[str, int]
-    cells: tuple[Cell, ...]
-    searches: tuple[Search, ...]
-    claims: tuple[Claim, ...]
-    design: tuple[DesignRow, ...]
+    cells: tuple[PrintedCell, ...]
+    searches: tuple[SearchReading, ...]
+    claims: tuple[CheckedClaim, ...]
+    design: tuple[ConditionInterval, ...]
     _results: Results
 
     @property
@@ -141,7 +141,7 @@ class Emons2007(Result):
         return Table(["claim", "holds in", "computed"], rows, caption=caption)
 
 
-def _cell_table(cells: Sequence[Cell]) -> Table:
+def _cell_table(cells: Sequence[PrintedCell]) -> Table:
     rows = [
         [
             cell.model,
@@ -174,11 +174,11 @@ def _write(path: str | Path, rows: Sequence[object]) -> None:
     write_csv(path, list(vars(rows[0])), (list(vars(row).values()) for row in rows))
 
 
-def _design_rows(results: Results) -> Iterator[DesignRow]:
+def _design_rows(results: Results) -> Iterator[ConditionInterval]:
     for (condition, certainty, ties), interval in results.items():
         values = interval._asdict()
         del values["cut_score"]
-        yield DesignRow(
+        yield ConditionInterval(
             **condition._asdict(),
             theta_cut=values.pop("cut"),
             certainty=certainty,

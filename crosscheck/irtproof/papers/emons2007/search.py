@@ -14,7 +14,7 @@ PRECISION = _STRIDE / 2**_HALVINGS
 
 
 class _Reading(NamedTuple):
-    """The tie rule for each bound, and the side whose probability the first steps down test."""
+    """Each bound's tie rule, and which side's probability the lower bound's four strides test."""
 
     name: str
     lower_ties: str
@@ -31,7 +31,7 @@ _READINGS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search:
+class SearchReading:
     """One reading of the search. The bounds are those of the first condition.
 
     `greatest_error` is the farthest that any bound ends from the exact one with ties split.
@@ -43,18 +43,20 @@ class Search:
     greatest_error: float
 
 
-def searches(conditions: list[Condition], results: Results) -> list[Search]:
+def searches(conditions: list[Condition], results: Results) -> list[SearchReading]:
     exact = [results[condition, CERTAINTIES[0], "split"] for condition in conditions]
     outcomes = []
     for reading in _READINGS:
-        found = [_bounds(c, e.cut_score, reading) for c, e in zip(conditions, exact, strict=True)]
+        bounds = [_bounds(c, e.cut_score, reading) for c, e in zip(conditions, exact, strict=True)]
         error = max(
             max(abs(lower - interval.theta_lower), abs(upper - interval.theta_upper))
-            for (lower, upper), interval in zip(found, exact, strict=True)
+            for (lower, upper), interval in zip(bounds, exact, strict=True)
         )
-        lower, upper = found[0]
+        lower, upper = bounds[0]
         outcomes.append(
-            Search(reading=reading.name, theta_lower=lower, theta_upper=upper, greatest_error=error)
+            SearchReading(
+                reading=reading.name, theta_lower=lower, theta_upper=upper, greatest_error=error
+            )
         )
     return outcomes
 

@@ -9,6 +9,7 @@ import numpy as np
 from irtproof.papers.thompson2010 import paper
 from irtproof.quantities import log_likelihood
 from irtproof.report.blocks import Figure
+from irtproof.report.figures import legend_above
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import LogisticItem
 
@@ -52,6 +53,6 @@ def accuracy_figure(cells: Sequence[Mapping[str, Any]]) -> Figure:
             ax.plot(nominal, observed, marker=marker, markersize=4, label=f"δ = {delta}")
         ax.axline((95, 95), slope=1, color="0.6", linewidth=1, label="observed = nominal")
         ax.set(xlabel="nominal percent correct", ylabel="observed percent correct")
-        ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+        legend_above(ax)
 
     return Figure("Observed against nominal percent correct, over both rules and banks.", draw)

@@ -21,7 +21,7 @@ _SHORT = {"delta": Decimal("0.3"), "min_items": 1, "max_items": 25}
 
 
 @dataclass(frozen=True)
-class Answer:
+class FollowUp:
     """Each row has its settings, then `accuracy` and `mean_length`."""
 
     title: str
@@ -62,7 +62,7 @@ def _simulate(bank: Bank, sampling: Sampling, fixed: Row, **factors: Any) -> tup
     return run_plan(plan).cells
 
 
-def _cut(bank: Bank, sampling: Sampling) -> Answer:
+def _cut(bank: Bank, sampling: Sampling) -> FollowUp:
     cuts = [Decimal(half) / 2 for half in range(-4, 5)]
     rows = _simulate(bank, sampling, _FIXED, cut=cuts, nominal=_NOMINAL)
     finding = (
@@ -70,19 +70,19 @@ def _cut(bank: Bank, sampling: Sampling) -> Answer:
         f" Over the nominal rates, at cut −0.5, it runs from {_span(rows, cut=paper.CUT)}."
         " The fewer people there are near the cut, the fewer can be misclassified."
     )
-    return Answer("The location of the cut (SPRT, δ = 0.2)", finding, ("cut", "nominal"), rows)
+    return FollowUp("The location of the cut (SPRT, δ = 0.2)", finding, ("cut", "nominal"), rows)
 
 
-def _ilr(bank: Bank, sampling: Sampling) -> Answer:
+def _ilr(bank: Bank, sampling: Sampling) -> FollowUp:
     rows = _simulate(bank, sampling, _FIXED, rule=["sprt", "glr", "ilr"], nominal=_NOMINAL)
     finding = (
         f"From nominal 90% to 99% the integrated ratio's accuracy runs from"
         f" {_span(rows, rule='ilr')}, and the GLR's from {_span(rows, rule='glr')}."
     )
-    return Answer("The integrated likelihood ratio (δ = 0.2)", finding, ("rule", "nominal"), rows)
+    return FollowUp("The integrated likelihood ratio (δ = 0.2)", finding, ("rule", "nominal"), rows)
 
 
-def _bounds(bank: Bank, sampling: Sampling) -> Answer:
+def _bounds(bank: Bank, sampling: Sampling) -> FollowUp:
     from irtproof.auditing.tuning import tune
 
     options: dict[str, Any] = {**_FIXED, "min_items": 1, "seed": sampling.seed}
@@ -102,7 +102,7 @@ def _bounds(bank: Bank, sampling: Sampling) -> Answer:
         f" up to the ceiling of these 200 items, {tunings[0].ceiling:.1%}. No bounds pass it."
         " These figures are computed, not simulated."
     )
-    return Answer("Adjusted bounds (SPRT, δ = 0.2)", finding, ("nominal", "reached"), rows)
+    return FollowUp("Adjusted bounds (SPRT, δ = 0.2)", finding, ("nominal", "reached"), rows)
 
 
 def _pattern(table: int, rows: tuple[Row, ...]) -> str:
@@ -114,13 +114,13 @@ def _pattern(table: int, rows: tuple[Row, ...]) -> str:
     )
 
 
-def _selection(bank: Bank, sampling: Sampling) -> Answer:
+def _selection(bank: Bank, sampling: Sampling) -> FollowUp:
     factors = {"selection": ["cut", "estimate", "kl"], "nominal": paper.EARLIER_NOMINAL}
     rows = _simulate(bank, sampling, _FIXED | _SHORT, **factors)
-    return Answer("Like Table 1: selection rules", _pattern(1, rows), tuple(factors), rows)
+    return FollowUp("Like Table 1: selection rules", _pattern(1, rows), tuple(factors), rows)
 
 
-def _control(bank: Bank, sampling: Sampling) -> Answer:
+def _control(bank: Bank, sampling: Sampling) -> FollowUp:
     fixed = {**_SHORT, "cut": (Decimal(-1), Decimal("0.5")), "selection": "nearest-cut"}
     factors: dict[str, Any] = {
         "content": [None, "content"],
@@ -129,10 +129,10 @@ def _control(bank: Bank, sampling: Sampling) -> Answer:
     }
     rows = _simulate(bank, sampling, fixed, **factors)
     title = "Like Table 2: content and exposure control, cuts −1 and 0.5"
-    return Answer(title, _pattern(2, rows), tuple(factors), rows)
+    return FollowUp(title, _pattern(2, rows), tuple(factors), rows)
 
 
-ANSWERS: dict[str, Callable[[Bank, Sampling], Answer]] = {
+FOLLOW_UPS: dict[str, Callable[[Bank, Sampling], FollowUp]] = {
     "cut": _cut,
     "ilr": _ilr,
     "bounds": _bounds,

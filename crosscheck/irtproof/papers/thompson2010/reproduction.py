@@ -9,7 +9,7 @@ from typing import Any
 from irtproof.files.generated import thompson_bank
 from irtproof.papers.thompson2010 import paper
 from irtproof.papers.thompson2010.figures import accuracy_figure, likelihood_figure
-from irtproof.papers.thompson2010.questions import ANSWERS, Answer, Question
+from irtproof.papers.thompson2010.questions import FOLLOW_UPS, FollowUp, Question
 from irtproof.report.blocks import Block, Table, Text, Verdict
 from irtproof.report.files import write_csv
 from irtproof.report.result import Result, result
@@ -24,7 +24,7 @@ MOST_BANKS = 1_000
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparedMean:
     """Our mean over the seeds, its sampling error, and the SD between the seeds if several."""
 
     printed: float
@@ -33,7 +33,7 @@ class Comparison:
     spread: float | None
 
     @classmethod
-    def of(cls, printed: float, margins: Sequence[Margin], scale: int) -> "Comparison":
+    def of(cls, printed: float, margins: Sequence[Margin], scale: int) -> "ComparedMean":
         means = [scale * margin.mean for margin in margins]
         variance = fmean((scale * margin.standard_error) ** 2 for margin in margins) / len(margins)
         return cls(printed, fmean(means), variance**0.5, stdev(means) if len(means) > 1 else None)
@@ -44,29 +44,29 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Level:
+class FactorLevel:
     factor: str
     level: str
-    mean_length: Comparison
-    percent_correct: Comparison
+    mean_length: ComparedMean
+    percent_correct: ComparedMean
 
 
 @result
 class Thompson2010(Result):
-    """`length_gap` (a proportion) and `percent_gap` (points) are the largest from the paper."""
+    """The largest differences from the paper: `length_gap` as a share, `percent_gap` in points."""
 
-    margins: tuple[Level, ...]
+    margins: tuple[FactorLevel, ...]
     length_gap: float
     percent_gap: float
     cells: tuple[Mapping[str, Any], ...]
-    answers: Mapping[str, Answer]
+    answers: Mapping[str, FollowUp]
 
     @property
     def title(self) -> str:
         return "Thompson (2010): nominal and observed error rates"
 
     def blocks(self) -> Iterator[Block]:
-        by_nominal = [one.percent_correct.ours for one in self.margins if one.factor == "nominal"]
+        by_nominal = [row.percent_correct.ours for row in self.margins if row.factor == "nominal"]
         yield Verdict(
             f"As nominal accuracy goes from 90% to 99%, observed accuracy goes from"
             f" {by_nominal[0]:.1f}% to {by_nominal[-1]:.1f}%. Our marginal means are within"
@@ -75,8 +75,8 @@ class Thompson2010(Result):
         )
         yield accuracy_figure(self.cells)
         yield likelihood_figure()
-        yield self._table("Table 6", [one for one in self.margins if one.factor != "nominal"])
-        yield self._table("Table 7", [one for one in self.margins if one.factor == "nominal"])
+        yield self._table("Table 6", [row for row in self.margins if row.factor != "nominal"])
+        yield self._table("Table 7", [row for row in self.margins if row.factor == "nominal"])
         yield Text(paper.INFERRED)
         for answer in self.answers.values():
             yield from answer.blocks()
@@ -85,13 +85,13 @@ class Thompson2010(Result):
         """Write every cell."""
         write_csv(path, list(self.cells[0]), (list(cell.values()) for cell in self.cells))
 
-    def _table(self, name: str, levels: Sequence[Level]) -> Table:
+    def _table(self, name: str, levels: Sequence[FactorLevel]) -> Table:
         ours = ["ours", *([] if levels[0].mean_length.spread is None else ["SD by seed"])]
         return Table(
             ["factor", "level", "length: paper", *ours, "% correct: paper", *ours],
             [
-                [one.factor, one.level, *one.mean_length.shown(), *one.percent_correct.shown()]
-                for one in levels
+                [row.factor, row.level, *row.mean_length.shown(), *row.percent_correct.shown()]
+                for row in levels
             ],
             caption=f"{name}. Ours are simulated (standard errors).",
             align="ll",
@@ -113,7 +113,7 @@ def reproduce_thompson2010(
     """
     require_count("banks", banks, most=MOST_BANKS)
     for question in questions:
-        require_choice("a question", question, tuple(ANSWERS))
+        require_choice("a question", question, tuple(FOLLOW_UPS))
     sampling = Sampling(examinees=examinees, per_point=0, seed=seed)
     studies = {}
     with step("Reproducing the design", banks) as advance:
@@ -127,12 +127,14 @@ def reproduce_thompson2010(
             studies[own_seed] = run_plan(plan)
             advance(1)
 
-    def compared(factor: str, level: str, printed: float, name: str, scale: int) -> Comparison:
+    def compared(factor: str, level: str, printed: float, name: str, scale: int) -> ComparedMean:
         margins = [study.margin(factor, level, name) for study in studies.values()]
-        return Comparison.of(printed, margins, scale)
+        return ComparedMean.of(printed, margins, scale)
 
     levels = tuple(
-        Level(*key, compared(*key, length, "mean_length", 1), compared(*key, pcc, "accuracy", 100))
+        FactorLevel(
+            *key, compared(*key, length, "mean_length", 1), compared(*key, pcc, "accuracy", 100)
+        )
         for key, (length, pcc) in paper.MARGINS.items()
     )
     broad = studies[seed].banks["broad"]
@@ -141,7 +143,7 @@ def reproduce_thompson2010(
         length_gap=max(abs(x.mean_length.ours / x.mean_length.printed - 1) for x in levels),
         percent_gap=max(abs(x.percent_correct.ours - x.percent_correct.printed) for x in levels),
         cells=tuple({"seed": key, **cell} for key in studies for cell in studies[key].cells),
-        answers={question: ANSWERS[question](broad, sampling) for question in questions},
+        answers={question: FOLLOW_UPS[question](broad, sampling) for question in questions},
         conventions={
             "cut": paper.CUT,
             "D": 1.702,
