@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from irtproof.report.digits import significant
 from irtproof.reporting_scale import ReportingScale
-from irtproof.routes import require_population
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Default, Number, show
-from irtproof_numeric.data.population import Normal, Population
+from irtproof_numeric.data.population import Population, require_population
 from irtproof_numeric.measured_range import measured_range
 from irtproof_numeric.quadrature import nodes_and_weights
 
@@ -53,9 +52,7 @@ def place_population(bank: Bank, scale: ReportingScale, population: Population) 
 
 def on_scale(scale: ReportingScale, population: Population) -> Population:
     """A population on θ, as the user would give it."""
-    if isinstance(population, Normal):
-        return Normal(scale.exact_score(population.mean), scale.exact_width(population.sd))
-    return population
+    return population.rescaled(scale.exact_score, scale.exact_width)
 
 
 def population_words(scale: ReportingScale, population: Population) -> str:
@@ -63,17 +60,13 @@ def population_words(scale: ReportingScale, population: Population) -> str:
 
 
 def is_default(population: Population) -> bool:
-    return isinstance(population, Normal) and all(
-        isinstance(value, Default) for value in (population.mean, population.sd)
-    )
+    require_population(population)
+    return all(isinstance(value, Default) for value in vars(population).values())
 
 
 def _on_theta(scale: ReportingScale, population: Population) -> Population:
-    """The nodes of a table are θ on any scale."""
     require_population(population)
-    if isinstance(population, Normal) and not scale.is_theta:
-        return Normal(scale.to_theta(population.mean), scale.width_to_theta(population.sd))
-    return population
+    return population.rescaled(scale.to_theta, scale.width_to_theta)
 
 
 def _is_mixed_up(bank: Bank, scale: ReportingScale, theta: float) -> bool:
@@ -87,7 +80,7 @@ def _is_mixed_up(bank: Bank, scale: ReportingScale, theta: float) -> bool:
 def _refusal(
     bank: Bank, scale: ReportingScale, subject: str, population: Population, mean: float
 ) -> InputError:
-    if isinstance(population, Normal):
+    if population.follows_scale:
         words = population_words(scale, _on_theta(scale, population))
         cause = _likely_cause(bank, scale, "--mean and --sd", mean)
     else:

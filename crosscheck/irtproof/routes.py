@@ -8,7 +8,6 @@ from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import as_number, as_numbers
-from irtproof_numeric.data.population import Population, refuse_population
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -83,8 +82,3 @@ class Route:
 def require_bank(bank: object) -> None:
     if not isinstance(bank, Bank):
         raise InputError(f"expected a bank, as read_bank returns; got {type(bank).__name__}")
-
-
-def require_population(population: object) -> None:
-    if not isinstance(population, Population):
-        refuse_population(population)

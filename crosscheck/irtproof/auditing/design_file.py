@@ -15,7 +15,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import DefaultDecimal
-from irtproof_numeric.data.population import Density, Discrete, Normal
+from irtproof_numeric.data.population import POPULATIONS
 from irtproof_numeric.data.rules import TunedSPRT
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
 from irtproof_numeric.sequential.exact.walk import in_order, ratio_steps
@@ -23,7 +23,6 @@ from irtproof_numeric.sequential.indifference import indifference_points
 
 FORMAT = "irtproof design"
 VERSION = 2
-_POPULATIONS = {"normal": Normal, "density": Density, "discrete": Discrete}
 
 
 def write_design(path: str | Path, bank: Bank, design: Design) -> None:
@@ -32,8 +31,7 @@ def write_design(path: str | Path, bank: Bank, design: Design) -> None:
     content = {"format": FORMAT, "version": VERSION, "bank": bank, "items": test.ids}
     stored = plain(content | {"promises": design.rule.promises, "design": design})
     if isinstance(design.rule, TunedSPRT) and (population := design.rule.population):
-        kinds = {kind: name for name, kind in _POPULATIONS.items()}
-        stored["design"]["rule"]["population"]["kind"] = kinds[type(population)]
+        stored["design"]["rule"]["population"]["kind"] = population.name
     write_text(path, json.dumps(stored, indent=1) + "\n")
 
 
@@ -88,7 +86,7 @@ def _for_bank(content: dict[str, Any], bank: Bank) -> Design:
     if not content["promises"]:
         rule |= {name: DefaultDecimal(rule[name]) for name in ("alpha", "beta")}
     if population := rule["population"]:
-        rule["population"] = _POPULATIONS[population.pop("kind")](**population)
+        rule["population"] = POPULATIONS[population.pop("kind")](**population)
     design = Design(**stored | {"rule": TunedSPRT(**rule)})
     design.require_fit(bank)
     if design.why_order_varies or list(in_order(bank, design, None)[0].ids) != content["items"]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from irtproof.report.blocks import Block, Facts, Figure, Table, Text, Verdict
@@ -25,14 +24,7 @@ from irtproof_numeric.arrays import as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number, as_numbers, show
-from irtproof_numeric.data.population import (
-    STANDARD_NORMAL,
-    Density,
-    Discrete,
-    Normal,
-    Population,
-    refuse_population,
-)
+from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.fixed_length import accuracy as fast
 from irtproof_numeric.progress import step
 
@@ -234,15 +226,6 @@ def _reliability(test: FixedTest, route: Route) -> Sequence[Any]:
     return fast.reliability(test.bank, test.population)
 
 
-def _typical_theta(population: Population) -> Sequence[Number]:
-    if isinstance(population, Normal):
-        return [Fraction(population.mean) + k * Fraction(population.sd) for k in range(-2, 3)]
-    if not isinstance(population, Discrete | Density):
-        refuse_population(population)
-    nodes = sorted(population.nodes)
-    return list(dict.fromkeys(nodes[k * (len(nodes) - 1) // 4] for k in range(5)))
-
-
 def accuracy(
     bank: Bank,
     *,
@@ -272,7 +255,7 @@ def accuracy(
     test = checked_test(bank, cut, cut_score, ties, lowest_score, population, scale)
     rules = tuple(rule_words(test.scores.start + each.boundary) for each in test.cuts)
     asked = () if theta is None else as_numbers("θ", theta)
-    points = list(map(test.scale.to_theta, asked)) or _typical_theta(test.population)
+    points = list(map(test.scale.to_theta, asked)) or test.population.typical_theta()
     methods = {}
     with step("Averaging over the population", sum(_WORK.values())) as advance:
         for name in _NAMES:

@@ -16,12 +16,13 @@ from irtproof.report.digits import Digits, fixed, significant
 from irtproof.report.files import write_csv
 from irtproof.report.result import Result, plain, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
-from irtproof.routes import Route, RouteName, require_bank, require_population
+from irtproof.routes import Route, RouteName, require_bank
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import NumberLike, as_numbers
-from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
+from irtproof_numeric.data.population import STANDARD_NORMAL, Population, require_population
 from irtproof_numeric.data.rules import THETA_RANGE
+from irtproof_numeric.populations import mean_and_precision
 from irtproof_numeric.progress import step
 
 Method: TypeAlias = Literal["ml", "wle", "map", "eap"]
@@ -119,7 +120,7 @@ class Estimates(_OnScale):
             np.where(self.answered > 0, values, np.array(None))
             for values in (self.theta, self.standard_error, *self._scaled.values())
         )
-        columns = (one.tolist() for one in (theta, error, self.at_end, self.answered, *scaled))
+        columns = (each.tolist() for each in (theta, error, self.at_end, self.answered, *scaled))
         header = ["examinee", "theta", "standard_error", "at_end", "answered", *self._scaled]
         write_csv(path, header, zip(self.examinee, *columns, strict=True))
 
@@ -147,7 +148,7 @@ class ScoreEstimates(_OnScale):
     def to_csv(self, path: str | Path) -> None:
         columns = self.theta, self.standard_error, self.probability, *self._scaled.values()
         header = ["score", "theta", "standard_error", "probability", *self._scaled]
-        write_csv(path, header, zip(self.score, *(one.tolist() for one in columns), strict=True))
+        write_csv(path, header, zip(self.score, *(each.tolist() for each in columns), strict=True))
 
 
 def _estimand(scale: ReportingScale) -> str:
@@ -182,8 +183,8 @@ def estimate(
     require_population(prior)
     if method in ("map", "eap"):
         prior = place_prior(bank, reporting, prior)
-    if method == "map" and not isinstance(prior, Normal):
-        raise InputError("the MAP estimate needs a normal prior; with nodes use eap")
+    if method == "map":
+        mean_and_precision(prior)  # refuses a prior that is not normal, alike for every route
     chosen = Route(route, digits)
     sheet = examinee_sheet(bank, responses, lowest_score)
     answered = np.count_nonzero(sheet.responses != MISSING, axis=1)

@@ -1,8 +1,10 @@
 """Distributions of θ."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
-from typing import NoReturn, TypeAlias
+from typing import NoReturn, Self, TypeAlias, get_args
 
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import DefaultInt, Number, as_number, as_numbers, show
@@ -10,9 +12,13 @@ from irtproof_numeric.data.numbers import DefaultInt, Number, as_number, as_numb
 # The least distance between two nodes of a density.
 LEAST_GAP = 1e-9
 
+_Conversion: TypeAlias = Callable[[Number], Number]
+
 
 @dataclass(frozen=True)
 class Normal:
+    name = "normal"
+    follows_scale = True
     mean: Number = DefaultInt(0)
     sd: Number = DefaultInt(1)
 
@@ -25,23 +31,47 @@ class Normal:
     def __str__(self) -> str:
         return f"normal, mean {show(self.mean)}, SD {show(self.sd)}"
 
+    def rescaled(self, location: _Conversion, width: _Conversion) -> "Normal":
+        return Normal(location(self.mean), width(self.sd))
+
+    def typical_theta(self) -> list[Number]:
+        return [Fraction(self.mean) + k * Fraction(self.sd) for k in range(-2, 3)]
+
 
 @dataclass(frozen=True)
-class Discrete:
-    """θ takes the values `nodes`, in proportion to `weights`, which need not sum to 1."""
-
+class _Table:
+    follows_scale = False  # the nodes are θ, whatever the reporting scale
     nodes: tuple[Number, ...]
     weights: tuple[Number, ...]
 
     def __post_init__(self) -> None:
-        _set_table(self)
+        object.__setattr__(self, "nodes", as_numbers("a node", self.nodes))
+        object.__setattr__(self, "weights", as_numbers("a weight", self.weights))
+        if len(self.nodes) != len(self.weights):
+            raise InputError(f"{len(self.nodes)} nodes need as many weights: {len(self.weights)}")
+        if not any(map(float, self.weights)) or min(self.weights) < 0:
+            raise InputError("weights must not be negative, and one at least must be positive")
+
+    def rescaled(self, location: _Conversion, width: _Conversion) -> Self:
+        return self
+
+    def typical_theta(self) -> list[Number]:
+        nodes = sorted(self.nodes)
+        return list(dict.fromkeys(nodes[k * (len(nodes) - 1) // 4] for k in range(5)))
+
+
+@dataclass(frozen=True)
+class Discrete(_Table):
+    """θ takes the values `nodes`, in proportion to `weights`, which need not sum to 1."""
+
+    name = "discrete"
 
     def __str__(self) -> str:
         return f"{len(self.nodes)} weighted nodes, as point masses"
 
 
 @dataclass(frozen=True)
-class Density:
+class Density(_Table):
     """A continuous θ, given as a quadrature table or a frequency table. The nodes are sorted.
 
     Each node's weight is spread over a triangle that peaks at the node and ends at its neighbours.
@@ -50,11 +80,10 @@ class Density:
     times the difference of their peaks, over 12, but at most a third of its own weight.
     """
 
-    nodes: tuple[Number, ...]
-    weights: tuple[Number, ...]
+    name = "density"
 
     def __post_init__(self) -> None:
-        _set_table(self)
+        super().__post_init__()
         nodes, weights = zip(*sorted(zip(self.nodes, self.weights, strict=True)), strict=True)
         if min((float(b) - float(a) for a, b in pairwise(nodes)), default=0) < LEAST_GAP:
             raise InputError(f"a density needs two nodes or more, at least {LEAST_GAP:g} apart")
@@ -65,17 +94,14 @@ class Density:
         return f"{sum(map(bool, self.weights))} weighted nodes, as a density"
 
 
-def _set_table(table: Discrete | Density) -> None:
-    object.__setattr__(table, "nodes", as_numbers("a node", table.nodes))
-    object.__setattr__(table, "weights", as_numbers("a weight", table.weights))
-    if len(table.nodes) != len(table.weights):
-        raise InputError(f"{len(table.nodes)} nodes need as many weights: {len(table.weights)}")
-    if not any(map(float, table.weights)) or min(table.weights) < 0:
-        raise InputError("weights must not be negative, and one at least must be positive")
-
-
 Population: TypeAlias = Normal | Discrete | Density
+POPULATIONS = {kind.name: kind for kind in get_args(Population)}
 STANDARD_NORMAL = Normal()
+
+
+def require_population(population: object) -> None:
+    if type(population) not in POPULATIONS.values():
+        refuse_population(population)
 
 
 def refuse_population(unknown: object) -> NoReturn:

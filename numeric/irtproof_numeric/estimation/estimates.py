@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.curves import THREAD_WORTH
 from irtproof_numeric.data.bank import MISSING, Bank
-from irtproof_numeric.data.errors import InputError, require_choice
+from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number
-from irtproof_numeric.data.population import Normal, Population
+from irtproof_numeric.data.population import Population
 from irtproof_numeric.estimation.eap import pattern_eap
 from irtproof_numeric.estimation.likelihood import Patterns, as_patterns
 from irtproof_numeric.estimation.ml import maximise
@@ -19,6 +19,7 @@ from irtproof_numeric.estimation.wle import fill_weighted_estimates
 from irtproof_numeric.jit.kernels import in_threads, kernel
 from irtproof_numeric.models.packed import Packed, pack
 from irtproof_numeric.models.responses import item_information
+from irtproof_numeric.populations import mean_and_precision
 
 
 def estimate(
@@ -41,7 +42,7 @@ def estimate(
     if method == "eap":
         return *pattern_eap(bank, patterns, prior), np.zeros(len(patterns), dtype=np.bool_)
     packed, (low, high) = pack(bank), map(float, theta_range)
-    mean, precision = _mean_and_precision(prior) if method == "map" else (0.0, 0.0)
+    mean, precision = mean_and_precision(prior) if method == "map" else (0.0, 0.0)
     errors = np.empty(len(patterns))
     theta = np.empty(len(patterns))
     if method == "wle":
@@ -58,13 +59,6 @@ def estimate(
         unanswered = patterns.max(axis=1) == MISSING
         theta[unanswered] = errors[unanswered] = np.nan
     return theta, errors, (theta == low) | (theta == high)
-
-
-def _mean_and_precision(prior: Population) -> tuple[float, float]:
-    if not isinstance(prior, Normal):
-        raise InputError("the MAP estimate needs a normal prior; with nodes and weights use eap")
-    # A narrower prior would overflow, and this one already holds θ at the mean.
-    return float(prior.mean), max(float(prior.sd), 1e-140) ** -2
 
 
 @kernel
