@@ -1,9 +1,13 @@
 import subprocess
 import sys
+from inspect import signature
 
 import pytest
 
+import irtproof
+from irtproof.cli import auditing, oracle, scales, studies, verification
 from irtproof.cli.app import COMMANDS
+from irtproof_numeric.data.numbers import Number, as_numbers
 from support import REFERENCE
 
 SIX = REFERENCE / "scale_six.csv"
@@ -14,10 +18,35 @@ def test_help_imports_nothing_heavy():
     program = (
         "import sys; from irtproof.cli.app import main\n"
         f"assert not any(main([*words, '--help']) for words in {requests})\n"
-        "sys.exit(' '.join({'sympy', 'numba', 'scipy', 'matplotlib'} & set(sys.modules)) or 0)"
+        "sys.exit(' '.join({'sympy', 'numba', 'numpy', 'matplotlib'} & set(sys.modules)) or 0)"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert (run.returncode, run.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    ("command", "function"),
+    [
+        (auditing.audit, irtproof.audit),
+        (auditing.tune, irtproof.tune),
+        (scales.interval, irtproof.unreliability_interval),
+        (scales.plan_length, irtproof.plan_length),
+        (verification.verify, irtproof.verify),
+        (verification.crosscheck, irtproof.crosscheck),
+        (studies.thompson2010, irtproof.reproduce_thompson2010),
+        (oracle.run, irtproof.oracle.run),
+    ],
+)
+def test_a_command_has_the_numeric_defaults_of_its_function(command, function):
+    options = signature(command).parameters
+    shared = {
+        name: keyword.default
+        for name, keyword in signature(function).parameters.items()
+        if name in options and isinstance(keyword.default, Number) and keyword.default is not False
+    }
+    assert shared
+    for name, default in shared.items():
+        assert [*map(float, as_numbers(name, options[name].default))] == [float(default)], name
 
 
 @pytest.mark.parametrize(

@@ -2,31 +2,51 @@
 
 import sys
 from collections.abc import Sequence
+from contextvars import ContextVar
 from inspect import Signature
+from typing import NamedTuple
 
 from cyclopts import App, Parameter
 
 import irtproof
 from irtproof.cli import exits
-from irtproof.cli.options import command_line
+
+command_line: ContextVar[Sequence[str]] = ContextVar("command_line", default=())
+
+
+class Command(NamedTuple):
+    """`module` has a function of the command's name, whose docstring describes its options."""
+
+    module: str
+    summary: str
+
 
 COMMANDS = {
-    "verify": "Prove, cross-check, find the unreliability interval and audit: the main job.",
-    "items": "Show a bank as it was understood.",
-    "scores": "Show the distribution of the summed score at θ.",
-    "estimate": "Estimate θ from responses, or from each summed score.",
-    "interval": "Find whom a fixed-length scale classifies with a given certainty.",
-    "accuracy": "Compute Lee's and Rudner's classification accuracy and consistency.",
-    "plan": "Find the length, the items or the cut score that a scale needs.",
-    "audit": "Set a classification test's nominal error rates against its real ones.",
-    "tune": "Find a classification test that meets a target.",
-    "replay": "Run a classification test on real responses.",
-    "study": "Run a factorial study of classification tests.",
-    "reproduce": "Recompute Emons et al. (2007) or Thompson (2010).",
-    "derive": "Show a machine-checked derivation.",
-    "codegen": "Print verified code in Python, C, R or JavaScript.",
-    "crosscheck": "Compare the generated, fast and precise routes.",
-    "oracle": "Judge another IRT implementation.",
+    "verify": Command(
+        "verification",
+        "Prove, cross-check, find the unreliability interval and audit: the main job.",
+    ),
+    "items": Command("scoring", "Show a bank as it was understood."),
+    "scores": Command("scoring", "Show the distribution of the summed score at θ."),
+    "estimate": Command("scoring", "Estimate θ from responses, or from each summed score."),
+    "interval": Command(
+        "scales", "Find whom a fixed-length scale classifies with a given certainty."
+    ),
+    "accuracy": Command(
+        "scales", "Compute Lee's and Rudner's classification accuracy and consistency."
+    ),
+    "plan": Command("scales", "Find the length, the items or the cut score that a scale needs."),
+    "audit": Command(
+        "auditing", "Set a classification test's nominal error rates against its real ones."
+    ),
+    "tune": Command("auditing", "Find a classification test that meets a target."),
+    "replay": Command("auditing", "Run a classification test on real responses."),
+    "study": Command("studies", "Run a factorial study of classification tests."),
+    "reproduce": Command("studies", "Recompute Emons et al. (2007) or Thompson (2010)."),
+    "derive": Command("verification", "Show a machine-checked derivation."),
+    "codegen": Command("verification", "Print verified code in Python, C, R or JavaScript."),
+    "crosscheck": Command("verification", "Compare the generated, fast and precise routes."),
+    "oracle": Command("oracle", "Judge another IRT implementation."),
 }
 
 
@@ -46,8 +66,8 @@ def build() -> App:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for position, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"irtproof.cli.{name}:command", name=name, help=summary, sort_key=position)
+    for position, (name, (module, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"irtproof.cli.{module}:{name}", name=name, help=summary, sort_key=position)
     return app
 
 

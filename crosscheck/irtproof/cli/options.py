@@ -3,39 +3,61 @@
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypedDict, TypeVar
 
 from cyclopts import Parameter
 from rich.console import Console
 
+import irtproof
+from irtproof import defaults
+from irtproof.cli.app import command_line
 from irtproof.report import terminal
 from irtproof.report.files import require_all_writable
 from irtproof.report.progress import show_progress
 from irtproof.report.result import Result
+from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.population import Population
 
 # Numbers stay text until the API reads them, so that 0.1 means one tenth on the precise route.
 Numeral = Annotated[str, Parameter(allow_leading_hyphen=True, metavar="NUMBER")]
 Numerals = Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True, metavar="NUMBER")]
 
-command_line: ContextVar[Sequence[str]] = ContextVar("command_line", default=())
+BankPath = Annotated[
+    str, Parameter(help="A bank file, or example:screener or example:certification.")
+]
+LowestScore = Annotated[int, Parameter(help="An item's lowest score on the form, such as 1.")]
+Ties = Annotated[
+    Literal["pass", "fail", "split"],
+    Parameter(
+        help="Whether a score equal to the cut score is above the cut, below it, or half each way."
+    ),
+]
+Digits = Annotated[int | None, Parameter(help="Compute this many digits, on the precise route.")]
+ROUTE = Parameter(help="The route that computes; fast if left out.")
+CERTAINTY = Parameter(help="How often a person's classification must be right, as a proportion.")
+USUAL_CERTAINTY = str(defaults.CERTAINTY)
+
 
 Shown = TypeVar("Shown", bound=Result)
 
 
 def pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
     """Read NAME=VALUE options."""
-    found: dict[str, str] = {}
+    values: dict[str, str] = {}
     for text in texts:
         name, equals, value = (part.strip() for part in text.partition("="))
         if not (name and equals):
             raise InputError(f"{option} takes NAME=VALUE; got {text!r}")
-        if found.setdefault(name, value) != value:
-            raise InputError(f"{option} gives {name} two values: {found[name]} and {value}")
-    return found
+        if values.setdefault(name, value) != value:
+            raise InputError(f"{option} gives {name} two values: {values[name]} and {value}")
+    return values
+
+
+def column_names(texts: Iterable[str]) -> dict[str, str]:
+    return pairs("--columns", [pair for text in texts for pair in text.split(",")])
 
 
 @Parameter(name="*", group="Output")
@@ -76,4 +98,104 @@ class Output:
         return outcome
 
 
+@Parameter(name="*", group="Bank")
+@dataclass(frozen=True, kw_only=True)
+class BankOptions:
+    D: Annotated[Numeral | None, Parameter(name="--D")] = None
+    """The constant that multiplies slopes (1, 1.7 or 1.702), if the file does not fix it."""
+    model: str | None = None
+    """The model of polytomous items, grm or gpcm, if the file does not name it."""
+    items: Annotated[str | None, Parameter(metavar="ID,ID")] = None
+    """Use these items only."""
+    where: Annotated[tuple[str, ...], Parameter(metavar="COLUMN=VALUE")] = ()
+    """Use the rows that have this value, such as one form or subscale."""
+    columns: Annotated[tuple[str, ...], Parameter(metavar="a=NAME,b=NAME")] = ()
+    """The file's own names for the parameters."""
+    reverse: Annotated[tuple[str, ...], Parameter(metavar="ID,ID")] = ()
+    """Score these items the other way round."""
+    scale: Annotated[str | None, Parameter(metavar="A,B", allow_leading_hyphen=True)] = None
+    """Give and read cuts, delta, --theta, --mean and --sd as A + B θ: 50,10 for T-scores."""
+
+    def read(self, path: str) -> Bank:
+        return irtproof.read_bank(
+            path,
+            D=self.D,
+            model=self.model,
+            items=self.items,
+            reverse=",".join(self.reverse) or None,
+            where=pairs("--where", self.where),
+            columns=column_names(self.columns),
+        )
+
+    def read_if_given(self, path: str | None) -> Bank | None:
+        if path is None and replace(self, scale=None) != AS_WRITTEN:
+            raise InputError("options that say how to read a bank need a bank")
+        return None if path is None else self.read(path)
+
+
+@Parameter(name="*", group="Population")
+@dataclass(frozen=True, kw_only=True)
+class PopulationOptions:
+    mean: Numeral | None = None
+    """The mean of a normal population; θ = 0 if left out."""
+    sd: Numeral | None = None
+    """Its standard deviation; 1 on θ if left out."""
+    nodes: Path | None = None
+    """A table with the columns theta and weight, in place of a normal population."""
+    point_masses: bool = False
+    """Put each weight of --nodes on its θ alone, as cacIRT and irtQ do, and not in a density."""
+
+    def read(self, scale: str | None) -> Population:
+        given = {name: text for name, text in (("mean", self.mean), ("sd", self.sd)) if text}
+        if self.nodes is None:
+            if self.point_masses:
+                raise InputError("--point-masses needs --nodes")
+            return irtproof.Normal(**given)  # type: ignore[arg-type]
+        if given:
+            raise InputError("give --nodes, or --mean and --sd, but not both")
+        return irtproof.read_population(self.nodes, point_masses=self.point_masses, scale=scale)
+
+
 PLAIN_OUTPUT = Output()
+AS_WRITTEN = BankOptions()
+
+
+class Setting(TypedDict):
+    """The keywords that every analysis of a population takes."""
+
+    population: Population
+    scale: str | None
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    """The options of a command that analyses a bank for a population."""
+
+    population: PopulationOptions = PopulationOptions()
+    reading: BankOptions = AS_WRITTEN
+    output: Output = PLAIN_OUTPUT
+
+    def setting(self) -> Setting:
+        return Setting(
+            population=self.population.read(self.reading.scale), scale=self.reading.scale
+        )
+
+    def show(
+        self,
+        bank: str,
+        analyse: Callable[[Bank, Setting], Shown],
+        *,
+        inputs: Sequence[str | Path | None] = (),
+        csv: Path | None = None,
+        also_writes: Sequence[Path | None] = (),
+    ) -> Shown:
+        return self.output.show(
+            lambda: analyse(self.reading.read(bank), self.setting()),
+            inputs=[bank, self.population.nodes, *inputs],
+            csv=csv,
+            also_writes=also_writes,
+        )
+
+
+USUAL_ANALYSIS = Analysis()

@@ -9,7 +9,9 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 import irtproof
-from irtproof.cli.options import PLAIN_OUTPUT, Numeral, Output, pairs
+from irtproof import defaults
+from irtproof.cli.app import COMMANDS
+from irtproof.cli.options import PLAIN_OUTPUT, Numeral, Output, column_names
 from irtproof.report.files import require_writable, write_text
 from irtproof.report.progress import show_progress
 
@@ -20,10 +22,10 @@ Quantities = Annotated[
 Tier = Annotated[Literal["ordinary", "extreme"] | None, Parameter(help="Only this tier.")]
 Strict = Annotated[bool, Parameter(help="Exit 1 for lost tails too, not only for wrong values.")]
 
-command = App(name="oracle", help="Judge another IRT implementation.")
+oracle = App(name="oracle", help=COMMANDS["oracle"].summary)
 
 
-@command.command(sort_key=0)
+@oracle.command(sort_key=0)
 def grade(
     table: Annotated[Path, Parameter(help="A bank's columns, with quantity, theta and value.")],
     /,
@@ -42,7 +44,7 @@ def grade(
     output: Output = PLAIN_OUTPUT,
 ) -> int:
     """Judge a table of values that a program has produced."""
-    names = pairs("--columns", [pair for text in columns for pair in text.split(",")])
+    names = column_names(columns)
     judgement = output.show(
         lambda: irtproof.oracle.grade(table, D=D, model=model, columns=names, strict=strict),
         inputs=[table],
@@ -50,7 +52,7 @@ def grade(
     return int(not judgement.ok)
 
 
-@command.command(sort_key=1)
+@oracle.command(sort_key=1)
 def cases(
     *,
     output: Annotated[
@@ -76,24 +78,30 @@ def cases(
         print(chosen)
 
 
-@command.command(sort_key=2)
+@oracle.command(sort_key=2)
 def run(
     *program: Annotated[str, Parameter(help="After --, the adapter and its arguments.")],
     seed: Seed = None,
     cases: Annotated[Path | None, Parameter(help="Take the cases from this file.")] = None,
     quantity: Quantities = (),
     tier: Tier = None,
-    timeout: Annotated[float, Parameter(help="Seconds to wait for each answer.")] = 5,
-    startup: Annotated[float, Parameter(help="Further seconds for the program to start.")] = 15,
-    expected: Annotated[Path | None, Parameter(help="A TOML file of expected failures.")] = None,
-    save_expected: Annotated[
-        Path | None, Parameter(help="Write this run's failures to such a file.")
-    ] = None,
-    junit: Annotated[Path | None, Parameter(help="Also write JUnit XML to this file.")] = None,
+    timeout: float = defaults.ORACLE_TIMEOUT,
+    startup: float = defaults.ORACLE_STARTUP,
+    expected: Path | None = None,
+    save_expected: Path | None = None,
+    junit: Path | None = None,
     strict: Strict = False,
     output: Output = PLAIN_OUTPUT,
 ) -> int:
-    """Put the cases to a program, as JSON lines on its stdin and stdout."""
+    """Put the cases to a program, as JSON lines on its stdin and stdout.
+
+    Args:
+        timeout: Seconds to wait for each answer.
+        startup: Further seconds for the program to start.
+        expected: A TOML file of expected failures.
+        save_expected: Write this run's failures to such a file.
+        junit: Also write JUnit XML to this file.
+    """
     # When a CI server ends this command, unwind as for Ctrl-C, so that the program ends too.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

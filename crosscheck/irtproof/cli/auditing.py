@@ -1,0 +1,154 @@
+"""The commands for classification tests: audit, tune and replay."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import irtproof
+from irtproof import defaults
+from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
+from irtproof.cli.options import (
+    USUAL_ANALYSIS,
+    Analysis,
+    BankPath,
+    LowestScore,
+    Numeral,
+    Numerals,
+    Setting,
+)
+from irtproof.report.result import Result
+from irtproof_numeric.data.bank import Bank
+
+
+def audit(
+    bank: BankPath,
+    /,
+    *,
+    method: str = "auto",
+    theta: Numerals = (),
+    tolerance: Numeral = str(defaults.AUDIT_TOLERANCE),
+    examinees: int = defaults.AUDIT_EXAMINEES,
+    per_point: int = defaults.AUDIT_PER_POINT,
+    seed: int = 0,
+    true_bank: Annotated[str | None, Parameter(metavar="BANK")] = None,
+    design: DesignOptions = USUAL_DESIGN,
+    analysis: Analysis = USUAL_ANALYSIS,
+) -> None:
+    """
+    Args:
+        method: exact, simulate, or auto, which is exact wherever it can be.
+        theta: Give P(pass) and the length at this θ; repeat it for more. Around the cut if left
+            out.
+        tolerance: The greatest width of a bracket on P(pass) and on accuracy.
+        examinees: The size of a simulated population.
+        per_point: The number of examinees simulated at each fixed θ.
+        seed: The seed of a simulation.
+        true_bank: The same items with the parameters that really give the responses.
+    """
+
+    def compute(items: Bank, setting: Setting) -> Result:
+        return irtproof.audit(
+            items,
+            design.read(items, setting["scale"]),
+            method=method,
+            **setting,
+            theta=theta or None,
+            tolerance=tolerance,
+            examinees=examinees,
+            per_point=per_point,
+            seed=seed,
+            true_bank=analysis.reading.read(true_bank) if true_bank else None,
+        )
+
+    analysis.show(bank, compute, inputs=[true_bank, *design.inputs])
+
+
+def tune(
+    bank: BankPath,
+    /,
+    *,
+    accuracy: Numeral | None = None,
+    false_pass_cost: Numeral = "1",
+    free_standard: bool = False,
+    save: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    bounds: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    examinees: int = defaults.TUNE_EXAMINEES,
+    per_point: int = defaults.TUNE_PER_POINT,
+    seed: int = 0,
+    design: DesignOptions = USUAL_DESIGN,
+    analysis: Analysis = USUAL_ANALYSIS,
+) -> int:
+    """
+    Args:
+        accuracy: Find the shortest test with this accuracy. If left out, --alpha and --beta are the
+            target.
+        false_pass_cost: With --accuracy, how many false fails one false pass is as bad as.
+        free_standard: Let the effective cut move. Otherwise P(pass) at the cut stays at ½.
+        save: Write the design to this JSON file, for audit --design.
+        bounds: Write the items, their steps and the bounds to this CSV file, for a delivery system.
+        examinees: The size of the simulated population that confirms the design.
+        per_point: The number of examinees simulated at each of θ₁ and θ₂.
+        seed: The seed of that simulation.
+    """
+
+    def compute(items: Bank, setting: Setting) -> "irtproof.Tuning":
+        tuned = irtproof.tune(
+            items,
+            design.read(items, setting["scale"]),
+            accuracy=accuracy,
+            false_pass_cost=false_pass_cost,
+            free_standard=free_standard,
+            **setting,
+            examinees=examinees,
+            per_point=per_point,
+            seed=seed,
+        )
+        # Before printing, which a closed pipe can cut short.
+        if save and tuned.usable:
+            tuned.save(save)
+        if bounds and tuned.usable:
+            tuned.write_bounds(bounds)
+        return tuned
+
+    tuned = analysis.show(bank, compute, inputs=design.inputs, also_writes=[save, bounds])
+    if (save or bounds) and not tuned.usable:
+        print("irtproof: no design meets the target, so none was written", file=sys.stderr)
+    return 1 if tuned.disagreements else 0
+
+
+def replay(
+    bank: BankPath,
+    responses: Path,
+    /,
+    *,
+    lowest_score: LowestScore = 0,
+    csv: Path | None = None,
+    traces: Path | None = None,
+    seed: int = 0,
+    design: DesignOptions = USUAL_DESIGN,
+    analysis: Analysis = USUAL_ANALYSIS,
+) -> None:
+    """
+    Args:
+        responses: A row per examinee, a column per item id. Unanswered items are skipped.
+        csv: Also write each examinee's decision and length to this file.
+        traces: Also write each item given, its response and the statistic to this file.
+        seed: The seed of random selection and of exposure control, which is set for the population.
+    """
+
+    def compute(items: Bank, setting: Setting) -> Result:
+        replayed = irtproof.replay(
+            items,
+            design.read(items, setting["scale"]),
+            responses,
+            lowest_score=lowest_score,
+            seed=seed,
+            **setting,
+        )
+        if traces:
+            replayed.traces_to_csv(traces)
+        return replayed
+
+    analysis.show(bank, compute, inputs=[responses, *design.inputs], csv=csv, also_writes=[traces])

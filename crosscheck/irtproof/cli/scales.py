@@ -1,0 +1,180 @@
+"""The commands for fixed-length scales: interval, accuracy and plan."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
+
+import irtproof
+from irtproof import defaults
+from irtproof.cli.app import COMMANDS
+from irtproof.cli.options import (
+    CERTAINTY,
+    ROUTE,
+    USUAL_ANALYSIS,
+    USUAL_CERTAINTY,
+    Analysis,
+    BankPath,
+    Digits,
+    LowestScore,
+    Numeral,
+    Numerals,
+    Ties,
+)
+
+Certainty = Annotated[Numeral, CERTAINTY]
+FastOrPrecise = Annotated[Literal["fast", "precise"] | None, ROUTE]
+
+plan = App(name="plan", help=COMMANDS["plan"].summary)
+
+
+@Parameter(name="*", group="Cut")
+@dataclass(frozen=True, kw_only=True)
+class CutOptions:
+    cut: Numerals = ()
+    """The cut, on θ or on --scale: who is truly above it."""
+    cut_score: Numerals = ()
+    """The cut on the summed score, such as 10 for "10 or more". Give this, --cut or both."""
+    ties: Ties = "pass"
+    lowest_score: int = 0
+    """An item's lowest score on the form, such as 1. Scores in and out are then the form's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrueGroups(CutOptions):
+    cut_score: Numerals = ()
+    """In place of --cut: the whole bank's true score there. Each form's cut score is chosen."""
+
+
+NO_CUT = CutOptions()
+NO_GROUPS = TrueGroups()
+
+
+def interval(
+    bank: BankPath,
+    /,
+    *,
+    cuts: CutOptions = NO_CUT,
+    certainty: Annotated[Numerals, CERTAINTY] = (USUAL_CERTAINTY,),
+    route: FastOrPrecise = None,
+    digits: int | None = None,
+    analysis: Analysis = USUAL_ANALYSIS,
+) -> None:
+    """
+    Args:
+        digits: Compute this many certified digits, on the precise route.
+    """
+    analysis.show(
+        bank,
+        lambda items, setting: irtproof.unreliability_interval(
+            items, **vars(cuts), certainty=certainty, **setting, route=route, digits=digits
+        ),
+    )
+
+
+def accuracy(
+    bank: BankPath,
+    /,
+    *,
+    cuts: CutOptions = NO_CUT,
+    method: Literal["lee", "rudner"] = "lee",
+    theta: Numerals = (),
+    route: FastOrPrecise = None,
+    digits: Digits = None,
+    analysis: Analysis = USUAL_ANALYSIS,
+) -> None:
+    """
+    Args:
+        method: Whose figures lead: Lee's for the summed score, or Rudner's for an estimate of θ.
+        theta: A θ at which to show the conditional figures. Repeat the option for several.
+    """
+    analysis.show(
+        bank,
+        lambda items, setting: irtproof.accuracy(
+            items, **vars(cuts), **setting, method=method, theta=theta, route=route, digits=digits
+        ),
+    )
+
+
+@plan.command(name="length")
+def plan_length(
+    bank: BankPath,
+    /,
+    *,
+    consistency: Numeral,
+    cuts: TrueGroups = NO_GROUPS,
+    certainty: Certainty = USUAL_CERTAINTY,
+    max_length: int = defaults.PLAN_MAX_LENGTH,
+    analysis: Analysis = USUAL_ANALYSIS,
+) -> None:
+    """Find how many items like these reach a consistency, and with which cut score.
+
+    Args:
+        consistency: The share of each true group that must be classified with the certainty.
+        max_length: Try every length up to this.
+    """
+    analysis.show(
+        bank,
+        lambda items, setting: irtproof.plan_length(
+            items,
+            consistency=consistency,
+            **vars(cuts),
+            certainty=certainty,
+            **setting,
+            max_length=max_length,
+        ),
+    )
+
+
+@plan.command(name="items")
+def plan_items(
+    bank: BankPath,
+    /,
+    *,
+    length: int,
+    cuts: TrueGroups = NO_GROUPS,
+    certainty: Certainty = USUAL_CERTAINTY,
+    analysis: Analysis = USUAL_ANALYSIS,
+) -> None:
+    """Choose the items of a short form, and its cut score.
+
+    Args:
+        length: How many items to keep.
+    """
+    analysis.show(
+        bank,
+        lambda items, setting: irtproof.plan_items(
+            items, length=length, **vars(cuts), certainty=certainty, **setting
+        ),
+    )
+
+
+@plan.command(name="cuts")
+def cut_score_table(
+    bank: BankPath,
+    /,
+    *,
+    cut: Numeral | None = None,
+    cut_score: Numeral | None = None,
+    certainty: Certainty = USUAL_CERTAINTY,
+    lowest_score: LowestScore = 0,
+    analysis: Analysis = USUAL_ANALYSIS,
+) -> None:
+    """Compare every raw cut score.
+
+    Args:
+        cut: The θ that divides the true groups.
+        cut_score: Or the true score that divides them. With neither, each row has its own true
+            groups, and the rows are not ranked.
+    """
+    analysis.show(
+        bank,
+        lambda items, setting: irtproof.cut_score_table(
+            items,
+            cut=cut,
+            cut_score=cut_score,
+            certainty=certainty,
+            lowest_score=lowest_score,
+            **setting,
+        ),
+    )

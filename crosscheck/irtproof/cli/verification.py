@@ -1,0 +1,120 @@
+"""The commands that check the mathematics: verify, crosscheck, derive and codegen."""
+
+from typing import Annotated
+
+import irtproof
+from irtproof import defaults
+from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
+from irtproof.cli.options import (
+    AS_WRITTEN,
+    CERTAINTY,
+    PLAIN_OUTPUT,
+    USUAL_ANALYSIS,
+    USUAL_CERTAINTY,
+    Analysis,
+    BankOptions,
+    BankPath,
+    LowestScore,
+    Numeral,
+    Numerals,
+    Output,
+    Ties,
+)
+from irtproof_numeric.data.errors import InputError
+
+
+def verify(
+    bank: BankPath | None = None,
+    /,
+    *,
+    cut_score: Numerals = (),
+    certainty: Annotated[Numerals, CERTAINTY] = (USUAL_CERTAINTY,),
+    ties: Ties = "pass",
+    lowest_score: LowestScore = 0,
+    seed: int = 0,
+    design: DesignOptions = USUAL_DESIGN,
+    analysis: Analysis = USUAL_ANALYSIS,
+) -> int:
+    """
+    Args:
+        cut_score: The cut on the summed score. With neither this nor --cut, the cut is θ = 0.
+        seed: The seed of the audit, if it has to simulate.
+    """
+
+    def compute() -> "irtproof.Verification":
+        items = analysis.reading.read_if_given(bank)
+        rule, options = design.arguments(items or irtproof.example_bank("certification"))
+        return irtproof.verify(
+            items,
+            rule,
+            cut_score=cut_score or None,
+            certainty=certainty,
+            ties=ties,
+            lowest_score=lowest_score,
+            **analysis.setting(),
+            seed=seed,
+            **options,
+        )
+
+    inputs = [bank, analysis.population.nodes, *design.inputs]
+    return 0 if analysis.output.show(compute, inputs=inputs).ok else 1
+
+
+def crosscheck(
+    bank: BankPath | None = None,
+    /,
+    *,
+    cut: Numeral | None = None,
+    most_items: int = defaults.CROSSCHECK_MOST_ITEMS,
+    reading: BankOptions = AS_WRITTEN,
+    output: Output = PLAIN_OUTPUT,
+) -> int:
+    """
+    Args:
+        cut: Where the bank's classifications are checked; θ = 0 if left out.
+        most_items: Of a larger bank, check this many items, evenly spaced.
+    """
+    outcome = output.show(
+        lambda: irtproof.crosscheck(
+            reading.read_if_given(bank), cut=cut, scale=reading.scale, most_items=most_items
+        ),
+        inputs=[bank],
+    )
+    return 0 if outcome.ok else 1
+
+
+def derive(
+    topic: str | None = None,
+    /,
+    *,
+    items: int | None = None,
+    categories: int | None = None,
+    latex: bool = False,
+    output: Output = PLAIN_OUTPUT,
+) -> int:
+    """
+    Args:
+        topic: The derivation to show. With none, list them; --html and --latex then give the
+            handbook.
+        items: The number of items to prove it for.
+        categories: The number of categories in each item.
+        latex: Print a LaTeX document.
+    """
+    if not latex:
+        shown = output.show(lambda: irtproof.derive(topic, items=items, categories=categories))
+    elif output != PLAIN_OUTPUT:
+        raise InputError("--latex cannot be combined with --json or --html")
+    else:
+        with irtproof.show_progress():
+            shown = irtproof.derive(topic, items=items, categories=categories)
+            document = shown.to_latex()
+        print(document, end="")
+    return 0 if getattr(shown, "ok", True) else 1
+
+
+def codegen(*, language: str = "python") -> None:
+    """
+    Args:
+        language: python, c, r or javascript.
+    """
+    print(irtproof.codegen(language), end="")
