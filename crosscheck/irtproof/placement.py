@@ -9,7 +9,7 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Default, Number, show
 from irtproof_numeric.data.population import Population, require_population
 from irtproof_numeric.measured_range import measured_range
-from irtproof_numeric.quadrature import nodes_and_weights
+from irtproof_numeric.populations import nodes_and_weights
 
 # How far past the range where the items measure a cut or a population may lie, in θ.
 FAR = 3

@@ -13,9 +13,9 @@ from irtproof import SPRT, Bank, Density, Discrete, InputError, LogisticItem, re
 from irtproof.compare.scales import check_accuracy, check_interval
 from irtproof.precise import polygon as precise_polygon
 from irtproof.precise.integrals import expectation
-from irtproof_numeric import quadrature
+from irtproof_numeric import populations
+from irtproof_numeric.populations.density import polygon_of
 from irtproof_numeric.populations.groups import Group
-from irtproof_numeric.populations.polygon import polygon_of
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys
 from irtproof_numeric.sequential.exact.neyman_pearson import accuracy_ceiling
 from irtproof_numeric.sequential.exact.population import average
@@ -68,7 +68,7 @@ def test_a_normal_table_gives_the_normal_s_consistency():
 )
 def test_coarse_tables_and_gauss_hermite_rules_stay_near_the_normal(table, within):
     assert above(table) == pytest.approx(above(irtproof.Normal()), abs=within)
-    assert quadrature.standard_deviation(table) == pytest.approx(1, abs=within)
+    assert populations.standard_deviation(table) == pytest.approx(1, abs=within)
 
 
 def test_order_rounding_and_rows_of_weight_zero_do_not_change_the_reading():
@@ -119,7 +119,7 @@ def test_the_routes_agree_on_intervals_and_accuracy(table, cut):
 
 
 def test_eap_agrees_with_scipy_and_between_the_routes():
-    knots, heights = polygon_of(ROUGH)
+    knots, heights = polygon_of(ROUGH).knots, polygon_of(ROUGH).heights
 
     def moment(x, k):
         likelihood = irtproof.probabilities(FOUR, [x])[0, range(4), [1, 0, 1, 0]].prod()
@@ -147,10 +147,7 @@ def test_an_audit_s_average_is_the_sum_over_the_whole_table(population):
     solver = required_solver(
         FOUR, irtproof.Design(rule=SPRT(cut=0, delta=0.5, alpha=0.3), min_items=1, max_items=4)
     )
-    if isinstance(population, Density):
-        theta, weights = quadrature.polygon_rule(polygon_of(population), np.arange(-6, 10) / 2)
-    else:
-        theta, weights = quadrature.point_masses(population)
+    theta, weights = populations.distribution_of(population).fine_rule(np.arange(-10, 11) / 2)
     passes = solver.outcomes(theta, 1e-4).p_pass
     found = average(solver, population, 1e-4)
     assert found.accuracy == pytest.approx(weights @ abs(passes - (theta < 0)), abs=1e-10)
@@ -189,8 +186,8 @@ def test_what_is_no_density_or_no_population_is_refused():
             Density(nodes, [1] * len(nodes))
     for use in (
         lambda unknown: Group(unknown).size,
-        quadrature.nodes_and_weights,
-        quadrature.standard_deviation,
+        populations.nodes_and_weights,
+        populations.standard_deviation,
         lambda unknown: accuracy_ceiling(FOUR, [0], unknown),
         lambda unknown: expectation(unknown, lambda x: [x], 64),
     ):

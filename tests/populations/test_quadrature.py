@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from irtproof import Discrete, Normal
-from irtproof_numeric.quadrature import nodes_and_weights
+from irtproof_numeric.populations import nodes_and_weights
 
 
 def test_normal_moments():

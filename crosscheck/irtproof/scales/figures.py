@@ -10,25 +10,18 @@ from irtproof.report.blocks import Figure
 from irtproof.reporting_scale import ReportingScale
 from irtproof.scales.fixed_test import FixedTest, certainty_words
 from irtproof_numeric import route
-from irtproof_numeric.arrays import Floats, as_floats
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.numbers import Number
-from irtproof_numeric.data.population import (
-    Density,
-    Discrete,
-    Normal,
-    Population,
-    refuse_population,
-)
+from irtproof_numeric.data.population import Population
 from irtproof_numeric.fixed_length.accuracy import conditional_accuracy
 from irtproof_numeric.fixed_length.cuts import true_categories
-from irtproof_numeric.populations.polygon import polygon_of
+from irtproof_numeric.populations import distribution_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _POINTS = 241
 _POPULATION_HEIGHT = 0.3
-_UNSEEN = 2e-4  # the share of a normal that lies 3.5 SDs or more above its mean
 
 
 def information_figure(test: FixedTest) -> Figure:
@@ -89,7 +82,10 @@ def draw_correct(
             for k, (low, high) in enumerate(true_categories(test.cuts))
         ]
         ax.plot(*np.vstack(pieces).T, label=label)
-    _draw_population(ax, test.population, theta, test.scale)
+    corners, heights = distribution_of(test.population).outline(theta)
+    ax.fill_between(
+        test.scale.score(corners), _POPULATION_HEIGHT * heights, color="#c8c8c8", label="population"
+    )
     mark_cuts(ax, list(map(test.scale.score, cuts)))
     ax.set(xlabel=test.scale.name, ylabel="P(correct classification)", ylim=(0, 1.02))
     ax.set_xlim(*scores[[0, -1]])
@@ -98,17 +94,9 @@ def draw_correct(
 
 def theta_grid(population: Population, marks: Iterable[float]) -> Floats:
     """Values of θ that cover the population and pass through each finite mark."""
-    if isinstance(population, Normal):
-        bulk = float(population.mean) + float(population.sd) * np.array([-3.5, 3.5])
-    elif isinstance(population, Density):
-        bulk = polygon_of(population).quantile(np.array([_UNSEEN, 1 - _UNSEEN]))
-    elif isinstance(population, Discrete):
-        bulk = as_floats(population.nodes)
-    else:
-        refuse_population(population)
     finite = [mark for mark in marks if math.isfinite(mark)]
-    ends = np.concatenate([bulk, np.subtract(finite, 0.5), np.add(finite, 0.5)])
-    return np.union1d(np.linspace(ends.min(), ends.max(), _POINTS), finite)
+    ends = [*distribution_of(population).bulk, *np.subtract(finite, 0.5), *np.add(finite, 0.5)]
+    return np.union1d(np.linspace(min(ends), max(ends), _POINTS), finite)
 
 
 def mark_cuts(ax: "Axes", cuts: Sequence[float]) -> None:
@@ -118,26 +106,3 @@ def mark_cuts(ax: "Axes", cuts: Sequence[float]) -> None:
 
 def legend_above(ax: "Axes") -> None:
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-
-
-def _draw_population(
-    ax: "Axes", population: Population, theta: Floats, scale: ReportingScale
-) -> None:
-    if isinstance(population, Normal):
-        shape = np.exp(-(((theta - float(population.mean)) / float(population.sd)) ** 2) / 2)
-        ax.fill_between(
-            scale.score(theta), _POPULATION_HEIGHT * shape, color="#c8c8c8", label="population"
-        )
-    elif isinstance(population, Density):
-        knots, shape = polygon_of(population).between(theta[0], theta[-1])
-        heights = _POPULATION_HEIGHT * shape / shape.max()
-        ax.fill_between(scale.score(knots), heights, color="#c8c8c8", label="population")
-    elif isinstance(population, Discrete):
-        nodes, weights = as_floats(population.nodes), as_floats(population.weights)
-        shape, edges = np.histogram(
-            nodes, theta[[0, *range(3, len(theta) - 1, 4), -1]], weights=weights
-        )
-        heights = _POPULATION_HEIGHT * shape / shape.max()
-        ax.stairs(heights, scale.score(edges), fill=True, color="#c8c8c8", label="population")
-    else:
-        refuse_population(population)

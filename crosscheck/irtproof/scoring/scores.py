@@ -79,13 +79,13 @@ class Scores(Result):
 def _quantities(route: Route, bank: Bank, points: Any) -> list[list[Any]]:
     """Each quantity, in parts. The precise route takes one θ at a time, and reuses its work."""
     parts = [[point] for point in points] if route.digits and len(points) else [points]
-    found: list[list[Any]] = [[] for _ in _QUANTITIES]
+    quantities: list[list[Any]] = [[] for _ in _QUANTITIES]
     with step("Computing the summed score", len(parts) * len(_QUANTITIES)) as advance:
         for part in parts:
-            for name, values in zip(_QUANTITIES, found, strict=True):
+            for name, values in zip(_QUANTITIES, quantities, strict=True):
                 values.append(route.call(name, bank, part))
                 advance(1)
-    return found
+    return quantities
 
 
 def scores(

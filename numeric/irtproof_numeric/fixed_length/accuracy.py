@@ -12,8 +12,8 @@ from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.fixed_length.cuts import Cut, category_probabilities, true_categories
-from irtproof_numeric.integrals import in_blocks
 from irtproof_numeric.populations.groups import Group
+from irtproof_numeric.quadrature import in_blocks
 
 
 class Accuracy(NamedTuple):

@@ -18,8 +18,8 @@ from irtproof_numeric.fixed_length.cuts import (
     sides,
     true_categories,
 )
-from irtproof_numeric.integrals import in_blocks
 from irtproof_numeric.populations.groups import Group
+from irtproof_numeric.quadrature import in_blocks
 from irtproof_numeric.roots import FAR, bracketed_roots, rising_roots
 
 # A limit of P(correct) that equals the certainty, as 1 − c can, is approached and never reached.

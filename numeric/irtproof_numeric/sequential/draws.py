@@ -4,7 +4,6 @@ Each examinee has a key, which seeds a SplitMix64 generator (Steele, Lea & Flood
 its outputs can be had without those before it, so neither threads nor the design change a draw.
 """
 
-import math
 from typing import TypeAlias
 
 import numpy as np
@@ -13,9 +12,9 @@ from numpy.typing import NDArray
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.numbers import Number, as_number
-from irtproof_numeric.data.population import Density, Discrete, Population
+from irtproof_numeric.data.population import Discrete, Population
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.populations.polygon import polygon_of
+from irtproof_numeric.populations import distribution_of
 
 Keys: TypeAlias = NDArray[np.uint64]
 
@@ -55,25 +54,12 @@ class Abilities:
     """Draws θ from a population. A number stands for examinees who all have that θ."""
 
     def __init__(self, population: Population | Number) -> None:
-        if not isinstance(population, Population):
+        if isinstance(population, Number):
             population = Discrete((as_number("θ", population),), (1,))
-        self._population = population
-        if isinstance(population, Discrete):
-            self._nodes = np.array(population.nodes, float)
-            total = np.cumsum(np.array(population.weights, float))
-            self._cumulative = total / total[-1]
+        self._distribution = distribution_of(population)
 
     def draw(self, keys: Keys) -> Floats:
-        first = uniforms(keys, ABILITY)
-        if isinstance(self._population, Discrete):
-            return self._nodes[np.searchsorted(self._cumulative, first, side="right")]
-        if isinstance(self._population, Density):
-            return polygon_of(self._population).quantile(1 - first)
-        # Box & Muller (1958). The angle's sine comes from a tangent, which NumPy vectorises.
-        radius = np.sqrt(-2 * np.log(1 - first))
-        tangent = np.tan(math.pi * uniforms(keys, ABILITY + 1))
-        normal: Floats = radius * 2 * tangent / (1 + tangent * tangent)
-        return float(self._population.mean) + float(self._population.sd) * normal
+        return self._distribution.draw(lambda number: uniforms(keys, ABILITY + number))
 
 
 def retest_keys(keys: Keys) -> Keys:
@@ -81,13 +67,9 @@ def retest_keys(keys: Keys) -> Keys:
     return (uniforms(keys, RETEST) * 2**53).astype(np.uint64) ^ keys
 
 
+@kernel
 def uniforms(keys: Keys, number: int) -> Floats:
     drawn = np.empty(len(keys))
-    _fill_uniforms(keys, number, drawn)
-    return drawn
-
-
-@kernel
-def _fill_uniforms(keys: Keys, number: int, drawn: Floats) -> None:
     for row in range(len(keys)):
         drawn[row] = uniform(keys[row], number)
+    return drawn

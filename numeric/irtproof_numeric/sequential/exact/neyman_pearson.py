@@ -2,11 +2,11 @@
 
 Whatever a test decides is a function of the responses to all its items. Between two values of θ
 the best such function is a threshold on their log ratio (Neyman & Pearson, 1933). The ratio is
-taken on a lattice here. Its thresholds are real tests with exactly the rates found, so they fall a
+taken on a lattice here. Its thresholds are real tests with exactly these rates, so they fall a
 little short of the best, and every limit allows for that.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,15 +14,8 @@ import numpy as np
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.population import Density, Discrete, Normal, Population
-from irtproof_numeric.quadrature import (
-    REACH,
-    gauss_legendre,
-    gauss_rules,
-    is_summed,
-    nodes_and_weights,
-    table_edges,
-)
+from irtproof_numeric.data.population import Population
+from irtproof_numeric.populations import distribution_of
 from irtproof_numeric.sequential.exact.recursion import FAR, carry, rounded
 from irtproof_numeric.sequential.exact.walk import ratio_steps
 
@@ -34,9 +27,6 @@ NEGLIGIBLE_ERROR = 1e-9
 ALLOWANCE = 1.001
 # The recursion drops negligible mass, so it cannot tell a rate below this from 0.
 SMALLEST_RATE = 1e-12
-# The widest panel of a table, in standard errors of the whole test, and the most halvings to it.
-PANEL_ERRORS = 1.5
-MOST_HALVINGS = 30
 
 
 @dataclass(frozen=True)
@@ -49,11 +39,14 @@ class BestTests:
     def least_error(self, low_weight: float = 1, high_weight: float = 1) -> float:
         """A weighted sum of the two rates that no test goes below."""
         blind = min(low_weight, high_weight)
-        found = (low_weight * self.false_pass + high_weight * self.false_fail).min()
-        return float(blind * (found / blind) ** ALLOWANCE)
+        least = (low_weight * self.false_pass + high_weight * self.false_fail).min()
+        return float(blind * (least / blind) ** ALLOWANCE)
 
     def can_keep(self, alpha: float, beta: float) -> bool | None:
-        """Whether some test has rates within α and β; None if that hangs on a coin or a hair."""
+        """Whether some test has rates within α and β; None if that is too close to call.
+
+        It is so where only a randomised test has them, or where they lie within the allowance.
+        """
         is_resolved = min(alpha, beta) >= SMALLEST_RATE
         if is_resolved and np.any((self.false_pass <= alpha) & (self.false_fail <= beta)):
             return True
@@ -131,31 +124,8 @@ def accuracy_ceiling(test: Bank, cuts: Sequence[float], population: Population) 
 
 def _error_at_cut(test: Bank, population: Population, cut: float, low: float, high: float) -> float:
     """The least share of the population that lies from `low` to `high` and is put across `cut`."""
-    if isinstance(population, Normal):
-        return _least_error(test, _mirrored(test, population, cut, min(cut - low, high - cut)))
-    if is_summed(population):
-        nodes, weights = nodes_and_weights(population)
-    else:
-        nodes, weights = gauss_rules(population, _fine_edges(test, population, [low, cut, high]))
-    pairings = _matched(nodes, weights, cut, low, high)
+    pairings = distribution_of(population).pairings(test, cut, low, high)
     return max((_least_error(test, pairing) for pairing in pairings), default=0)
-
-
-def _fine_edges(test: Bank, table: Discrete | Density, breaks: list[float]) -> Floats:
-    """Panels so narrow that all the items together can hardly tell their two ends apart.
-
-    Every test's P(pass | θ) is then smooth on each, so every test is as accurate on the panels'
-    Gauss nodes as on the table, and a ceiling for the nodes is one for the table.
-    """
-    edges = table_edges(table, breaks, level=2)
-    for _ in range(MOST_HALVINGS):
-        roots = np.sqrt(route.probabilities(test, edges))
-        overlaps = np.einsum("tjk,tjk->tj", roots[:-1], roots[1:]).prod(axis=1)
-        wide = overlaps < np.exp(-(PANEL_ERRORS**2) / 8)
-        if not wide.any():
-            break
-        edges = np.union1d(edges, (edges[:-1] + edges[1:])[wide] / 2)
-    return edges
 
 
 def _least_error(test: Bank, pairing: Floats) -> float:
@@ -166,35 +136,3 @@ def _least_error(test: Bank, pairing: Floats) -> float:
         if pair.overlap * np.sqrt(low_weight * high_weight) > NEGLIGIBLE_ERROR:
             error += pair.best_tests().least_error(low_weight, high_weight)
     return error
-
-
-def _mirrored(test: Bank, population: Normal, cut: float, reach: float) -> Floats:
-    """Pair cut − u with cut + u, on panels of u that widen from the scale of the test's error."""
-    mean, sd = float(population.mean), float(population.sd)
-    reach = min(reach, REACH * sd)
-    scale = min(route.standard_error(test, np.array([cut]))[0], sd)
-    inner = 1.5 * scale * 3.0 ** np.arange(20)
-    u, weights = gauss_legendre(np.r_[0, inner[inner < reach], reach])
-    theta = np.stack([cut - u, cut + u])
-    density = np.exp(-(((theta - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
-    return np.concatenate([theta, weights * density]).T
-
-
-def _matched(
-    nodes: Floats, weights: Floats, cut: float, low: float, high: float
-) -> Iterator[Floats]:
-    """Pair the nodes outwards from the cut: weight for weight, and then share for share."""
-    outwards = np.argsort(np.abs(nodes - cut))
-    nodes, weights = nodes[outwards], weights[outwards]
-    below = (low <= nodes) & (nodes < cut) & (weights > 0)
-    above = (cut <= nodes) & (nodes < high) & (weights > 0)
-    if not (below.any() and above.any()):
-        return
-    for ratio in (1, weights[above].sum() / weights[below].sum()):
-        used_below, used_above = np.cumsum(weights[below]), np.cumsum(weights[above]) / ratio
-        used = np.union1d(used_below, used_above)
-        used = used[used <= min(used_below[-1], used_above[-1])]
-        share = np.diff(used, prepend=0)
-        lows = nodes[below][np.searchsorted(used_below, used)]
-        highs = nodes[above][np.searchsorted(used_above, used)]
-        yield np.stack([lows, highs, share, ratio * share], axis=1)

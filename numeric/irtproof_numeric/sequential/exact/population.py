@@ -9,7 +9,7 @@ from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.quadrature import is_summed, nodes_and_weights, standard_deviation
+from irtproof_numeric.populations import is_summed, nodes_and_weights, standard_deviation
 from irtproof_numeric.sequential.exact.outcomes import Tolerance
 from irtproof_numeric.sequential.exact.solver import TOLERANCE, Solver
 from irtproof_numeric.sequential.indifference import indifference_points

@@ -1,0 +1,140 @@
+"""What the fast route asks of a population, and how most of it follows from a few primitives."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from irtproof_numeric import quadrature
+from irtproof_numeric.arrays import Floats
+from irtproof_numeric.curves import probabilities
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.quadrature import Evidence, Integrand, Quadrature
+
+_MOST_FIRST_PANELS = 16
+_UNSEEN = 2e-4  # the share of a normal that lies 3.5 SDs or more above its mean
+# The ceiling's widest panel, in standard errors of the whole test, and the most halvings to it.
+_PANEL_ERRORS = 1.5
+_MOST_HALVINGS = 30
+
+
+class Distribution(ABC):
+    """A kind gives `span` and the abstract methods, and overrides what it can do better."""
+
+    span: tuple[float, float]  # no θ lies outside it
+    is_summed = False  # whether `rule` is exact
+
+    @abstractmethod
+    def fine_rule(self, edges: Floats) -> Quadrature:
+        """Rising nodes, however many, for the mass between the edges. Good to degree 18 on each."""
+
+    @abstractmethod
+    def log_weight(self, low: float, high: float) -> float:
+        """The log of the mass with low ≤ θ < high, up to a constant of the population."""
+
+    @abstractmethod
+    def quantiles(self, shares: Floats, low: float = -np.inf, high: float = np.inf) -> Floats:
+        """The θ that cut off these shares of a tail, from its infinite end (the lower of two)."""
+
+    @abstractmethod
+    def outline(self, theta: Floats) -> tuple[Floats, Floats]:
+        """The shape to draw across a figure's grid of θ: its corners' θ, and heights up to 1."""
+
+    @cached_property
+    def sd(self) -> float:
+        nodes, weights = self.fine_rule(np.array(self.span))
+        return float(np.sqrt(weights @ (nodes - weights @ nodes) ** 2))
+
+    @cached_property
+    def bulk(self) -> Iterable[float]:
+        """The least and the greatest θ that a figure should show."""
+        return tuple(self.quantiles(np.array([_UNSEEN, 1 - _UNSEEN])))
+
+    def draw(self, uniforms: Callable[[int], Floats]) -> Floats:
+        """A θ for each examinee, from their independent `uniforms(0)`, `uniforms(1)`, ..."""
+        return self.quantiles(1 - uniforms(0))
+
+    def rule(self, breaks: tuple[float, ...], level: int) -> Quadrature:
+        """Rising nodes in Gauss panels, none of which spans a break, where f may jump.
+
+        Each level halves every panel, so the change between levels estimates the error.
+        """
+        return _cached_rule(self, breaks, level)
+
+    def mean(self, f: Integrand, low: float, high: float, floor: float | Floats) -> Floats:
+        """The mean of each column of f(θ) for low ≤ θ < high, to 12 digits or within `floor`."""
+        ends = np.clip([low, high], *self.span)
+        mass = float(self.fine_rule(ends)[1].sum())
+
+        def conditional(panel: Floats) -> Quadrature:
+            nodes, weights = self.fine_rule(panel)
+            return nodes, weights / mass
+
+        return quadrature.integral(f, ends, floor=floor, density=conditional)
+
+    def posterior(self, evidence: Evidence) -> Floats:
+        return quadrature.posterior_by_gauss_panels(evidence, *self.span, self._gauss_panels)
+
+    def mean_and_precision(self) -> tuple[float, float]:
+        """As the prior of a MAP estimate."""
+        raise InputError("the MAP estimate needs a normal prior; with nodes use eap")
+
+    def pairings(self, test: Bank, cut: float, low: float, high: float) -> Iterable[Floats]:
+        """Ways to pair θ from `low` to `high` across the cut, for the ceiling on accuracy.
+
+        Each row of each is a lower θ, a higher θ, and their two weights. The panels are so narrow
+        that all the items together can hardly tell their two ends apart. Every test's P(pass | θ)
+        is then smooth on each, so a ceiling for their nodes is one for the population.
+        """
+        if self.is_summed:
+            return _matched(*self.rule((), 0), cut, low, high)
+        edges = self._edges((low, cut, high), level=2)
+        for _ in range(_MOST_HALVINGS):
+            roots = np.sqrt(probabilities(test, edges))
+            overlaps = np.einsum("tjk,tjk->tj", roots[:-1], roots[1:]).prod(axis=1)
+            wide = overlaps < np.exp(-(_PANEL_ERRORS**2) / 8)
+            if not wide.any():
+                break
+            edges = np.union1d(edges, (edges[:-1] + edges[1:])[wide] / 2)
+        return _matched(*self._gauss_panels(edges), cut, low, high)
+
+    def _edges(self, breaks: tuple[float, ...], level: int) -> Floats:
+        low, high = self.span
+        width = max(quadrature.PANEL_WIDTH * self.sd, (high - low) / _MOST_FIRST_PANELS)
+        ends = sorted({low, *(x for x in breaks if low < x < high), high})
+        return quadrature.panel_edges(ends, width, level)
+
+    def _gauss_panels(self, edges: Floats) -> Quadrature:
+        return quadrature.condensed(*self.fine_rule(edges), edges)
+
+
+@lru_cache(maxsize=8)  # a search asks for the same rule at every step
+def _cached_rule(distribution: Distribution, breaks: tuple[float, ...], level: int) -> Quadrature:
+    return distribution._gauss_panels(distribution._edges(breaks, level))
+
+
+def log_mass(mass: float) -> float:
+    return math.log(mass) if mass > 0 else -math.inf
+
+
+def _matched(
+    nodes: Floats, weights: Floats, cut: float, low: float, high: float
+) -> Iterator[Floats]:
+    """Pair the nodes outwards from the cut: weight for weight, and then share for share."""
+    outwards = np.argsort(np.abs(nodes - cut))
+    nodes, weights = nodes[outwards], weights[outwards]
+    below = (low <= nodes) & (nodes < cut) & (weights > 0)
+    above = (cut <= nodes) & (nodes < high) & (weights > 0)
+    if not (below.any() and above.any()):
+        return
+    for ratio in (1, weights[above].sum() / weights[below].sum()):
+        used_below, used_above = np.cumsum(weights[below]), np.cumsum(weights[above]) / ratio
+        used = np.union1d(used_below, used_above)
+        used = used[used <= min(used_below[-1], used_above[-1])]
+        share = np.diff(used, prepend=0)
+        lows = nodes[below][np.searchsorted(used_below, used)]
+        highs = nodes[above][np.searchsorted(used_above, used)]
+        yield np.stack([lows, highs, share, ratio * share], axis=1)
