@@ -12,7 +12,7 @@ import irtproof
 from irtproof import SPRT, Bank, Density, Discrete, InputError, LogisticItem, read_population
 from irtproof.compare.scales import check_accuracy, check_interval
 from irtproof.precise import polygon as precise_polygon
-from irtproof.precise.integrals import expectation
+from irtproof.precise.populations import distribution_of
 from irtproof_numeric import populations
 from irtproof_numeric.populations.density import polygon_of
 from irtproof_numeric.populations.groups import Group
@@ -189,7 +189,7 @@ def test_what_is_no_density_or_no_population_is_refused():
         populations.nodes_and_weights,
         populations.standard_deviation,
         lambda unknown: accuracy_ceiling(FOUR, [0], unknown),
-        lambda unknown: expectation(unknown, lambda x: [x], 64),
+        distribution_of,
     ):
         with pytest.raises(InputError, match="a Normal, a Density or a Discrete"):
             use("normal")

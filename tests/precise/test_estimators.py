@@ -33,11 +33,6 @@ def test_hard_ml_cases_give_the_global_maximum(assert_digits):
         assert at_end[0] == (float(best) in case["range"])
 
 
-def test_hard_information_peaks(assert_digits):
-    for case in HARD["theta_max"]:
-        assert_digits(route.information_peak(hard_case_bank([case["item"]])), [case["theta_max"]])
-
-
 def test_identical_rasch_items_have_closed_forms(assert_digits):
     bank, responses = rasch(0, 0, 0, 0), [[1, 0, 0, 0], [1, 1, 0, 0], [1, 1, -1, 1]]
     with mpmath.workdps(50):

@@ -21,13 +21,7 @@ from irtproof.precise.arithmetic import (
 )
 from irtproof.precise.definitions import Curve, Model, models_of
 from irtproof.precise.evaluator import Evaluator, Evaluators, evaluators
-from irtproof.precise.integrals import (
-    Integrand,
-    expectation,
-    integrate,
-    moment_depth,
-    require_feasible,
-)
+from irtproof.precise.integrals import Integrand, integrate
 from irtproof.precise.likelihood import (
     Answers,
     Likelihood,
@@ -36,6 +30,12 @@ from irtproof.precise.likelihood import (
     global_maximum,
     grid,
     zero_depth,
+)
+from irtproof.precise.populations import (
+    Distribution,
+    distribution_of,
+    moment_depth,
+    require_feasible,
 )
 from irtproof.precise.scores import summed
 from irtproof_numeric.data.bank import MISSING, Bank
@@ -60,7 +60,9 @@ def estimate(
     posterior mean, with the posterior SD.
     """
     require_choice("method", method, ("ml", "wle", "map", "eap"))
-    if method == "map" and not isinstance(prior, Normal):
+    population = distribution_of(prior)
+    normal = population.normal if method == "map" else None
+    if method == "map" and normal is None:
         raise InputError("a MAP estimate needs a normal prior")
     bits, patterns = bits_for(digits), np.asarray(responses)
     (used,) = np.nonzero((patterns != MISSING).any(axis=0))
@@ -68,16 +70,15 @@ def estimate(
     at = evaluators(models)
 
     @cache
-    def estimate_one(answers: Answers) -> tuple[Real, Real, bool]:
+    def estimate_pattern(answers: Answers) -> tuple[Real, Real, bool]:
         if method != "eap":
-            normal = prior if method == "map" and isinstance(prior, Normal) else None
             return _mode(at, answers, theta_range, bits, weighted=method == "wle", prior=normal)
         answered = [models[j] for j, _ in answers]
-        theta, sd, _ = _posterior(partial(_pattern, at, answers), prior, answered, bits)
+        theta, sd, _ = _posterior(partial(_pattern, at, answers), population, answered, bits)
         return theta[0], sd[0], False
 
     rows = [
-        estimate_one(tuple((j, x) for j, x in enumerate(pattern) if x != MISSING))
+        estimate_pattern(tuple((j, x) for j, x in enumerate(pattern) if x != MISSING))
         for pattern in patterns[:, used].tolist()
     ]
     at_end = np.array([row[2] for row in rows], dtype=bool)
@@ -90,47 +91,19 @@ def summed_score_eap(
     """For each summed score: the posterior mean of θ, its SD, and the score's probability."""
     bank.require_test_length()
     at, bits = evaluators(models_of(bank)), bits_for(digits)
-    require_feasible(bank, prior, digits)
+    population = distribution_of(prior)
+    require_feasible(bank, population, digits)
 
     def likelihoods(goal: int) -> Integrand:
         return lambda theta: summed(at(goal).values(Curve.probabilities, theta))
 
-    return _posterior(likelihoods, prior, models_of(bank), bits)
-
-
-def information_peak(bank: Bank, *, theta_range: Range = THETA_RANGE, digits: int = 30) -> Reals:
-    """For each item, the θ on the range at which its Fisher information is greatest."""
-    return mpf_array(_peak(model, theta_range, bits_for(digits)) for model in models_of(bank))
-
-
-def _peak(model: Model, theta_range: Range, bits: int) -> Real:
-    at = evaluators([model])
-
-    def objective(item: Evaluator) -> Objective:
-        return Objective(
-            partial(item.total, _information_slope),
-            grid([model], theta_range),
-            lambda peaks: [item.total(Curve.information, x) for x in peaks],
-        )
-
-    def compute(goal: int) -> Sequence[Real]:
-        return global_maximum(objective, at, theta_range, goal)[:1]
-
-    return confirmed(compute, bits, depth=zero_depth(at(bits), theta_range, bits))[0]
-
-
-def _derivatives(curve: Curve, theta: Real) -> list[tuple[Real, Real, Real]]:
-    orders = curve.probabilities, curve.first_derivative, curve.second_derivative
-    return list(zip(*(order(theta) for order in orders), strict=True))
-
-
-def _information_slope(curve: Curve, theta: Real) -> list[Real]:
-    return [sum(2 * d1 * d2 / p - d1**3 / p**2 for p, d1, d2 in _derivatives(curve, theta))]
+    return _posterior(likelihoods, population, models_of(bank), bits)
 
 
 def _warm_terms(curve: Curve, theta: Real) -> list[Real]:
     """An item's parts of J and of I."""
-    terms = _derivatives(curve, theta)
+    orders = curve.probabilities, curve.first_derivative, curve.second_derivative
+    terms = list(zip(*(order(theta) for order in orders), strict=True))
     return [sum(d1 * d2 / p for p, d1, d2 in terms), sum(d1 * d1 / p for p, d1, _ in terms)]
 
 
@@ -143,7 +116,7 @@ def _weighted(likelihood: Likelihood, theta_range: Range) -> Objective:
         return sum(j for j, _ in terms) / (2 * information) if information else 0
 
     def heights(peaks: Sequence[Real]) -> list[Real]:
-        # Adding 1 gives an integrand that vanishes a size to judge its error by.
+        # An integral's error is judged against ∫ |f|, which is 0 if J is. So integrate f + 1.
         rises = (
             integrate(lambda x: [weight_slope(x) + 1], (a, b), evaluator.goal)[0] - (b - a)
             for a, b in pairwise(peaks)
@@ -184,6 +157,7 @@ def _mode(
         with mpfr(goal + GUARD_BITS):
             information = Likelihood(at(goal), answers).information(theta)
             information += to_mpfr(prior.sd) ** -2 if prior else 0
+            # The flag is ±1, since `confirmed` would take long to accept a 0.
             return [theta, gmpy2.rec_sqrt(information), 1 if at_end else -1]
 
     theta, error, side = confirmed(compute, bits, depth=zero_depth(at(bits), theta_range, bits))
@@ -196,14 +170,14 @@ def _pattern(at: Evaluators, answers: Answers, goal: int) -> Integrand:
 
 
 def _posterior(
-    likelihoods: Callable[[int], Integrand], prior: Population, models: Sequence[Model], bits: int
+    likelihoods: Callable[[int], Integrand], prior: Distribution, models: Sequence[Model], bits: int
 ) -> tuple[Reals, Reals, Reals]:
     """The posterior mean, SD and marginal probability under each of several likelihoods."""
 
     def compute(goal: int) -> list[Real]:
         f = likelihoods(goal)
         with mpfr(goal + GUARD_BITS):
-            moments = expectation(prior, lambda x: np.outer([1, x, x * x], f(x)).ravel(), goal)
+            moments = prior.average(lambda x: np.outer([1, x, x * x], f(x)).ravel(), goal)
             marginal, first, second = moments.reshape(3, -1)
             mean = first / marginal
             return [*mean, *(second / marginal - mean**2), *marginal]

@@ -45,7 +45,8 @@ class Polygon:
     def chebyshev_moments(self, low: Fraction, high: Fraction, degree: int, bits: int) -> Reals:
         """∫ T_k(x) times the density from low to high, which x = −1 and 1 stand for.
 
-        Integrating by parts twice leaves only the ends' heights, and the turns at the knots.
+        Integrating by parts twice leaves only the heights at the ends, and the `turns`: the
+        changes of slope at the knots.
         """
         first, last = bisect_right(self.knots, low) - 1, bisect_left(self.knots, high) - 1
         start, stop = (
@@ -53,7 +54,8 @@ class Polygon:
             for k, end in ((first, low), (last, high))
         )
         middle, half = (low + high) / 2, (high - low) / 2
-        # The turns of a narrow triangle cancel.
+        # A triangle of width w has turns (half/w)² times the moment that they sum to, so
+        # 2 log₂(half/w) bits cancel. The knots' count pays for the roundings of the sum.
         with mpfr(bits + 2 * (int(half / self._narrowest) + len(self.knots)).bit_length()):
             places = (low, *self.knots[first + 1 : last + 1], high)
             x = np.array([to_mpfr((place - middle) / half) for place in places])
@@ -71,6 +73,6 @@ polygon_of = lru_cache(maxsize=8)(Polygon)
 
 
 def _integrated(t: Real) -> Reals:
-    """From a linear function's values on T_0, T_1, ..., those on their antiderivatives."""
+    """Given L(T_k) for a linear L, L(∫T_k), by ∫T_k = T_{k+1}/(2k + 2) − T_{k−1}/(2k − 2)."""
     later = (t[k + 1] / (2 * k + 2) - t[k - 1] / (2 * k - 2) for k in range(2, len(t) - 1))
     return np.array([t[1], t[2] / 4, *later])

@@ -1,4 +1,4 @@
-"""Where a probability that may rise and fall reaches a target, proved by a bound on its bending."""
+"""Where a probability that may rise and fall reaches a target, proved by a bound on f″."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -21,11 +21,13 @@ def reaching(
 ) -> list[Stretch]:
     """The stretches of the span on which f ≥ target, each as an enclosure of either end.
 
-    f is the probability of an event in the responses, so |f″| ≤ I + E|ℓ″| ≤ M, the sum of the
-    items' squared steepness. On a cell of width h, f then stays within M h²/8 of its chord, and is
-    monotone if it changes by more than M h². Cells are halved until one of the two settles them.
+    f is the probability of an event A in the responses, so f″ = E[(ℓ′² + ℓ″); A], and
+    |f″| ≤ I + E|ℓ″| ≤ M, the sum of the items' squared steepness. On a cell of width h:
+    - f is within M h²/8 of its chord, so if both ends miss the target by more on one side, all do;
+    - f′ is within M h of the chord's slope, so if f changes by more than M h² it is monotone.
+    Cells are halved until one of the two holds.
     """
-    bending = sum(map(_most_bending, evaluator.models))
+    curvature = sum(map(_most_curvature, evaluator.models))
     slack = Fraction(1, 2 ** (evaluator.goal - 32))
 
     @cache
@@ -39,12 +41,12 @@ def reaching(
     def crossing(a: Fraction, b: Fraction) -> Enclosure:
         with mpfr(evaluator.goal + 64):
             level = to_mpfr(target)
-            found = bisect(lambda x: f(x) - level, to_mpfr(a), to_mpfr(b), evaluator.goal - 32)
-        low, high = max(a, exact(found[0]) - slack), min(b, exact(found[1]) + slack)
+            root = bisect(lambda x: f(x) - level, to_mpfr(a), to_mpfr(b), evaluator.goal - 32)
+        low, high = max(a, exact(root[0]) - slack), min(b, exact(root[1]) + slack)
         return (low, high) if (side(low), side(high)) == (side(a), side(b)) else (a, b)
 
     def crossings(a: Fraction, b: Fraction) -> Iterator[Enclosure]:
-        bend, (a_low, a_high), (b_low, b_high) = bending * (b - a) ** 2, excess(a), excess(b)
+        bend, (a_low, a_high), (b_low, b_high) = curvature * (b - a) ** 2, excess(a), excess(b)
         if min(a_low, b_low) > bend / 8 or max(a_high, b_high) < -bend / 8:
             return
         if side(a) and side(b) and max(b_low - a_high, a_low - b_high) > bend:
@@ -59,10 +61,11 @@ def reaching(
 
     first, last = map(exact, span)
     marks: list[Enclosure] = [(first, first), *crossings(first, last), (last, last)]
+    # Stretches run between alternate marks, from the first if f starts above the target.
     skip = side(first) < 0
     return list(zip(marks[skip::2], marks[skip + 1 :: 2], strict=False))
 
 
-def _most_bending(model: Model) -> Fraction:
+def _most_curvature(model: Model) -> Fraction:
     """The squared steepness, with room for its having been rounded to a float."""
     return Fraction(model.steepness * 1.001) ** 2

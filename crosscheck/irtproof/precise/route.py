@@ -27,7 +27,7 @@ from irtproof.precise.arithmetic import (
     to_mpfr,
 )
 from irtproof.precise.definitions import Curve, Model, Quantity, models_of, working_bits
-from irtproof.precise.estimators import estimate, information_peak, summed_score_eap
+from irtproof.precise.estimators import estimate, summed_score_eap
 from irtproof.precise.scores import summed
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError
@@ -38,7 +38,6 @@ __all__ = [
     "expected_score",
     "first_derivative",
     "information",
-    "information_peak",
     "kl_information",
     "log_likelihood",
     "log_probabilities",

@@ -1,0 +1,126 @@
+"""A test as its operating characteristic: P(category | θ), and the mean length given θ.
+
+`accuracy` and `interval` compute every classification figure from this alone.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import gmpy2
+import numpy as np
+
+from irtproof.precise.arithmetic import Real, Reals, to_mpfr
+from irtproof.precise.cuts import Cut, bracket, resolve_cuts, short_ratio, true_score_function
+from irtproof.precise.definitions import Curve, models_of
+from irtproof.precise.evaluator import Evaluator, evaluators
+from irtproof.precise.integrals import normal_above
+from irtproof.precise.likelihood import Range
+from irtproof.precise.scores import summed
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.numbers import Number
+
+ItemProbabilities: TypeAlias = Sequence[Sequence[Real]]
+"""P(response | θ) as [item][response]."""
+
+# A node exactly on a cut is above it, so a cut that is found from its score must be recognised
+# when it is a double. At 320 bits its bracket is under 2^−284 wide, and `short_ratio` looks for
+# denominators up to the fourth root of 1/width, 2^71. That takes in every double above 2^−18.
+LEAST_CUT_BITS = 320
+
+
+class Conditional(NamedTuple):
+    """What a test does at one θ."""
+
+    probabilities: Sequence[Real] | Reals
+    mean_length: Real
+
+
+class Characteristic(ABC):
+    """Category k lies from cut k − 1 up to cut k, and a θ on a cut is above it."""
+
+    def __init__(self, bank: Bank, cuts: Sequence[Cut]) -> None:
+        self.models, self.cuts = models_of(bank), cuts
+        self.evaluators = evaluators(self.models)
+        self.theta_cuts = cache(self._theta_cuts)
+
+    @abstractmethod
+    def at(self, theta: Real, goal: int) -> Conditional:
+        """Each value with a relative error of about 2^−goal, and smooth in θ."""
+
+    def _theta_cuts(self, goal: int) -> list[Fraction]:
+        evaluator = Evaluator(self.models, max(LEAST_CUT_BITS, goal + 64))
+        return [_theta_cut(cut, evaluator) for cut in self.cuts]
+
+
+class ResponseCharacteristic(Characteristic):
+    """That of a test whose decision follows from the responses. It can be enclosed at any θ."""
+
+    may_fall_on: Range | None
+    """None if P(above a cut) is known to rise with θ, or else the θ on which to watch for falls."""
+
+    @abstractmethod
+    def given(self, items: ItemProbabilities) -> Conditional:
+        """Only sums and products of values ≥ 0, so that rounding every step down gives a bound."""
+
+    def at(self, theta: Real, goal: int) -> Conditional:
+        return self.given(self.evaluators(goal).values(Curve.probabilities, theta))
+
+
+class SummedScore(ResponseCharacteristic):
+    """A fixed form, classified by its summed score (Lee 2010). No item's score may fall with θ."""
+
+    may_fall_on = None
+
+    def __init__(
+        self, bank: Bank, cuts: Sequence[Number], cut_scores: Sequence[Number], ties: str
+    ) -> None:
+        super().__init__(bank, resolve_cuts(bank, cuts, cut_scores, ties))
+        above = np.array([cut.above for cut in self.cuts], dtype=float)
+        in_category = -np.diff(above, axis=0, prepend=1, append=0)
+        self._weights = np.frompyfunc(gmpy2.mpfr, 1, 1)(in_category)
+
+    def given(self, items: ItemProbabilities) -> Conditional:
+        return Conditional(self._weights @ summed(items), len(items))
+
+
+class NormalEstimate(Characteristic):
+    """A fixed form, classified by an estimate distributed as N(θ, 1/I(θ)) (Rudner 2005).
+
+    It has no unreliability interval: far from the items I(θ) vanishes, and P(above) returns to ½.
+    """
+
+    def __init__(
+        self, bank: Bank, cuts: Sequence[Number], cut_scores: Sequence[Number], ties: str
+    ) -> None:
+        super().__init__(bank, cuts_on_theta(cuts) or resolve_cuts(bank, cuts, cut_scores, ties))
+
+    def at(self, theta: Real, goal: int) -> Conditional:
+        precision = gmpy2.sqrt(self.evaluators(goal).total(Curve.information, theta))
+        z = [(to_mpfr(cut) - theta) * precision for cut in self.theta_cuts(goal)]
+        sides = pairwise([-math.inf, *z, math.inf])
+        return Conditional([_normal_between(*pair) for pair in sides], len(self.models))
+
+
+def cuts_on_theta(cuts: Sequence[Number]) -> list[Cut]:
+    return [Cut(Fraction(cut), None, ()) for cut in cuts]
+
+
+def _theta_cut(cut: Cut, evaluator: Evaluator) -> Fraction:
+    if cut.theta is not None:
+        return cut.theta
+    assert cut.score is not None
+    low, high = bracket(true_score_function(evaluator), cut.score, evaluator)
+    ratio = short_ratio(low, high)
+    return low if ratio is None else ratio
+
+
+def _normal_between(low: Real, high: Real) -> Real:
+    """Taken from the nearer tail, so that a small probability keeps its digits."""
+    if low < 0:
+        low, high = -high, -low
+    return normal_above(low) - normal_above(high)
