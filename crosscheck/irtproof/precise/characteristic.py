@@ -15,10 +15,17 @@ import gmpy2
 import numpy as np
 
 from irtproof.precise.arithmetic import Real, Reals, to_mpfr
-from irtproof.precise.cuts import Cut, bracket, resolve_cuts, short_ratio, true_score_function
+from irtproof.precise.cuts import (
+    Cut,
+    bracket,
+    enclosed_probabilities,
+    resolve_cuts,
+    short_ratio,
+    true_score_function,
+)
 from irtproof.precise.definitions import Curve, models_of
 from irtproof.precise.evaluator import Evaluator, evaluators
-from irtproof.precise.integrals import normal_above
+from irtproof.precise.integrals import End, normal_above
 from irtproof.precise.likelihood import Range
 from irtproof.precise.scores import summed
 from irtproof_numeric.data.bank import Bank
@@ -69,6 +76,10 @@ class ResponseCharacteristic(Characteristic):
 
     def at(self, theta: Real, goal: int) -> Conditional:
         return self.given(self.evaluators(goal).values(Curve.probabilities, theta))
+
+    def enclosed_items(self, theta: End, goal: int) -> ItemProbabilities:
+        """As intervals, and at an infinite θ their limits."""
+        return enclosed_probabilities(self.models, theta, goal)
 
 
 class SummedScore(ResponseCharacteristic):

@@ -34,7 +34,6 @@ from irtproof.precise.cuts import (
     Enclosure,
     bracket,
     depth,
-    enclosed_probabilities,
     enclosed_true_score,
     ends,
     short_ratio,
@@ -223,8 +222,7 @@ class _Solver:
             return sum(test.at(theta, goal).probabilities[start:stop])
 
         def enclose(theta: End) -> Enclosure:
-            items = enclosed_probabilities(test.models, theta, goal)
-            enclosures = [list(map(ends, item)) for item in items]
+            enclosures = [list(map(ends, item)) for item in test.enclosed_items(theta, goal)]
 
             # The sum rises with every P_jk, so each of its ends needs only that end of theirs.
             def end(side: int, rounding: int) -> Fraction:

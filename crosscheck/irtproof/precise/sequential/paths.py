@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import chain
 from typing import TypeAlias
 
@@ -19,6 +20,8 @@ from irtproof.precise.characteristic import (
     ResponseCharacteristic,
     cuts_on_theta,
 )
+from irtproof.precise.cuts import enclosed_probabilities
+from irtproof.precise.integrals import End
 from irtproof.precise.interval import Standards, standards
 from irtproof.precise.likelihood import Answers
 from irtproof.precise.populations import distribution_of
@@ -32,6 +35,8 @@ from irtproof_numeric.data.population import Population
 
 # Enough for 17 distinct binary items.
 MOST_STATES = 2**18
+# At this logit an item's probabilities stand for their limits.
+FAR_LOGIT = 5_000
 
 Branches: TypeAlias = tuple[Stop | int, ...]
 """For each response to the next item: how the test stops, or the number of the next state."""
@@ -87,6 +92,14 @@ class Paths(ResponseCharacteristic):
             mean_length += n * p
         return Conditional(decisions, mean_length)
 
+    def enclosed_items(self, theta: End, goal: int) -> ItemProbabilities:
+        """The exact limits are for items whose score rises with θ, and these may be any."""
+        if not math.isinf(theta):
+            return super().enclosed_items(theta, goal)
+        far = (math.copysign(FAR_LOGIT / (model.steepness or 1), theta) for model in self.models)
+        pairs = zip(self.models, map(Fraction, far), strict=True)
+        return [enclosed_probabilities([model], x, goal)[0] for model, x in pairs]
+
 
 def classification(
     bank: Bank,
@@ -117,7 +130,7 @@ def operating_characteristic(
     table = route.probabilities(test.pool, theta, digits=digits)
     with mpfr(bits + GUARD_BITS):
         # Each item's probabilities are arrays over θ, so one pass serves them all.
-        items = np.frompyfunc(to_mpfr, 1, 1)(table).transpose(1, 2, 0)
+        items = list(np.frompyfunc(to_mpfr, 1, 1)(table).transpose(1, 2, 0))
         stopped = np.full((len(theta), len(test.cuts) + 1, design.max_items + 1, 2), gmpy2.mpfr(0))
         for n, stop, p in test.stops(items):
             stopped[:, stop.decision, n, int(stop.forced)] = p
