@@ -83,7 +83,7 @@ def _ilr(bank: Bank, sampling: Sampling) -> FollowUp:
 
 
 def _bounds(bank: Bank, sampling: Sampling) -> FollowUp:
-    from irtproof.auditing.tuning import tune
+    from irtproof.auditing.tuning import tune  # here, as it loads SciPy for this question alone
 
     options: dict[str, Any] = {**_FIXED, "min_items": 1, "seed": sampling.seed}
     targets = [Decimal(text) for text in ("0.90", "0.93", "0.95", "0.96")]
