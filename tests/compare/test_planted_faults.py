@@ -5,19 +5,20 @@ from fractions import Fraction
 
 import pytest
 
-from irtproof import Bank, NominalItem
+from irtproof import SPRT, Bank, InputError, NominalItem
 from irtproof.compare import cases
 from irtproof.compare.curves import check_quantity
 from irtproof.compare.scales import check_closed_forms, check_interval
-from irtproof.compare.sequential import check_every_path
+from irtproof.compare.sequential import check_every_path, check_strings
 from irtproof.precise import cuts, definitions
-from irtproof.precise.sequential import statistics
+from irtproof.precise.sequential import rules as precise_rules
 from irtproof_derivations import exact, sprt
 from irtproof_derivations.generated import logistic
 from irtproof_numeric import route as fast
 from irtproof_numeric.fixed_length import true_score
 from irtproof_numeric.models import packed
-from irtproof_numeric.sequential import bounds
+from irtproof_numeric.sequential import indifference
+from irtproof_numeric.sequential import rules as fast_rules
 
 
 def probabilities():
@@ -35,6 +36,16 @@ def error_rates():
 
 def swapped(rule):
     return replace(rule, alpha=rule.beta, beta=rule.alpha)
+
+
+def with_swapped_rates(route):
+    right = route.PROCEDURES[SPRT]
+    wrong = right._replace(bounds=lambda rule, *rest: right.bounds(swapped(rule), *rest))
+    return error_rates, route.PROCEDURES, SPRT, wrong
+
+
+def halved(rule):
+    return replace(rule, delta=rule.delta / 2)
 
 
 def pack_without_d(build, bank):
@@ -83,14 +94,17 @@ FAULTS = {
     ("> for >=", "fast"): (interval, true_score.TIE_SHIFTS, "pass", 0.5),
     ("> for >=", "generated"): (check_closed_forms, exact._SHARE_OF_A_TIE, "pass", 0),
     ("> for >=", "precise"): (interval, cuts.SHARE_OF_A_TIE, "pass", Fraction(0)),
-    ("alpha for beta", "fast"): (error_rates, bounds, "wald_bounds", lambda f, r: f(swapped(r))),
+    ("alpha for beta", "fast"): with_swapped_rates(fast_rules),
     ("alpha for beta", "generated"): (error_rates, sprt, "wald_bounds", lambda f, a, b: f(b, a)),
-    ("alpha for beta", "precise"): (
+    ("alpha for beta", "precise"): with_swapped_rates(precise_rules),
+    ("delta halved", "fast"): (error_rates, indifference, "_points", lambda f, c, d: f(c, d / 2)),
+    ("delta halved", "generated"): (
         error_rates,
-        statistics,
-        "wald_bounds",
-        lambda f, rule: f(swapped(rule)),
+        sprt,
+        "truncated_sprt",
+        lambda f, bank, design: f(bank, replace(design, rule=halved(design.rule))),
     ),
+    ("delta halved", "precise"): (error_rates, precise_rules, "points", lambda f, r: f(halved(r))),
 }
 
 
@@ -115,6 +129,17 @@ def test_a_planted_fault_fails_a_check_of_its_own_route(fault, route, monkeypatc
     assert failed
     for one in failed:
         assert route in (one.against, one.route.replace("simulated", "fast").split()[0])
+
+
+@pytest.mark.parametrize("route", [fast_rules, precise_rules])
+def test_a_rule_that_one_route_lacks_is_refused_and_not_run_as_the_sprt(route, monkeypatch):
+    class Mine(SPRT):
+        name = "mine"
+
+    monkeypatch.setitem(route.PROCEDURES, Mine, route.PROCEDURES[SPRT])
+    bank, design = cases.TINY_SPRTS[0]
+    with pytest.raises(InputError, match="Mine is not a known rule"):
+        list(check_strings(bank, replace(design, rule=Mine(cut=0)), 2))
 
 
 @pytest.mark.parametrize("command", ["crosscheck", "verify"])

@@ -20,7 +20,7 @@ from irtproof import (
     TunedSPRT,
 )
 from irtproof.precise.sequential import item_order, operating_characteristic, replay
-from irtproof.precise.sequential.statistics import points
+from irtproof.precise.sequential.rules import points
 from support import REFERENCE, reference
 
 PEER = reference("peers/catIrt_cct.json")

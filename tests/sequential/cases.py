@@ -3,12 +3,8 @@
 import numpy as np
 
 from irtproof import (
-    GLR,
-    ILR,
     SPRT,
     Bank,
-    Bayes,
-    ConfidenceInterval,
     Design,
     GradedItem,
     LogisticItem,
@@ -17,10 +13,11 @@ from irtproof import (
     PartialCreditItem,
     read_bank,
 )
+from irtproof_numeric.data import rules
 from irtproof_numeric.sequential.simulation import simulated_responses
 from support import REFERENCE
 
-RULES = (SPRT, GLR, ILR, ConfidenceInterval, Bayes)
+RULES = tuple(rules.RULES.values())
 BROAD = read_bank(REFERENCE / "bank_broad.csv")
 SHORT = read_bank(REFERENCE / "bank_short.csv")
 

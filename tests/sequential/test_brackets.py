@@ -11,8 +11,8 @@ from irtproof import GLR, ILR, Bank, Bayes, ConfidenceInterval, Design, Logistic
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
 from irtproof_numeric.sequential.replay import replay
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
+from irtproof_numeric.sequential.rules import procedure_of
 from irtproof_numeric.sequential.simulation import simulated_responses
-from irtproof_numeric.sequential.statistics import statistic_of
 from sequential.cases import BROAD, RULES, mixed_bank, patterns, thompson_design
 from support import banks
 
@@ -20,7 +20,8 @@ from support import banks
 def assert_brackets_hold(bank, rule, responses):
     count, steps = responses.shape
     tables = ResponseTables(bank, np.arange(steps), steps)
-    statistic, answers = statistic_of(rule, tables), (tables.first + responses).astype(np.uint32)
+    statistic = procedure_of(rule).statistic(rule, tables)
+    answers = (tables.first + responses).astype(np.uint32)
     room = np.empty((2, steps, len(rule.cuts), count))
     states = aligned(statistic.initial, count)
     low, high = statistic.extend(states, np.arange(count), answers.T.copy(), room)

@@ -11,10 +11,10 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import SPRT, Rule
-from irtproof_numeric.sequential.bounds import wald_bounds
 from irtproof_numeric.sequential.exact.neyman_pearson import BestTests, Pair, accuracy_ceiling
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.order import item_order
+from irtproof_numeric.sequential.procedure import wald_bounds
 
 # Sampling error alone puts a simulated rate outside its plausible range this seldom, on each side.
 CHANCE = 0.0005

@@ -1,10 +1,8 @@
 """From a rule and keyword options to a whole design."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
-from decimal import Decimal
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
@@ -21,45 +19,20 @@ from irtproof.routes import require_bank
 from irtproof_numeric import route
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design, fit_lengths
+from irtproof_numeric.data.design import OPTIONS, OWNERS, Design, fit_lengths, require_owner
+from irtproof_numeric.data.design import DesignKeywords as DesignKeywords
 from irtproof_numeric.data.errors import InputError, require_choice
-from irtproof_numeric.data.numbers import Number, NumberLike, as_number, as_numbers, show
+from irtproof_numeric.data.numbers import as_number, as_numbers, show
 from irtproof_numeric.data.population import Normal, Population
-from irtproof_numeric.data.rules import RULES, Bayes, ConfidenceInterval, Rule, TunedSPRT
+from irtproof_numeric.data.rules import RULES, Rule
 from irtproof_numeric.sequential.indifference import indifference_points
+from irtproof_numeric.sequential.rules import procedure_of
 
 Settled = TypeVar("Settled", Rule, Design)
 
-# Each option of a rule, and the names of the rules that have it.
-_OWNERS = {
-    field.name: [name for name, rule in RULES.items() if field.name in rule.__dataclass_fields__]
-    for rule in RULES.values()
-    for field in fields(rule)
-}
 # Ratios within 1e-10 of a bound are ties. A ratio that varies less than this would have so many
 # false ties that they show in its rates.
 LEAST_SPREAD = 1e-4
-
-
-class DesignKeywords(TypedDict, total=False):
-    """The fields of `Rule` and `Design`. None means that the option was left out."""
-
-    cut: NumberLike | Sequence[NumberLike] | None
-    delta: NumberLike | None
-    alpha: NumberLike | None
-    beta: NumberLike | None
-    confidence: NumberLike | None
-    theta_range: Sequence[NumberLike] | None
-    prior: Normal | None
-    min_items: int | None
-    max_items: int | None
-    forced: str | None
-    curtailment: NumberLike | None
-    selection: str | None
-    content: str | None
-    content_shares: Mapping[str, NumberLike] | None
-    randomesque: int | None
-    max_exposure: NumberLike | None
 
 
 def as_design(
@@ -76,9 +49,13 @@ def as_design(
     require_bank(bank)
     reporting = as_scale(scale)
     for name in options:
-        require_choice("a design option", name, DesignKeywords.__annotations__)
+        require_choice("a design option", name, OPTIONS)
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    of_rule = _on_theta(bank, reporting, {n: given.pop(n) for n in _OWNERS if n in given})
+    of_rule = {
+        name: _on_theta(bank, reporting, name, given.pop(name))
+        for name in OPTIONS
+        if name in given and name not in Design.__dataclass_fields__
+    }
     if isinstance(rule, Design):
         design = replace(_unchanged(rule, given), rule=_as_rule(rule.rule, of_rule))
     else:
@@ -101,70 +78,70 @@ def examinee_population(
     bank: Bank, design: Design, scale: ReportingScale, population: Population
 ) -> Population:
     """The population on θ. Where none was chosen, a tuned design has its own."""
-    rule = design.rule
-    if isinstance(rule, TunedSPRT) and rule.population and is_default(population):
-        return rule.population
+    if design.rule.tuned_for and is_default(population):
+        return design.rule.tuned_for
     return place_population(bank, scale, population)
 
 
 def design_conventions(design: Design, scale: ReportingScale) -> dict[str, object]:
     """Every choice in a design that its results depend on, for a result's `conventions`."""
-    rule = design.rule
-    cuts = tuple(map(scale.exact_score, rule.cuts))
+    rule, of_rule = design.rule, design.rule.conventions
+    if procedure_of(rule).is_log_ratio and design.forced != "estimate":
+        del of_rule["theta_range"]
     stated: dict[str, object] = {"rule": rule.name, **scale.conventions}
-    stated |= {"cut": cuts if len(cuts) > 1 else cuts[0], "delta": scale.exact_width(rule.delta)}
-    if rule.promises or not isinstance(rule, TunedSPRT):
-        stated |= {"alpha": rule.alpha, "beta": rule.beta}
-    if isinstance(rule, ConfidenceInterval):
-        stated["confidence"] = complement(rule.alpha, rule.beta)
-    if rule.name not in ("sprt", "tuned") or design.forced == "estimate":
-        stated["theta_range"] = rule.theta_range
-    if isinstance(rule, Bayes):
-        stated["prior"] = population_words(scale, rule.prior)
+    stated |= {name: _as_stated(scale, name, of_rule[name]) for name in OPTIONS if name in of_rule}
     stated |= {name: getattr(design, name) for name in ("min_items", "max_items", "forced")}
     stated |= {"ties": "pass", "selection": design.selection}
-    optional = {
-        "curtailment": design.curtailment,
-        "content": design.content,
-        "content_shares": [f"{area}={share}" for area, share in design.content_shares.items()],
-        "randomesque": design.randomesque if design.randomesque > 1 else None,
-        "max_exposure": design.max_exposure,
-    }
-    return stated | {name: value for name, value in optional.items() if value}
+    for name, value in vars(design).items():
+        if name in OPTIONS and value and value != OPTIONS[name].default:
+            stated[name] = _as_stated(scale, name, value)
+    return stated
 
 
-def complement(*rates: Number) -> Decimal:
-    """1 less these rates, as they print."""
-    return (1 - sum((Decimal(show(rate)) for rate in rates), Decimal(0))).normalize()
+def _as_stated(scale: ReportingScale, name: str, value: Any) -> object:
+    match OPTIONS[name].metadata["kind"]:
+        case "cuts" if isinstance(value, tuple):
+            return tuple(map(scale.exact_score, value))
+        case "cuts":
+            return scale.exact_score(value)
+        case "width":
+            return scale.exact_width(value)
+        case "prior":
+            return population_words(scale, value)
+        case "shares":
+            return [f"{area}={share}" for area, share in value.items()]
+    return value
 
 
-def _on_theta(bank: Bank, scale: ReportingScale, given: dict[str, Any]) -> dict[str, Any]:
-    placed = dict(given)
-    if "cut" in given:
-        placed["cut"] = cuts_on_theta(bank, scale, as_numbers("the cut", given["cut"]))
-    if "delta" in given:
-        placed["delta"] = scale.width_to_theta(as_number("delta", given["delta"]))
-    if "theta_range" in given:
-        ends = as_numbers("the θ range", given["theta_range"])
-        placed["theta_range"] = tuple(map(scale.to_theta, ends))
-    if "prior" in given:
-        if not isinstance(given["prior"], Normal):
-            raise InputError(f"the rule bayes takes a Normal prior; got {given['prior']}")
-        placed["prior"] = place_prior(bank, scale, given["prior"])
-    return placed
+def _on_theta(bank: Bank, scale: ReportingScale, name: str, value: Any) -> Any:
+    match OPTIONS[name].metadata["kind"]:
+        case "cuts":
+            return cuts_on_theta(bank, scale, as_numbers(f"the {name}", value))
+        case "width":
+            return scale.width_to_theta(as_number(name, value))
+        case "range":
+            return tuple(map(scale.to_theta, as_numbers("the θ range", value)))
+        case "prior" if isinstance(value, Normal):
+            return place_prior(bank, scale, value)
+        case "prior":
+            raise InputError(
+                f"the rule {', '.join(OWNERS[name])} takes a Normal prior; got {value}"
+            )
+    return value
 
 
 def _as_rule(rule: Rule | str, given: dict[str, Any]) -> Rule:
-    if not isinstance(rule, Rule):
+    if isinstance(rule, Rule):
+        procedure_of(rule)  # refuses an unknown type
+    else:
         require_choice("the rule", rule, tuple(RULES))
-    kind = type(rule) if isinstance(rule, Rule) else RULES[rule]
-    for name in given.keys() - kind.__dataclass_fields__.keys():
-        raise InputError(f"the {name} belongs to the rule {', '.join(_OWNERS[name])} alone")
+    for name in given:
+        require_owner(name, [rule.name if isinstance(rule, Rule) else rule])
     if not isinstance(rule, Rule):
         if "cut" not in given:
             raise InputError("give the cut on the θ scale, as in --cut -0.5")
-        return kind(**given)
-    if isinstance(rule, TunedSPRT) and not rule.promises and {"alpha", "beta"} <= given.keys():
+        return RULES[rule](**given)
+    if not (rule.rates_set_bounds or rule.promises) and {"alpha", "beta"} <= given.keys():
         # They set no bound, so they are only the rates that the user wants it judged by.
         rule = replace(rule, alpha=given["alpha"], beta=given["beta"])
     return _unchanged(rule, given)
@@ -190,7 +167,7 @@ def _unchanged(settled: Settled, given: dict[str, Any]) -> Settled:
     for name in given:
         has, wants = getattr(settled, name), getattr(asked, name)
         if plain(has) != plain(wants):
-            on_theta = " on θ" * (name in ("cut", "delta"))
+            on_theta = " on θ" * (OPTIONS[name].metadata["kind"] in ("cuts", "width"))
             raise InputError(
                 f"the design has {name} {_words(has)}{on_theta}, and an option says"
                 f" {_words(wants)}; leave the option out"

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from irtproof.auditing.attainable import is_within
 from irtproof.auditing.content import missed_targets
-from irtproof.auditing.designs import complement
 from irtproof.auditing.measuring import Simulation
 from irtproof.auditing.rates import CutRates, Rates
 from irtproof.placement import population_words
@@ -15,7 +14,7 @@ from irtproof.report.digits import fixed, percent, significant
 from irtproof.reporting_scale import ReportingScale
 from irtproof.scales.fixed_test import certainty_words
 from irtproof_numeric.data.numbers import Number, show
-from irtproof_numeric.data.rules import SPRT, Bayes, ConfidenceInterval, Rule, TunedSPRT
+from irtproof_numeric.data.rules import SPRT, Bayes, ConfidenceInterval, Rule, TunedSPRT, complement
 from irtproof_numeric.sequential.exact.neyman_pearson import SMALLEST_RATE
 
 if TYPE_CHECKING:

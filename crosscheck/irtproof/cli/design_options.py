@@ -1,6 +1,10 @@
 """Options that describe a classification test."""
 
-from dataclasses import dataclass
+import ast
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, make_dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,51 +12,60 @@ from cyclopts import Parameter
 
 import irtproof
 from irtproof.cli.options import Numeral, Numerals, pairs
+from irtproof_numeric.data import design, rules
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import OPTIONS, Design
+from irtproof_numeric.data.options import MOMENTS
+
+_TYPES: dict[str, Any] = {
+    "number": Numeral,
+    "width": Numeral,
+    "cuts": Numerals,
+    "range": Annotated[tuple[str, str], Parameter(allow_leading_hyphen=True, metavar="LOW HIGH")],
+    "count": int,
+    "choice": str,
+    "column": Annotated[str, Parameter(metavar="COLUMN")],
+    "shares": Annotated[tuple[str, ...], Parameter(name="--content-share", metavar="AREA=SHARE")],
+}
+# Python keeps no docstrings of fields, so they are read from the source, as Cyclopts does.
+_HELP = {
+    ast.unparse(field.target): ast.literal_eval(after.value)
+    for module in (rules, design)
+    for owner in ast.parse(inspect.getsource(module)).body
+    if isinstance(owner, ast.ClassDef)
+    for field, after in pairwise(owner.body)
+    if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr)
+}
+
+
+def _flags() -> Iterator[tuple[str, Any, str]]:
+    """The name, type and help text of each."""
+    default, *others, last = rules.RULES
+    yield "rule", str, f"The stopping rule: {default} (the default), {', '.join(others)} or {last}."
+    for name, option in OPTIONS.items():
+        kind, text = option.metadata["kind"], _HELP[name]
+        if kind == "prior":
+            yield (
+                f"{name}_mean",
+                Numeral,
+                f"The mean of {text[0].lower()}{text[1:-1]}; 0 if left out.",
+            )
+            yield f"{name}_sd", Numeral, "Its standard deviation; 1 if left out."
+        else:
+            yield name, _TYPES[kind], text
+
+
+_Flags: Any = make_dataclass(
+    "_Flags",
+    [(name, Annotated[kind | None, Parameter(help=text)], None) for name, kind, text in _flags()],
+    frozen=True,
+    kw_only=True,
+)
 
 
 @Parameter(name="*", group="Test design")
 @dataclass(frozen=True, kw_only=True)
-class DesignOptions:
-    cut: Numerals = ()
-    """The cut, on θ or on --scale. Repeat it for more than two categories."""
-    rule: str | None = None
-    """The stopping rule: sprt (the default), glr, ilr, ci or bayes."""
-    delta: Numeral | None = None
-    """Half the width of the indifference region; 0.2 on θ if left out."""
-    alpha: Numeral | None = None
-    """The nominal false-pass rate at cut − delta; 0.05 if left out."""
-    beta: Numeral | None = None
-    """The nominal false-fail rate at cut + delta; 0.05 if left out."""
-    confidence: Numeral | None = None
-    """The ci rule's two-sided level, in place of --alpha and --beta; 0.9 if left out."""
-    min_items: int | None = None
-    """The least length; a tenth of the greatest if left out."""
-    max_items: int | None = None
-    """The greatest length; if left out, 200 or the whole bank."""
-    theta_range: Annotated[
-        tuple[str, str] | None, Parameter(allow_leading_hyphen=True, metavar="LOW HIGH")
-    ] = None
-    """Where suprema, integrals and estimates are taken; -6 6 if left out."""
-    forced: str | None = None
-    """The decision at the greatest length: midpoint (the default), sign or estimate (ci's)."""
-    curtailment: Numeral | None = None
-    """Also stop when the final decision has this probability; 1 means when it is certain."""
-    selection: str | None = None
-    """How items are chosen: cut (the default), kl, order, estimate, nearest-cut or random."""
-    content: Annotated[str | None, Parameter(metavar="COLUMN")] = None
-    """Balance the areas in this column of the bank."""
-    content_share: Annotated[tuple[str, ...], Parameter(metavar="AREA=SHARE")] = ()
-    """An area's share of the test; its share of the bank if none is given."""
-    randomesque: int | None = None
-    """Draw each item from this many of the best."""
-    max_exposure: Numeral | None = None
-    """Sympson-Hetter control: the greatest share of examinees who see any one item."""
-    prior_mean: Numeral | None = None
-    """The mean of the bayes rule's normal prior; 0 if left out."""
-    prior_sd: Numeral | None = None
-    """Its standard deviation; 1 if left out."""
+class DesignOptions(_Flags):  # type: ignore[misc]
     design: Annotated[Path | None, Parameter(metavar="FILE")] = None
     """A design saved by tune, in place of the options above."""
 
@@ -76,25 +89,17 @@ class DesignOptions:
                 f"the design has rule {saved.rule.name}, and an option says {rule};"
                 " leave the option out"
             )
-        prior = {name: x for name, x in (("mean", self.prior_mean), ("sd", self.prior_sd)) if x}
-        return saved or rule or "sprt", dict(  # noqa: C408
-            cut=self.cut or None,
-            delta=self.delta,
-            alpha=self.alpha,
-            beta=self.beta,
-            confidence=self.confidence,
-            theta_range=self.theta_range,
-            prior=irtproof.Normal(**prior) if prior else None,  # type: ignore[arg-type]
-            min_items=self.min_items,
-            max_items=self.max_items,
-            forced=self.forced and self.forced.lower(),
-            curtailment=self.curtailment,
-            selection=self.selection and self.selection.lower(),
-            content=self.content,
-            content_shares=pairs("--content-share", self.content_share) or None,
-            randomesque=self.randomesque,
-            max_exposure=self.max_exposure,
-        )
+        return saved or rule or "sprt", {name: self._keyword(name) for name in OPTIONS}
+
+    def _keyword(self, name: str) -> Any:
+        kind = OPTIONS[name].metadata["kind"]
+        if kind == "prior":
+            moments = {moment: x for moment in MOMENTS if (x := getattr(self, f"{name}_{moment}"))}
+            return irtproof.Normal(**moments) if moments else None
+        value = getattr(self, name)
+        if value and kind == "shares":
+            return pairs("--content-share", value)
+        return value.lower() if value and kind == "choice" else value
 
 
 USUAL_DESIGN = DesignOptions()

@@ -8,7 +8,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem, PartialCreditItem
 from irtproof_numeric.data.population import Density
-from irtproof_numeric.data.rules import GLR, ILR, SPRT, Bayes, ConfidenceInterval
+from irtproof_numeric.data.rules import RULES, SPRT
 
 ORDINARY_THETA = (-4.0, -2.5, -1.0, -0.3, 0.0, 0.4, 1.25, 2.5, 4.0)
 EXTREME_THETA = (-37.0, -12.0, -1e-9, 0.5, 3.0, 20.0, 40.0)
@@ -66,7 +66,8 @@ TINY_SPRTS = (
 RULE_DESIGNS = (
     *(
         Design(rule=rule(**_RATES), min_items=2, max_items=5)
-        for rule in (GLR, ILR, ConfidenceInterval, Bayes)
+        for rule in RULES.values()
+        if rule is not SPRT
     ),
     Design(rule=SPRT(**_RATES), min_items=1, max_items=6, curtailment=0.8, selection="kl"),
     Design(rule=SPRT(**_TWO_CUTS), min_items=1, max_items=6, forced="estimate"),

@@ -29,12 +29,12 @@ class Margin:
 
 
 def marginal_means(
-    levels: Mapping[str, Sequence[Any]], cells: Sequence[Cell], found: Sequence[Measures]
+    levels: Mapping[str, Sequence[Any]], cells: Sequence[Cell], results: Sequence[Measures]
 ) -> list[Margin]:
     margins = []
-    for name in dict.fromkeys(name for measures in found for name in measures):
+    for name in dict.fromkeys(name for measures in results for name in measures):
         measured = [
-            (cell, one[name]) for cell, one in zip(cells, found, strict=True) if name in one
+            (cell, row[name]) for cell, row in zip(cells, results, strict=True) if name in row
         ]
         for factor, options in levels.items():
             first = _at_level(measured, factor, options[0])

@@ -13,14 +13,20 @@ from irtproof.placement import place_population
 from irtproof.reporting_scale import as_scale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import OPTIONS, OWNERS, Design, require_owner
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import as_probability, show
+from irtproof_numeric.data.options import MOMENTS
 from irtproof_numeric.data.population import Normal, Population
 
 BATCHES = 20
 MOST_CELLS = 20_000
-_MOMENTS = ("mean", "sd")
+# A study's name for each design option, and the option that it sets.
+SETTINGS = {
+    name + suffix: name
+    for name, option in OPTIONS.items()
+    for suffix in (("_mean", "_sd") if option.metadata["kind"] == "prior" else ("",))
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,10 +77,8 @@ class Plan:
                 raise InputError(f"the factor {name} needs levels, each of them once")
         named = {*self.fixed, *self.factors}
         rules = self.factors.get("rule", [self.fixed.get("rule")])
-        if named & {"prior_mean", "prior_sd"} and "bayes" not in rules:
-            raise InputError("a prior belongs to the rule bayes alone")
-        if "confidence" in named and "ci" not in rules:
-            raise InputError("the confidence belongs to the rule ci alone")
+        for name in sorted(named & SETTINGS.keys()):
+            require_owner(SETTINGS[name], rules)
         if "nominal" in named and named & {"alpha", "beta"}:
             raise InputError("nominal sets alpha and beta; give it or them, not both")
         if "scale" in self.factors:
@@ -100,7 +104,7 @@ class Plan:
         for name, options in self.levels.items():
             for level in options:
                 if not any(cell.levels[name] == level for cell in cells):
-                    reason = next(one.reason for one in impossible if one.levels[name] == level)
+                    reason = next(out.reason for out in impossible if out.levels[name] == level)
                     raise InputError(f"no cell can have {name} = {label(level)}: {reason}")
         return cells, impossible
 
@@ -108,16 +112,17 @@ class Plan:
         options = {**self.fixed, **levels}
         bank = self.banks[options.pop("bank")]
         scale = as_scale(options.pop("scale", None))
-        population = Normal(**{name: options.pop(name) for name in _MOMENTS if name in options})
+        population = Normal(**{name: options.pop(name) for name in MOMENTS if name in options})
         if "nominal" in options:
             nominal = as_probability("nominal", options.pop("nominal"))
             options["alpha"] = options["beta"] = (1 - Fraction(nominal)) / 2
         rule = options.pop("rule", "sprt")
-        prior = {name: options.pop(key) for name in _MOMENTS if (key := f"prior_{name}") in options}
-        if rule == "bayes":
-            options["prior"] = Normal(**prior)
-        if rule != "ci":
-            options.pop("confidence", None)
+        for name, owners in OWNERS.items():
+            moments = {m: options.pop(key) for m in MOMENTS if (key := f"{name}_{m}") in options}
+            if rule not in owners:
+                options.pop(name, None)
+            elif OPTIONS[name].metadata["kind"] == "prior":
+                options[name] = Normal(**moments)
         if options.get("content") is None and "content" in levels:
             options.pop("content_shares", None)
         design = as_design(bank, rule, scale, **options)

@@ -53,7 +53,7 @@ class Study(Result):
         earlier = f" {self.resumed:,} were finished earlier." if self.resumed else ""
         written = f" Wrote {' and '.join(map(str, self._files))}." if self._files else ""
         yield Verdict(f"{len(self.cells):,} cells, all simulated on the same examinees.{earlier}")
-        for reason, count in Counter(one.reason for one in self.impossible).items():
+        for reason, count in Counter(out.reason for out in self.impossible).items():
             yield Text(f"{count:,} combinations are left out: {reason}.")
         if self.impossible:
             yield Text("So levels average over different cells: compare their paired differences.")
@@ -77,17 +77,19 @@ class Study(Result):
         write_csv(
             path,
             [field.name for field in fields(Margin)],
-            ((one.factor, _cell(one.level), *astuple(one)[2:]) for one in self.margins),
+            ((margin.factor, _cell(margin.level), *astuple(margin)[2:]) for margin in self.margins),
         )
 
     def _margin_table(self, factors: list[str]) -> Table:
-        measures = [name for name in _PLACES if any(one.measure == name for one in self.margins)]
+        measures = [
+            name for name in _PLACES if any(margin.measure == name for margin in self.margins)
+        ]
         rows: dict[tuple[str, str], dict[str, str]] = {}
-        for one in self.margins:
-            if one.factor in factors and one.measure in measures:
-                places = _PLACES[one.measure]
-                text = f"{one.mean:.{places}f} ({one.standard_error:.{places}f})"
-                rows.setdefault((one.factor, label(one.level)), {})[one.measure] = text
+        for margin in self.margins:
+            if margin.factor in factors and margin.measure in measures:
+                places = _PLACES[margin.measure]
+                text = f"{margin.mean:.{places}f} ({margin.standard_error:.{places}f})"
+                rows.setdefault((margin.factor, label(margin.level)), {})[margin.measure] = text
         return Table(
             ["factor", "level", *(name.replace("_", " ") for name in measures)],
             [[*key, *(row.get(name, "") for name in measures)] for key, row in rows.items()],
@@ -135,9 +137,9 @@ def run_plan(
     files: tuple[Path, ...] = (),
 ) -> Study:
     cells, impossible = plan.cells()
-    found, resumed = run_cells(cells, plan.sampling, checkpoint=checkpoint, scheduler=scheduler)
+    results, resumed = run_cells(cells, plan.sampling, checkpoint=checkpoint, scheduler=scheduler)
     rows = []
-    for cell, measures in zip(cells, found, strict=True):
+    for cell, measures in zip(cells, results, strict=True):
         row = dict(cell.levels)
         for name, measure in measures.items():
             row |= {name: measure.value, f"{name}_standard_error": measure.standard_error}
@@ -146,7 +148,7 @@ def run_plan(
         factors=plan.levels,
         banks=plan.banks,
         cells=tuple(rows),
-        margins=tuple(marginal_means(plan.levels, cells, found)),
+        margins=tuple(marginal_means(plan.levels, cells, results)),
         impossible=tuple(impossible),
         resumed=resumed,
         missed_content=_missed_content(cells),

@@ -6,27 +6,29 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from irtproof.auditing.designs import DesignKeywords
 from irtproof.files.reading import read_bank
 from irtproof.files.sources import read_sheets
-from irtproof.studies.plan import Plan, Sampling
+from irtproof.studies.plan import SETTINGS, Plan, Sampling
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.design import OPTIONS
 from irtproof_numeric.data.errors import InputError
 
 FORMAT_VERSION = 1
 
 _SAMPLING = ("examinees", "per_point", "seed")
-_SETTINGS = (
-    "rule",
-    *(name for name in DesignKeywords.__annotations__ if name != "prior"),
-    *("nominal", "prior_mean", "prior_sd", "mean", "sd", "scale"),
-)
-_CHOICES = ("rule", "forced", "selection")
-_OPTIONAL = ("curtailment", "content", "max_exposure")
+_SETTINGS = ("rule", *SETTINGS, "nominal", "mean", "sd", "scale")
+
+
+def _options(kind: str) -> list[str]:
+    return [name for name, option in OPTIONS.items() if option.metadata["kind"] == kind]
+
+
+_CHOICES = ("rule", *_options("choice"))
+_OPTIONAL = {name for name, option in OPTIONS.items() if option.default is None} - {*_CHOICES}
 # Numbers are checked by the types that they go into.
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
-    **dict.fromkeys((*_CHOICES, "content", "file", "model"), (str, "text in quotes")),
-    **dict.fromkeys(("content_shares", "where", "columns"), (dict, "a table, as in { a = 1 }")),
+    **dict.fromkeys((*_CHOICES, *_options("column"), "file", "model"), (str, "text in quotes")),
+    **dict.fromkeys((*_options("shares"), "where", "columns"), (dict, "a table, as in { a = 1 }")),
     **dict.fromkeys(("items", "reverse"), ((str, list), "a list of ids")),
 }
 
@@ -70,15 +72,15 @@ def _table(place: str, table: Any, known: Collection[str]) -> dict[str, Any]:
     if not isinstance(table, Mapping):
         raise InputError(f"{place} must be a table")
     names = {name.lower(): name for name in known}
-    found = {}
+    settings = {}
     for key, value in table.items():
         name = names.get(key.lower().replace("-", "_"))
         if name is None:
             raise InputError(f"{place} has no setting {key}; it has {', '.join(known)}")
-        if name in found:
+        if name in settings:
             raise InputError(f"{place} gives {name} twice")
-        found[name] = value
-    return found
+        settings[name] = value
+    return settings
 
 
 def _setting(name: str, value: Any) -> Any:

@@ -1,17 +1,48 @@
 """A classification test in full: its rule, its length and how it chooses items."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError, require_choice
-from irtproof_numeric.data.numbers import Number, as_number, as_probability, show
-from irtproof_numeric.data.rules import Rule, TunedSPRT
+from irtproof_numeric.data.numbers import Number, NumberLike, as_number, as_probability, show
+from irtproof_numeric.data.options import ONLY_STOPS, option
+from irtproof_numeric.data.rules import RULES, Rule, RuleKeywords
 
 Forced: TypeAlias = Literal["midpoint", "sign", "estimate"]
-Selection: TypeAlias = Literal["cut", "kl", "order", "estimate", "nearest-cut", "random"]
+
+
+class Selection(NamedTuple):
+    """A way to choose items. Each route has a table of the merit that it ranks them by."""
+
+    needs_estimate: bool = False
+    is_random: bool = False
+
+
+SELECTIONS = {
+    "cut": Selection(),
+    "kl": Selection(),
+    "order": Selection(),
+    "estimate": Selection(needs_estimate=True),
+    "nearest-cut": Selection(needs_estimate=True),
+    "random": Selection(is_random=True),
+}
+
+
+class DesignKeywords(RuleKeywords, total=False):
+    """The options of `Rule` and `Design`. None means that the option was left out."""
+
+    min_items: int | None
+    max_items: int | None
+    forced: str | None
+    curtailment: NumberLike | None
+    selection: str | None
+    content: str | None
+    content_shares: Mapping[str, NumberLike] | None
+    randomesque: int | None
+    max_exposure: NumberLike | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,15 +72,26 @@ class Design:
     """
 
     rule: Rule
-    min_items: int
-    max_items: int
-    forced: Forced | None = None
-    curtailment: Number | None = None
-    selection: Selection = "cut"
-    content: str | None = None
-    content_shares: Mapping[str, Number] = field(default_factory=dict, hash=False)
-    randomesque: int = 1
-    max_exposure: Number | None = None
+    min_items: int = field(metadata=option("count") | ONLY_STOPS)
+    """The least length; a tenth of the greatest if left out."""
+    max_items: int = field(metadata=option("count"))
+    """The greatest length; if left out, 200 or the whole bank."""
+    forced: Forced | None = field(default=None, metadata=option("choice") | ONLY_STOPS)
+    """The decision at the greatest length: midpoint (the default), sign or estimate (ci's)."""
+    curtailment: Number | None = field(default=None, metadata=option("number") | ONLY_STOPS)
+    """Also stop when the final decision has this probability; 1 means when it is certain."""
+    selection: str = field(default="cut", metadata=option("choice"))
+    """How items are chosen: cut (the default), kl, order, estimate, nearest-cut or random."""
+    content: str | None = field(default=None, metadata=option("column"))
+    """Balance the areas in this column of the bank."""
+    content_shares: Mapping[str, Number] = field(
+        default_factory=dict, hash=False, metadata=option("shares")
+    )
+    """An area's share of the test; its share of the bank if none is given."""
+    randomesque: int = field(default=1, metadata=option("count"))
+    """Draw each item from this many of the best."""
+    max_exposure: Number | None = field(default=None, metadata=option("number"))
+    """Sympson-Hetter control: the greatest share of examinees who see any one item."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.rule, Rule):
@@ -60,9 +102,8 @@ class Design:
         if self.forced is None:
             object.__setattr__(self, "forced", self.rule.default_forcing)
         require_choice("forced", self.forced, get_args(Forced))
-        require_choice("selection", self.selection, get_args(Selection))
-        if isinstance(self.rule, TunedSPRT) and len(self.rule.upper) != self.max_items:
-            raise InputError(f"the bounds are for {len(self.rule.upper)} items at most")
+        require_choice("selection", self.selection, tuple(SELECTIONS))
+        self.rule.require_length(self.max_items)
         if self.selection == "kl" and self.rule.delta == 0:
             raise InputError("Kullback-Leibler selection compares θ₁ with θ₂; give delta above 0")
         if self.content_shares and self.content is None:
@@ -86,9 +127,9 @@ class Design:
     @property
     def why_order_varies(self) -> str | None:
         """Why examinees get different items, or None when all get them in one fixed order."""
-        if self.selection in ("estimate", "nearest-cut"):
+        if SELECTIONS[self.selection].needs_estimate:
             return "items are chosen by each examinee's responses"
-        if self.selection == "random":
+        if SELECTIONS[self.selection].is_random:
             return "items are chosen at random"
         if self.randomesque > 1 or self.max_exposure is not None:
             return "exposure control draws items at random"
@@ -109,6 +150,29 @@ class Design:
             raise InputError(f"max_items is {self.max_items}, but the bank has {len(bank)} items")
         if self.content is not None:
             bank.areas(self.content)
+
+
+_FIELDS = {
+    each.name: each
+    for owner in (*RULES.values(), Design)
+    for each in fields(owner)
+    if "kind" in each.metadata
+}
+OPTIONS = {
+    name: _FIELDS[name] for name in sorted(_FIELDS, key=[*DesignKeywords.__annotations__].index)
+}
+# The options that only some rules have, and the names of those rules.
+OWNERS = {
+    option: [name for name, rule in RULES.items() if option in rule.__dataclass_fields__]
+    for option in OPTIONS
+    if option not in Rule.__dataclass_fields__ | Design.__dataclass_fields__
+}
+
+
+def require_owner(option: str, rules: Collection[object]) -> None:
+    """Refuse an option that none of the rules with these names has."""
+    if option in OWNERS and not any(rule in OWNERS[option] for rule in rules):
+        raise InputError(f"the {option} belongs to the rule {', '.join(OWNERS[option])} alone")
 
 
 def fit_lengths(bank: Bank, min_items: int | None, max_items: int | None) -> tuple[int, int]:

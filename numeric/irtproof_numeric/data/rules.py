@@ -5,11 +5,12 @@ upper bound, and otherwise "below" when it is ≤ the lower. ℓ is the log-like
 so far, θ₁ = cut − δ and θ₂ = cut + δ. Wald's bounds are log(β/(1 − α)) and log((1 − β)/α).
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
-from typing import ClassVar
+from typing import ClassVar, TypedDict
 
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
@@ -18,14 +19,28 @@ from irtproof_numeric.data.numbers import (
     DefaultDecimal,
     DefaultInt,
     Number,
+    NumberLike,
     as_number,
     as_numbers,
     as_probability,
     show,
 )
+from irtproof_numeric.data.options import ONLY_STOPS, option
 from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
 
 THETA_RANGE: tuple[Number, Number] = (DefaultInt(-6), DefaultInt(6))
+
+
+class RuleKeywords(TypedDict, total=False):
+    """The options of all rules, in the order that they are shown. Editors read this."""
+
+    cut: NumberLike | Sequence[NumberLike] | None
+    delta: NumberLike | None
+    alpha: NumberLike | None
+    beta: NumberLike | None
+    confidence: NumberLike | None
+    theta_range: Sequence[NumberLike] | None
+    prior: Normal | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,12 +56,21 @@ class Rule:
     default_forcing: ClassVar[str] = "midpoint"
     # Whether, on the same items, a higher response never lowers the statistic.
     is_monotone: ClassVar[bool] = True
+    rates_set_bounds: ClassVar[bool] = True
+    level_caveat: ClassVar[str] = (
+        "takes no account of looking after every item, nor of forced decisions"
+    )
 
-    cut: Number | tuple[Number, ...]
-    delta: Number = DefaultDecimal("0.2")
-    alpha: Number = DefaultDecimal("0.05")
-    beta: Number = DefaultDecimal("0.05")
-    theta_range: tuple[Number, Number] = THETA_RANGE
+    cut: Number | tuple[Number, ...] = field(metadata=option("cuts"))
+    """The cut, on θ or on --scale. Repeat it for more than two categories."""
+    delta: Number = field(default=DefaultDecimal("0.2"), metadata=option("width"))
+    """Half the width of the indifference region; 0.2 on θ if left out."""
+    alpha: Number = field(default=DefaultDecimal("0.05"), metadata=option("number") | ONLY_STOPS)
+    """The nominal false-pass rate at cut − delta; 0.05 if left out."""
+    beta: Number = field(default=DefaultDecimal("0.05"), metadata=option("number") | ONLY_STOPS)
+    """The nominal false-fail rate at cut + delta; 0.05 if left out."""
+    theta_range: tuple[Number, Number] = field(default=THETA_RANGE, metadata=option("range"))
+    """Where suprema, integrals and estimates are taken; -6 6 if left out."""
 
     def __post_init__(self) -> None:
         cuts = as_numbers("the cut", self.cut)
@@ -82,6 +106,35 @@ class Rule:
     @property
     def cuts(self) -> tuple[Number, ...]:
         return self.cut if isinstance(self.cut, tuple) else (self.cut,)
+
+    @property
+    def conventions(self) -> dict[str, object]:
+        """The parameters, as a result states them."""
+        unused = () if self.rates_set_bounds or self.promises else ("alpha", "beta")
+        return {name: value for name, value in vars(self).items() if name not in unused}
+
+    @property
+    def stopping_level(self) -> str:
+        """What α and β mean, for the rules in which they are no error rates."""
+        return ""
+
+    @property
+    def why_no_promise(self) -> str:
+        if not self.rates_set_bounds:
+            return "These bounds promise no rates. To judge them by yours, give --alpha and --beta."
+        if self.delta == 0:
+            return "With delta 0, α and β set the bounds but promise no rates."
+        return (
+            f"The rule's level {self.level_caveat}. To judge the test by its error rates at"
+            " cut ± δ, give --delta, with the level as --alpha and --beta."
+        )
+
+    @property
+    def tuned_for(self) -> Population | None:
+        return None
+
+    def require_length(self, max_items: int) -> None:
+        """Refuse a length that the rule has no bounds for."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +172,8 @@ class ConfidenceInterval(Rule):
     name = "ci"
     default_forcing = "estimate"
     is_monotone = False
-    confidence: Number | None = None
+    confidence: Number | None = field(default=None, metadata=option("number") | ONLY_STOPS)
+    """The ci rule's two-sided level, in place of --alpha and --beta; 0.9 if left out."""
 
     def __post_init__(self) -> None:
         if self.confidence is not None:
@@ -135,6 +189,17 @@ class ConfidenceInterval(Rule):
     def promises(self) -> bool:
         return super().promises and self.confidence is None and not isinstance(self.delta, Default)
 
+    @property
+    def conventions(self) -> dict[str, object]:
+        return super().conventions | {"confidence": complement(self.alpha, self.beta)}
+
+    @property
+    def stopping_level(self) -> str:
+        to_pass, to_fail = _level(self.alpha), _level(self.beta)
+        tails = f" (one-sided, {to_pass} to pass and {to_fail} to fail)" * (to_pass != to_fail)
+        level = _level(self.alpha, self.beta)
+        return f"It stops when the {level} confidence interval{tails} excludes the cut."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Bayes(Rule):
@@ -145,11 +210,21 @@ class Bayes(Rule):
     """
 
     name = "bayes"
-    prior: Normal = STANDARD_NORMAL
+    level_caveat = (
+        "limits the errors made at a bound, if the prior is right, and not the forced ones"
+    )
+    prior: Normal = field(default=STANDARD_NORMAL, metadata=option("prior"))
+    """The bayes rule's normal prior."""
 
     @property
     def promises(self) -> bool:
         return super().promises and not isinstance(self.delta, Default)
+
+    @property
+    def stopping_level(self) -> str:
+        to_pass, to_fail = _level(self.alpha), _level(self.beta)
+        level = to_pass if to_pass == to_fail else f"{to_pass} (to pass) or {to_fail} (to fail)"
+        return f"It stops when one side of the cut has a posterior probability of {level}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,13 +237,22 @@ class TunedSPRT(Rule):
 
     name = "tuned"
     needs_delta = True
-    lower: tuple[float, ...]
-    upper: tuple[float, ...]
-    population: Population | None = None
+    rates_set_bounds = False
+    lower: tuple[float, ...] = field(metadata=ONLY_STOPS)
+    upper: tuple[float, ...] = field(metadata=ONLY_STOPS)
+    population: Population | None = field(default=None, metadata=ONLY_STOPS)
 
     @property
     def promises(self) -> bool:
         return not (isinstance(self.alpha, Default) and isinstance(self.beta, Default))
+
+    @property
+    def tuned_for(self) -> Population | None:
+        return self.population
+
+    def require_length(self, max_items: int) -> None:
+        if len(self.upper) != max_items:
+            raise InputError(f"the bounds are for {len(self.upper)} items at most")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -186,3 +270,12 @@ class TunedSPRT(Rule):
 RULES: dict[str, type[Rule]] = {
     rule.name: rule for rule in (SPRT, GLR, ILR, ConfidenceInterval, Bayes)
 }
+
+
+def complement(*rates: Number) -> Decimal:
+    """1 less these rates, as they print."""
+    return (1 - sum((Decimal(show(rate)) for rate in rates), Decimal(0))).normalize()
+
+
+def _level(*rates: Number) -> str:
+    return f"{complement(*rates).scaleb(2):f}%"

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.data.rules import ConfidenceInterval
 from irtproof_numeric.sequential.bounds import TIE
 from irtproof_numeric.sequential.curtailment import curtailment_bounds
 from irtproof_numeric.sequential.engine import LONGEST_SPAN, Engine
@@ -154,15 +153,15 @@ class Administration:
             if (unclear := (surely != maybe).any(axis=1)).any():
                 self._narrow(span, step[unclear], at[unclear])
             leans_above = span.low[step, :, at] >= threshold - TIE
-        if by_estimate or isinstance(engine.rule, ConfidenceInterval):
+        if by_estimate or engine.procedure.forced_by_estimate:
             ends = np.array(engine.rule.theta_range, float)
             estimate, _ = engine.tables.maxima(self._patterns(span, step, at), *ends)
             is_above = estimate[:, None] >= np.array(engine.rule.cuts, float) - TIE
-            # The interval's statistic has the estimate's sign, even where it is too small to tell.
-            if by_estimate or threshold == 0:
+            if by_estimate:
                 leans_above = is_above
-            else:
-                leans_above = np.where(np.isin(estimate, ends)[:, None], is_above, leans_above)
+            elif overrules := engine.procedure.forced_by_estimate:
+                overruled = overrules(engine.rule, estimate, threshold)
+                leans_above[overruled] = is_above[overruled]
         above = span.low[step, :, at] >= upper[span.taken + step, None] - TIE
         below = span.high[step, :, at] <= lower[span.taken + step, None] + TIE
         categories = (above | (leans_above & ~below)).sum(axis=1)

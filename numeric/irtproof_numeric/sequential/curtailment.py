@@ -5,10 +5,10 @@ import numpy as np
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.data.rules import TunedSPRT
-from irtproof_numeric.sequential.bounds import normal_quantile, stopping_bounds, wald_bounds
 from irtproof_numeric.sequential.indifference import indifference_points
+from irtproof_numeric.sequential.procedure import normal_quantile
 from irtproof_numeric.sequential.response_tables import ResponseTables
+from irtproof_numeric.sequential.rules import procedure_of
 
 
 def curtailment_bounds(bank: Bank, design: Design, items: Integers) -> tuple[Floats, Floats]:
@@ -37,7 +37,8 @@ def curtailment_bounds(bank: Bank, design: Design, items: Integers) -> tuple[Flo
         deviations = steps - mean[np.searchsorted(positions, tables.items)]
         return remaining(mean) + z * np.sqrt(remaining(np.add.reduceat(p * deviations**2, starts)))
 
-    target = _target(design)
+    bounds = procedure_of(design.rule).curtailing_bounds(design.rule)
+    target = sum(bounds) / 2 if design.forced == "midpoint" else 0.0
     fail_below = target - remaining(np.maximum.reduceat(steps, starts))
     pass_from = target - remaining(np.minimum.reduceat(steps, starts))
     if design.curtailment < 1:
@@ -48,10 +49,3 @@ def curtailment_bounds(bank: Bank, design: Design, items: Integers) -> tuple[Flo
     idle = remaining(np.ones(len(positions))) == 0
     idle[: design.min_items - 1] = True
     return np.where(idle, -np.inf, fail_below), np.where(idle, np.inf, pass_from)
-
-
-def _target(design: Design) -> float:
-    """The final log ratio at which the examinee is taken to pass."""
-    if design.forced != "midpoint" or isinstance(design.rule, TunedSPRT):
-        return stopping_bounds(design).threshold
-    return sum(wald_bounds(design.rule)) / 2

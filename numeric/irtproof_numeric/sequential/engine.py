@@ -6,7 +6,7 @@ import numpy as np
 
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import SELECTIONS, Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.sequential.bounds import stopping_bounds
 from irtproof_numeric.sequential.examinees import Examinees
@@ -14,9 +14,9 @@ from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.provisional import PosteriorMode
 from irtproof_numeric.sequential.ranking import rank_items
 from irtproof_numeric.sequential.response_tables import ResponseTables
+from irtproof_numeric.sequential.rules import procedure_of
+from irtproof_numeric.sequential.rules.sprt import LogRatio
 from irtproof_numeric.sequential.selection import OwnOrder, Selector, SharedOrder
-from irtproof_numeric.sequential.statistics import statistic_of
-from irtproof_numeric.sequential.statistics.ratio import LogRatio
 
 LONGEST_SPAN = 48
 _SHORTEST_SPAN = 8
@@ -40,6 +40,7 @@ class Engine:
     ) -> None:
         self.designs, design = designs, designs[0]
         self.rule, self.max_items = design.rule, design.max_items
+        self.procedure = procedure_of(self.rule)
         if design.max_exposure is None:
             admission = np.ones(len(bank))
         elif admission is None:
@@ -52,11 +53,11 @@ class Engine:
             positions = item_order(bank, design)
             self._shared = SharedOrder(positions)
         self.tables = ResponseTables(bank, positions, self.max_items)
-        self.statistic = statistic_of(self.rule, self.tables)
+        self.statistic = self.procedure.statistic(self.rule, self.tables)
         self.bounds = [stopping_bounds(each) for each in designs]
         curtailed = any(each.curtailment for each in designs)
         self.curtailing_ratio = LogRatio(self.rule, self.tables) if curtailed else None
-        adaptive = design.selection in ("estimate", "nearest-cut")
+        adaptive = SELECTIONS[design.selection].needs_estimate
         self._estimator = PosteriorMode(self.rule, self.tables) if adaptive else None
 
     @property

@@ -1,6 +1,6 @@
 """The order in which a design prefers items, within each content area."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from irtproof_numeric.data.bank import Bank, label_key
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, as_number
+from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.provisional import estimate_grid
 
@@ -33,7 +34,7 @@ class Ranking(NamedTuple):
 
 def rank_items(bank: Bank, design: Design) -> Ranking:
     design.require_fit(bank)
-    merit, order_at = _merit(bank, design)
+    merit, order_at = MERITS[design.selection](bank, design.rule)
     areas, shares = content_areas(bank, design)
     orders = np.hstack([members[_best_first(merit[:, members])] for members in areas])
     edges = np.cumsum([0, *map(len, areas)])
@@ -87,23 +88,35 @@ def _by_area(design: Design, areas: Collection[str]) -> dict[str, Number]:
     return {labels[key]: design.content_shares[name] for key, name in names.items()}
 
 
-def _merit(bank: Bank, design: Design) -> tuple[Floats, Integers]:
-    """What selection maximises, as [order, item], and the order that each estimate calls for."""
-    cuts = np.array(design.rule.cuts, float)
-    if design.selection == "estimate":
-        grid = estimate_grid(design.rule)
-        return information(bank, grid), np.arange(len(grid))
-    if design.selection == "nearest-cut":
-        halfway = (cuts[:-1] + cuts[1:]) / 2 - 1e-9  # an estimate midway takes the higher cut
-        return information(bank, cuts), np.searchsorted(halfway, estimate_grid(design.rule))
-    if design.selection == "cut":
-        merit = information(bank, cuts)
-    elif design.selection == "kl":
-        theta_1, theta_2 = indifference_points(design.rule).T
-        merit = kl_information(bank, theta_2, theta_1)
-    else:
-        merit = np.zeros((1, len(bank)))
-    return merit.sum(axis=0, keepdims=True), np.zeros(1, np.int64)
+def _kullback_leibler(bank: Bank, rule: Rule) -> tuple[Floats, Integers]:
+    theta_1, theta_2 = indifference_points(rule).T
+    return _one_order(kl_information(bank, theta_2, theta_1))
+
+
+def _at_estimate(bank: Bank, rule: Rule) -> tuple[Floats, Integers]:
+    grid = estimate_grid(rule)
+    return information(bank, grid), np.arange(len(grid))
+
+
+def _at_nearest_cut(bank: Bank, rule: Rule) -> tuple[Floats, Integers]:
+    cuts = np.array(rule.cuts, float)
+    halfway = (cuts[:-1] + cuts[1:]) / 2 - 1e-9  # an estimate midway takes the higher cut
+    return information(bank, cuts), np.searchsorted(halfway, estimate_grid(rule))
+
+
+def _one_order(by_cut: Floats) -> tuple[Floats, Integers]:
+    return by_cut.sum(axis=0, keepdims=True), np.zeros(1, np.int64)
+
+
+# What each selection maximises, as [order, item], and the order that each estimate calls for.
+MERITS: dict[str, Callable[[Bank, Rule], tuple[Floats, Integers]]] = {
+    "cut": lambda bank, rule: _one_order(information(bank, np.array(rule.cuts, float))),
+    "kl": _kullback_leibler,
+    "order": lambda bank, rule: _one_order(np.zeros((1, len(bank)))),
+    "estimate": _at_estimate,
+    "nearest-cut": _at_nearest_cut,
+    "random": lambda bank, rule: _one_order(np.zeros((1, len(bank)))),
+}
 
 
 def _best_first(merit: Floats) -> Integers:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import SELECTIONS, Design
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.sequential.draws import ADMISSION, CHOICE, Keys, uniform
 from irtproof_numeric.sequential.provisional import PosteriorMode
@@ -65,7 +65,8 @@ class OwnOrder:
         unanswered: NDArray[np.bool_] | None = None,
     ) -> None:
         self._ranking, self._admission, self._estimator = ranking, admission, estimator
-        self._among = len(admission) if design.selection == "random" else int(design.randomesque)
+        is_random = SELECTIONS[design.selection].is_random
+        self._among = len(admission) if is_random else int(design.randomesque)
         count, areas = len(keys), len(ranking.shares)
         status = np.full((count, len(admission)), _FREE, np.int8)
         stock = np.zeros((count, areas, 2), np.int64)

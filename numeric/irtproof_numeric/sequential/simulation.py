@@ -1,6 +1,7 @@
 """Simulating a classification test. Examinees are tested in groups and only counts are kept."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from threading import Lock
 from typing import Required, TypedDict, Unpack
 
@@ -14,7 +15,6 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
-from irtproof_numeric.data.rules import Bayes
 from irtproof_numeric.sequential.administration import Administration
 from irtproof_numeric.sequential.batches import in_groups
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys, retest_keys
@@ -130,10 +130,12 @@ def _draw(
 
 def paths_key(design: Design) -> tuple[object, ...]:
     """What decides the items an examinee gets and the statistic after each."""
-    rule = design.rule
-    return (
-        (type(rule), rule.cuts, rule.delta, rule.theta_range),
-        rule.prior if isinstance(rule, Bayes) else None,
-        (design.max_items, design.selection, design.randomesque, design.max_exposure),
-        (design.content, frozenset(design.content_shares.items())),
+    values = [
+        getattr(owner, each.name)
+        for owner in (design.rule, design)
+        for each in fields(owner)
+        if each.name != "rule" and not each.metadata.get("only_stops")
+    ]
+    return type(design.rule), *(
+        frozenset(x.items()) if isinstance(x, Mapping) else x for x in values
     )

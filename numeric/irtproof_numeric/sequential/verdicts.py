@@ -48,7 +48,8 @@ def judge(
 
     `verdicts`, [step, row], comes in with what curtailment says. `longest` is by examinee. With
     `stop`, no step after a test's end is judged. `extreme_runs`, [2, examinee], counts the lowest
-    and the highest responses that a test began with: during such a run only one side can be said.
+    and the highest responses that a test began with. While all are the lowest, it can end only in
+    the lowest category, and while all are the highest, only in the highest.
     """
     calm = np.empty(len(rows), np.int64)
     _count_calm_steps(low, high, lower[taken:], upper[taken:], verdicts, calm)

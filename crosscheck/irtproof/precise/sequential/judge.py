@@ -11,13 +11,12 @@ import numpy as np
 from irtproof.precise.arithmetic import Real, bits_to_write, confirmed, mpfr, to_mpfr
 from irtproof.precise.definitions import Curve, models_of
 from irtproof.precise.evaluator import evaluators
-from irtproof.precise.likelihood import Answers, Likelihood, zero_depth
-from irtproof.precise.sequential import statistics
+from irtproof.precise.likelihood import Answers, zero_depth
+from irtproof.precise.sequential import rules
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.data.rules import ConfidenceInterval, TunedSPRT
 
-# Most comparisons are far from a tie, and this settles them.
+# Bits to try first. Most comparisons are far from a tie, and need no more.
 FIRST_GOAL = 48
 ABOVE, OPEN, BELOW = 1, 0, -1
 
@@ -32,6 +31,7 @@ class Judge:
 
     def __init__(self, bank: Bank, used: Sequence[int], design: Design, bits: int) -> None:
         self.design, self.rule, self.bits = design, design.rule, bits
+        self._procedure = rules.procedure_of(self.rule)
         self.at = evaluators([models_of(bank)[j] for j in used])
         self._extremes = [bank.items[j].extremes for j in used]
         self._loss = self.at(FIRST_GOAL).loss(*self.rule.theta_range)
@@ -82,11 +82,11 @@ class Judge:
 
     def _compute_statistics(self, answers: Answers, goal: int) -> list[Real]:
         with mpfr(self._working(goal)):
-            return statistics.statistics(self.rule, self.at, answers, goal)
+            return self._procedure.statistics(self.rule, self.at, answers, goal)
 
     def _says(self, answers: Answers, k: int) -> int:
         def beyond(side: int, goal: int) -> Real:
-            bound = statistics.bounds(self.rule, len(answers), goal)[side == ABOVE]
+            bound = self._procedure.bounds(self.rule, len(answers), goal)[side == ABOVE]
             return side * (self._statistics(answers, goal)[k] - bound)
 
         if self._at_least_zero(lambda goal: beyond(ABOVE, goal)):
@@ -95,12 +95,12 @@ class Judge:
 
     def _forced_above(self, answers: Answers, k: int) -> bool:
         def margin(goal: int) -> Real:
-            if self.design.forced == "estimate" or isinstance(self.rule, ConfidenceInterval):
-                theta = statistics.ml_estimate(self.rule, self.at, answers, goal)
+            if self.design.forced == "estimate" or self._procedure.forced_by_end:
+                theta = rules.ml_estimate(self.rule, self.at, answers, goal)
                 gap = min(abs(theta - to_mpfr(end)) for end in self.rule.theta_range)
                 if self.design.forced == "estimate" or gap <= gmpy2.exp2(-(goal // 2)):
                     return theta - to_mpfr(self.rule.cuts[k])
-            last_bounds = statistics.bounds(self.rule, self.design.max_items, goal)
+            last_bounds = self._procedure.bounds(self.rule, self.design.max_items, goal)
             return self._statistics(answers, goal)[k] - self._threshold(last_bounds)
 
         return self._at_least_zero(margin)
@@ -112,11 +112,9 @@ class Judge:
         self, answers: Answers, remaining: tuple[int, ...], gamma: Fraction
     ) -> Stop | None:
         def lead(goal: int) -> Real:
-            rule = self.rule
-            (ratio,) = statistics.log_ratios(rule, Likelihood(self.at(goal), answers))
-            if isinstance(rule, TunedSPRT):
-                return ratio - self._threshold((rule.lower[-1], rule.upper[-1]))
-            return ratio - self._threshold(statistics.wald_bounds(rule))
+            (ratio,) = rules.log_ratios(self.rule, self.at, answers, goal)
+            bounds = self._procedure.curtailing_bounds(self.rule, self.design.max_items, goal)
+            return ratio - self._threshold(bounds)
 
         def lead_with(name: str, sign: int = 1) -> bool:
             return self._at_least_zero(
@@ -135,14 +133,14 @@ class Judge:
         """What the remaining steps can add up to: for certain, and with probability γ."""
         at_low, at_high = (
             list(map(np.array, self.at(goal).values(Curve.probabilities, to_mpfr(x), remaining)))
-            for x in statistics.points(self.rule)[0]
+            for x in rules.points(self.rule)[0]
         )
         steps = [
             np.array(list(map(gmpy2.log, q / p))) for p, q in zip(at_low, at_high, strict=True)
         ]
         outlook = {"least": sum(map(min, steps)), "most": sum(map(max, steps))}
         if gamma < 1:
-            z = statistics.normal_quantile(gamma, goal)
+            z = rules.normal_quantile(gamma, goal)
             for name, items, sign in (("likely least", at_low, -1), ("likely most", at_high, 1)):
                 pairs = list(zip(items, steps, strict=True))
                 variance = sum(p @ (step - p @ step) ** 2 for p, step in pairs)

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.data.rules import SPRT, TunedSPRT
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
 from irtproof_numeric.sequential.curtailment import curtailment_bounds
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.order import item_order
+from irtproof_numeric.sequential.response_tables import ResponseTables
+from irtproof_numeric.sequential.rules import procedure_of
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,15 @@ def in_order(bank: Bank, design: Design, true_bank: Bank | None) -> tuple[Bank, 
 def is_walk(design: Design) -> bool:
     """Whether every decision rests on one log ratio alone."""
     rule = design.rule
-    return (
-        isinstance(rule, SPRT | TunedSPRT) and len(rule.cuts) == 1 and design.forced != "estimate"
-    )
+    return procedure_of(rule).is_log_ratio and len(rule.cuts) == 1 and design.forced != "estimate"
 
 
 def ratio_steps(test: Bank, low: float, high: float) -> Floats:
     """log P(high) − log P(low), [item, category]. A category that is lacking repeats the first."""
-    at_low, at_high = route.log_probabilities(test, np.array([low, high]))
-    exists = np.arange(at_low.shape[1]) < np.array(test.categories)[:, None]
-    steps: Floats = np.subtract(at_high, at_low, out=np.zeros_like(at_low), where=exists)
-    return np.where(exists, steps, steps[:, :1])
+    tables = ResponseTables(test, np.arange(len(test)), len(test))
+    k = np.arange(max(test.categories))
+    responses = np.where(k < np.array(test.categories)[:, None], k, 0)
+    return tables.log_ratios(float(low), float(high))[tables.first[:, None] + responses]
 
 
 def walk_of(test: Bank, design: Design) -> Walk:
@@ -65,4 +63,4 @@ def walk_of(test: Bank, design: Design) -> Walk:
         lower = np.clip(fail_below - TIE, lower, upper)
     low, high = indifference_points(design.rule).tolist()[0]
     threshold = float(np.clip(bounds.threshold - TIE, lower[-1], upper[-1]))
-    return Walk(ratio_steps(test, float(low), float(high)), lower, upper, threshold)
+    return Walk(ratio_steps(test, low, high), lower, upper, threshold)

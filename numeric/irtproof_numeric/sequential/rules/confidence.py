@@ -3,15 +3,15 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import information
-from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.data.rules import ConfidenceInterval, Rule
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.models.packed import Packed
 from irtproof_numeric.models.responses import item_information
-from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
-from irtproof_numeric.sequential.statistics.grids import (
+from irtproof_numeric.sequential.grids import (
     LEAST,
     MOST,
     Units,
@@ -20,6 +20,8 @@ from irtproof_numeric.sequential.statistics.grids import (
     likelihood_bounds,
     widest_gaps,
 )
+from irtproof_numeric.sequential.procedure import Procedure, normal_quantile
+from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 
 _NODES = 256
 
@@ -117,3 +119,17 @@ def _add_information(
     for i in range(len(theta)):
         for answer in patterns.answers[patterns.rows[i], : patterns.lengths[i]]:
             total[i] += item_information(packed, items[answer], theta[i])
+
+
+def _bounds(rule: Rule) -> tuple[float, float]:
+    return normal_quantile(rule.beta), -normal_quantile(rule.alpha)
+
+
+def _by_estimate(rule: Rule, estimate: Floats, threshold: float) -> NDArray[np.bool_]:
+    """At an end of the θ range; and against 0, as a tiny statistic still has θ̂ − cut's sign."""
+    return np.isin(estimate, np.array(rule.theta_range, float)) | (threshold == 0)
+
+
+PROCEDURES = {
+    ConfidenceInterval: Procedure(StandardisedEstimate, _bounds, forced_by_estimate=_by_estimate)
+}

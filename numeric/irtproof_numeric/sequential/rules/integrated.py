@@ -1,34 +1,36 @@
 """The log ratio of two integrals of the likelihood: the ILR, and the posterior odds."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.data.rules import Bayes, Rule
+from irtproof_numeric.data.rules import ILR, Bayes, Rule
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.jit.simd_math import add_in_any_order, decay
 from irtproof_numeric.quadrature import gauss_legendre
 from irtproof_numeric.sequential.indifference import indifference_points
+from irtproof_numeric.sequential.procedure import Procedure, wald_bounds
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 
 # A state holds the integrand at each node as a running product, which needs no exponential. Its sum
-# is kept between those two sizes. A node that sinks to _FLOOR is held there, clear of underflow,
-# and from then on is only an upper bound, which a minus sign marks.
+# is scaled back up when it gets small. A node that sinks to _FLOOR is held there, clear of
+# underflow, and from then on is only an upper bound, which a minus sign marks.
 _RESCALE_TO, _RESCALE_BELOW, _FLOOR = 1e280, 1e240, 1e-15
 _ROUNDING, _UNBOUNDED = 1e-9, 1e300
 
 
 class IntegratedRatio:
-    """Gauss-Legendre panels that resolve the narrowest peak and the steepest flank ℓ can have."""
+    """Gauss-Legendre panels that resolve the narrowest peak and the steepest flank ℓ can have.
 
-    def __init__(self, rule: Rule, tables: ResponseTables) -> None:
+    The integrals lie below and above points[cut], under a normal prior: flat, at precision 0.
+    """
+
+    def __init__(
+        self, rule: Rule, tables: ResponseTables, points: Floats, mean: float, precision: float
+    ) -> None:
         ends = np.array(rule.theta_range, float)
-        mean, precision = 0.0, 0.0
-        points = indifference_points(rule)
-        if isinstance(rule, Bayes):
-            mean, precision = float(rule.prior.mean), max(float(rule.prior.sd), 1e-100) ** -2
-            points = np.repeat(np.array(rule.cuts, float)[:, None], 2, axis=1)
         curvature = tables.largest_sum(tables.curvature) + precision
         flank = tables.largest_sum(tables.steepness) + precision * np.abs(ends - mean).max()
         widest = 2 / max(math.sqrt(curvature), tables.steepness.max(), 1.0)
@@ -136,3 +138,24 @@ def _log_sum(terms: Floats) -> float:
     for term in terms:
         total = add_in_any_order(total, decay(term - largest))
     return largest + math.log(total)
+
+
+def _likelihood_ratio(rule: ILR, tables: ResponseTables) -> IntegratedRatio:
+    return IntegratedRatio(rule, tables, indifference_points(rule), 0.0, 0.0)
+
+
+def _posterior_odds(rule: Bayes, tables: ResponseTables) -> IntegratedRatio:
+    cuts = np.array([rule.cuts, rule.cuts], float).T
+    precision = max(float(rule.prior.sd), 1e-100) ** -2
+    return IntegratedRatio(rule, tables, cuts, float(rule.prior.mean), precision)
+
+
+def _posterior_bounds(rule: Bayes) -> tuple[float, float]:
+    of_beta, of_alpha = (math.log(p) - math.log(1 - Fraction(p)) for p in (rule.beta, rule.alpha))
+    return of_beta, -of_alpha
+
+
+PROCEDURES = {
+    ILR: Procedure(_likelihood_ratio, wald_bounds),
+    Bayes: Procedure(_posterior_odds, _posterior_bounds),
+}

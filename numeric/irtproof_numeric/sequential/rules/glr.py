@@ -3,11 +3,12 @@
 import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.data.rules import GLR, Rule
 from irtproof_numeric.jit.kernels import kernel
+from irtproof_numeric.sequential.grids import LEAST, Units, add_cell, likelihood_bounds
 from irtproof_numeric.sequential.indifference import indifference_points
+from irtproof_numeric.sequential.procedure import Procedure, wald_bounds
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
-from irtproof_numeric.sequential.statistics.grids import LEAST, Units, add_cell, likelihood_bounds
 
 _NODES = 64
 # Near a bound both suprema lie close to the cut, so the gaps between nodes widen away from it.
@@ -64,3 +65,6 @@ def _bracket(
                     above_most = max(above_most, add_cell(state, added, 3 * _NODES + node))
                 low[step, cut, at] = unit * (above_least - below_most)
                 high[step, cut, at] = unit * (above_most - below_least)
+
+
+PROCEDURES = {GLR: Procedure(SupremaRatio, wald_bounds)}

@@ -3,17 +3,16 @@
 import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.data.rules import SPRT, Rule, TunedSPRT
 from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.sequential.indifference import indifference_points
+from irtproof_numeric.sequential.procedure import Procedure, wald_bounds
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables
 
 
 class LogRatio:
     def __init__(self, rule: Rule, tables: ResponseTables) -> None:
-        self.steps = np.array(
-            [tables.log_ratios(float(a), float(b)) for a, b in indifference_points(rule).tolist()]
-        )
+        self.steps = np.array([tables.log_ratios(*points) for points in indifference_points(rule)])
         self.initial = np.zeros(len(self.steps))
 
     def extend(
@@ -52,3 +51,14 @@ def _accumulate(
                     ratios[step, cut, at] = totals[at]
         for at in range(len(rows)):
             states[np.uint64(rows[at]), cut] = totals[at]
+
+
+PROCEDURES = {
+    SPRT: Procedure(LogRatio, wald_bounds, is_log_ratio=True),
+    TunedSPRT: Procedure(
+        LogRatio,
+        lambda rule: (rule.lower, rule.upper),
+        is_log_ratio=True,
+        curtailing_bounds=lambda rule: (rule.lower[-1], rule.upper[-1]),
+    ),
+}

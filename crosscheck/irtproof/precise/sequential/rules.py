@@ -1,0 +1,134 @@
+"""Each rule's statistic and bounds, as `irtproof_numeric.data.rules` defines them, on MPFR."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import gmpy2
+
+from irtproof.precise.arithmetic import GUARD_BITS, Real, mpfr, to_mpfr
+from irtproof.precise.evaluator import Evaluators
+from irtproof.precise.integrals import Integrand, integrate, normal_above
+from irtproof.precise.likelihood import Answers, Likelihood, global_maximum
+from irtproof.precise.roots import bisect, local_maxima
+from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.rules import GLR, ILR, SPRT, Bayes, ConfidenceInterval, Rule, TunedSPRT
+
+
+def points(rule: Rule) -> tuple[tuple[Fraction, Fraction], ...]:
+    """θ₁ and θ₂ of each cut, exactly."""
+    delta = Fraction(rule.delta)
+    return tuple((Fraction(cut) - delta, Fraction(cut) + delta) for cut in rule.cuts)
+
+
+def log_ratios(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> list[Real]:
+    likelihood = Likelihood(at(goal), answers)
+    return [likelihood.log(to_mpfr(b)) - likelihood.log(to_mpfr(a)) for a, b in points(rule)]
+
+
+def ml_estimate(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> Real:
+    ends = rule.theta_range
+    return global_maximum(lambda e: Likelihood(e, answers).objective(ends), at, ends, goal)[0]
+
+
+def wald_bounds(rule: Rule, length: int, goal: int) -> tuple[Real, Real]:
+    alpha, beta = Fraction(rule.alpha), Fraction(rule.beta)
+    return _log(beta / (1 - alpha)), _log((1 - beta) / alpha)
+
+
+@lru_cache(maxsize=64)
+def normal_quantile(p: Fraction, goal: int) -> Real:
+    with mpfr(goal + GUARD_BITS):
+        tail = _log(min(p, 1 - p))
+        z, _ = bisect(lambda x: gmpy2.log(normal_above(x)) - tail, to_mpfr(-1), to_mpfr(40), goal)
+        return z if 2 * p > 1 else -z
+
+
+def _log(x: Fraction) -> Real:
+    return gmpy2.log(to_mpfr(x))
+
+
+def _generalised_ratios(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> list[Real]:
+    likelihood = Likelihood(at(goal), answers)
+    objective = likelihood.objective(rule.theta_range)
+    # ℓ is level at a peak, so placing it to half the bits gives its height to all of them.
+    peaks = local_maxima(objective.slope, objective.grid, goal // 2 + 8)
+    ratios = []
+    for below, above in (map(to_mpfr, pair) for pair in points(rule)):
+        lower = max(map(likelihood.log, [below, *(x for x in peaks if x < below)]))
+        upper = max(map(likelihood.log, [above, *(x for x in peaks if x > above)]))
+        ratios.append(upper - lower)
+    return ratios
+
+
+def _integrated_ratios(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> list[Real]:
+    likelihood = Likelihood(at(goal), answers)
+    return _log_odds(rule, lambda x: [likelihood(x)], points(rule), goal)
+
+
+def _posterior_odds(rule: Bayes, at: Evaluators, answers: Answers, goal: int) -> list[Real]:
+    likelihood = Likelihood(at(goal), answers)
+    mean, sd = to_mpfr(rule.prior.mean), to_mpfr(rule.prior.sd)
+
+    def posterior(x: Real) -> list[Real]:
+        return [likelihood(x) * gmpy2.exp(-(((x - mean) / sd) ** 2) / 2)]
+
+    return _log_odds(rule, posterior, tuple((Fraction(x),) * 2 for x in rule.cuts), goal)
+
+
+def _log_odds(
+    rule: Rule, f: Integrand, sides: tuple[tuple[Fraction, ...], ...], goal: int
+) -> list[Real]:
+    def log_integral(*ends: Real) -> Real:
+        return gmpy2.log(integrate(f, list(map(to_mpfr, ends)), goal)[0])
+
+    low, high = rule.theta_range
+    return [log_integral(above, high) - log_integral(low, below) for below, above in sides]
+
+
+def _standardised(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> list[Real]:
+    theta = ml_estimate(rule, at, answers, goal)
+    precision = gmpy2.sqrt(Likelihood(at(goal), answers).information(theta))
+    return [(theta - to_mpfr(cut)) * precision for cut in rule.cuts]
+
+
+def _posterior_bounds(rule: Rule, length: int, goal: int) -> tuple[Real, Real]:
+    alpha, beta = Fraction(rule.alpha), Fraction(rule.beta)
+    return _log(beta / (1 - beta)), _log((1 - alpha) / alpha)
+
+
+def _normal_bounds(rule: Rule, length: int, goal: int) -> tuple[Real, Real]:
+    alpha, beta = Fraction(rule.alpha), Fraction(rule.beta)
+    return normal_quantile(beta, goal), normal_quantile(1 - alpha, goal)
+
+
+def _given_bounds(rule: TunedSPRT, length: int, goal: int) -> tuple[Real, Real]:
+    return rule.lower[length - 1], rule.upper[length - 1]
+
+
+class Procedure(NamedTuple):
+    """A statistic for each cut, and the lower and upper bound after a number of items."""
+
+    statistics: Callable[[Any, Evaluators, Answers, int], list[Real]]
+    bounds: Callable[[Any, int, int], tuple[Real, Real]]
+    # Curtailment looks ahead to whether the final log ratio reaches their mean.
+    curtailing_bounds: Callable[[Any, int, int], tuple[Real, Real]] = wald_bounds
+    # Whether an ML estimate at an end of the θ range makes the forced decision.
+    forced_by_end: bool = False
+
+
+PROCEDURES = {
+    SPRT: Procedure(log_ratios, wald_bounds),
+    TunedSPRT: Procedure(log_ratios, _given_bounds, curtailing_bounds=_given_bounds),
+    GLR: Procedure(_generalised_ratios, wald_bounds),
+    ILR: Procedure(_integrated_ratios, wald_bounds),
+    Bayes: Procedure(_posterior_odds, _posterior_bounds),
+    ConfidenceInterval: Procedure(_standardised, _normal_bounds, forced_by_end=True),
+}
+
+
+def procedure_of(rule: Rule) -> Procedure:
+    if type(rule) not in PROCEDURES:
+        raise InputError(f"{type(rule).__name__} is not a known rule on the precise route")
+    return PROCEDURES[type(rule)]

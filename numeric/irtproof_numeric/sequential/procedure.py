@@ -1,0 +1,64 @@
+"""What the fast route needs of a stopping rule. Each module of `rules` supplies it."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from statistics import NormalDist
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from irtproof_numeric.arrays import Floats, Integers
+from irtproof_numeric.data.numbers import Number
+from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables
+
+
+class Statistic(Protocol):
+    """A quick bracket at every step, and the exact value for the few steps it leaves in doubt."""
+
+    @property
+    def initial(self) -> NDArray[Any]:
+        """One examinee's state before the first item."""
+
+    def extend(
+        self, states: NDArray[Any], rows: Integers, answers: Answers, room: Floats
+    ) -> tuple[Floats, Floats]:
+        """Take in answers[step, row], and bracket the statistic as (low, high)[step, cut, row].
+
+        They are written in `room`, which is [2, step, cut, row].
+        """
+
+    def exact(self, patterns: Patterns) -> Floats:
+        """The statistic as [pattern, cut]."""
+
+
+def wald_bounds(rule: Rule) -> tuple[float, float]:
+    """log(β/(1 − α)) and log((1 − β)/α) (Wald 1947)."""
+    alpha, beta = Fraction(rule.alpha), Fraction(rule.beta)
+    return math.log(beta) - math.log(1 - alpha), math.log(1 - beta) - math.log(alpha)
+
+
+def normal_quantile(p: Number) -> float:
+    """Φ⁻¹(p), taken from the nearer tail."""
+    if p > 0.5:
+        return -NormalDist().inv_cdf(float(1 - Fraction(p)))
+    return NormalDist().inv_cdf(float(p))
+
+
+class Procedure(NamedTuple):
+    """Each function takes the rule first.
+
+    bounds: the lower and the upper, each a number or one for every item number.
+    is_log_ratio: whether the statistic is ℓ(θ₂) − ℓ(θ₁), a sum of independent steps.
+    curtailing_bounds: curtailment looks ahead to whether the final log ratio reaches their mean.
+    forced_by_estimate: given ML estimates and the threshold, the decisions that are forced by the
+        estimate even in a design that forces by the statistic.
+    """
+
+    statistic: Callable[[Any, ResponseTables], Statistic]
+    bounds: Callable[[Any], tuple[ArrayLike, ArrayLike]]
+    is_log_ratio: bool = False
+    curtailing_bounds: Callable[[Any], tuple[float, float]] = wald_bounds
+    forced_by_estimate: Callable[[Any, Floats, float], NDArray[np.bool_]] | None = None
