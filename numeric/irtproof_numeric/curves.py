@@ -1,5 +1,6 @@
 """Item and test curves over many θ."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -8,18 +9,19 @@ from numpy.typing import ArrayLike
 
 from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.jit.kernels import in_threads, kernel
-from irtproof_numeric.models.blocks import (
-    BLOCK,
+from irtproof_numeric.jit.kernels import in_threads, inlined, kernel
+from irtproof_numeric.models.dispatch import (
     block_information,
     block_log_probabilities,
     block_probabilities,
-    place_block,
+    category_terms,
+    filler_across_items,
+    log_ratio,
+    pack,
 )
-from irtproof_numeric.models.divergence import item_kl_information
-from irtproof_numeric.models.packed import Packed, pack, widest
-from irtproof_numeric.models.responses import category_terms
-from irtproof_numeric.models.tables import probability_filler
+from irtproof_numeric.models.packed import Packed, widest
+
+BLOCK = 64  # values of θ that one item is evaluated at in a row
 
 # A thread repays its start with about this many category probabilities to compute.
 THREAD_WORTH = 1_000_000
@@ -28,11 +30,17 @@ THREAD_WORTH = 1_000_000
 LEAST_INFORMATION = 1e-290
 
 _SCORE, _FIRST, _SECOND, _OBSERVED = range(4)
+_EXCESS_SERIES = tuple(1 / math.factorial(n) for n in range(19, 1, -1))
 
 
 def probabilities(bank: Bank, theta: ArrayLike) -> Floats:
     """P(X = k | θ) as [theta, item, category]."""
     return _over_theta(probability_filler(bank), bank, theta, len(bank), widest(bank))
+
+
+def probability_filler(bank: Bank) -> Callable[[Floats, Floats], None]:
+    """The function of (θ, out) that fills that table. Across items is quicker, and agrees."""
+    return bank.derived(filler_across_items) or partial(_probabilities, pack(bank))
 
 
 def log_probabilities(bank: Bank, theta: ArrayLike) -> Floats:
@@ -114,6 +122,24 @@ def _derivative_table(quantity: int, bank: Bank, theta: ArrayLike) -> Floats:
     return _over_theta(fill, bank, theta, len(bank), widest(bank))
 
 
+@inlined
+def _place_block(block: Floats, count: int, padding: float, table: Floats, j: int) -> None:
+    """Copy block[category, θ] for an item of `count` categories into table[θ, j, category]."""
+    for k in range(len(block)):
+        for t in range(len(table)):
+            table[t, j, k] = block[k, t] if k < count else padding
+
+
+@kernel
+def _probabilities(packed: Packed, theta: Floats, out: Floats) -> None:
+    block = np.empty((out.shape[2], BLOCK))
+    for start in range(0, len(theta), BLOCK):
+        points, rows = theta[start : start + BLOCK], out[start : start + BLOCK]
+        for j in range(len(packed.items)):
+            block_probabilities(packed, j, points, block)
+            _place_block(block, packed.items[j]["categories"], 0.0, rows, j)
+
+
 @kernel
 def _log_probabilities(packed: Packed, theta: Floats, out: Floats) -> None:
     block = np.empty((out.shape[2], BLOCK))
@@ -121,7 +147,7 @@ def _log_probabilities(packed: Packed, theta: Floats, out: Floats) -> None:
         points, rows = theta[start : start + BLOCK], out[start : start + BLOCK]
         for j in range(len(packed.items)):
             block_log_probabilities(packed, j, points, block)
-            place_block(block, packed.items[j]["categories"], -np.inf, rows, j)
+            _place_block(block, packed.items[j]["categories"], -np.inf, rows, j)
 
 
 @kernel
@@ -179,6 +205,16 @@ def _derivatives(packed: Packed, quantity: int, theta: Floats, out: Floats) -> N
 
 @kernel
 def _kl_information(packed: Packed, pairs: Floats, out: Floats) -> None:
-    for t in range(len(pairs)):
-        for j in range(len(packed.items)):
-            out[t, j] = item_kl_information(packed, j, pairs[t, 0], pairs[t, 1])
+    """As Σ P_k(θ) (e^r − 1 − r), with r the log ratio, so that no term is negative."""
+    for t, j in np.ndindex(out.shape):
+        theta, other, total = pairs[t, 0], pairs[t, 1], 0.0
+        for k in range(packed.items[j]["categories"]):
+            p, r = category_terms(packed, j, k, theta)[0], log_ratio(packed, j, k, theta, other)
+            if abs(r) < 1:
+                series = 0.0
+                for term in _EXCESS_SERIES:
+                    series = series * r + term
+                total += p * series * r * r
+            else:
+                total += category_terms(packed, j, k, other)[0] - p * (1.0 + r)
+        out[t, j] = total

@@ -22,7 +22,7 @@ from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import THREAD_WORTH
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.jit.kernels import in_threads, kernel
-from irtproof_numeric.jit.simd_math import add_in_any_order, decay
+from irtproof_numeric.jit.simd_math import add_in_any_order, exp
 
 Quadrature: TypeAlias = tuple[Floats, Floats]
 """Nodes and their weights."""
@@ -262,7 +262,7 @@ def _summarise(log_likelihoods: Floats, log_weights: Floats, nodes: Floats, out:
                 top, mode = weights[t], nodes[t]
         mass = moment = 0.0
         for t in range(len(nodes)):
-            weights[t] = decay(weights[t] - top)
+            weights[t] = exp(weights[t] - top)
             mass = add_in_any_order(mass, weights[t])
             moment = add_in_any_order(moment, weights[t] * (nodes[t] - mode))
         # Even nodes less odd ones: what dropping either set would change.

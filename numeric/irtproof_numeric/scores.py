@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from irtproof_numeric.arrays import Floats, Integers, as_floats
-from irtproof_numeric.curves import THREAD_WORTH
+from irtproof_numeric.curves import THREAD_WORTH, probability_filler
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.jit.kernels import in_threads, inlined, kernel
 from irtproof_numeric.jit.simd import LANES, add_product, load, store, zero, zero_rows
+from irtproof_numeric.models.dispatch import pack
 from irtproof_numeric.models.packed import widest
-from irtproof_numeric.models.tables import probability_filler
 
 _GROUP_DEGREE = 16
 _ROWS_AT_ONCE = 4
@@ -29,11 +29,8 @@ _CHUNK = 32_768
 def score_distribution(bank: Bank, theta: ArrayLike) -> Floats:
     """P(S = s | θ) as [theta, score]."""
     bank.require_test_length()
-    fill, points, counts = (
-        probability_filler(bank),
-        as_floats(theta),
-        bank.derived(_category_counts),
-    )
+    fill, points = probability_filler(bank), as_floats(theta)
+    counts = pack(bank).items["categories"].copy()
     out = np.empty((len(points), bank.max_score + 1))
     step = LANES * max(4, _CHUNK // (LANES * len(bank) * widest(bank)))
 
@@ -70,10 +67,6 @@ def score_tails(bank: Bank, theta: ArrayLike) -> tuple[Floats, Floats]:
     lower[:, ::-1].cumsum(axis=1, out=upper[:, ::-1])
     lower.cumsum(axis=1, out=lower)
     return np.minimum(lower, 1.0, out=lower), np.minimum(upper, 1.0, out=upper)
-
-
-def _category_counts(bank: Bank) -> Integers:
-    return np.array(bank.categories, dtype=np.int64)
 
 
 def _grain(scores: int) -> int:

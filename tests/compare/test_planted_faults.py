@@ -16,7 +16,7 @@ from irtproof_derivations import exact, sprt
 from irtproof_derivations.generated import logistic
 from irtproof_numeric import route as fast
 from irtproof_numeric.fixed_length import true_score
-from irtproof_numeric.models import packed
+from irtproof_numeric.models import dispatch
 from irtproof_numeric.sequential import indifference
 from irtproof_numeric.sequential import rules as fast_rules
 
@@ -70,7 +70,7 @@ def subtracting_a_double(define, on, *arguments):
 
 # A function is wrapped, and the fault gets the original first. In a table, the entry is replaced.
 FAULTS = {
-    ("D dropped", "fast"): (probabilities, packed, "_build", pack_without_d),
+    ("D dropped", "fast"): (probabilities, dispatch, "_build", pack_without_d),
     ("D dropped", "generated"): (
         probabilities,
         logistic,

@@ -13,7 +13,7 @@ from irtproof import Bank, Discrete, GradedItem, InputError, LogisticItem, Norma
 from irtproof_derivations import route as generated
 from irtproof_numeric import route
 from irtproof_numeric.estimation.patterns import gather, greatest_curvature
-from irtproof_numeric.models.packed import pack
+from irtproof_numeric.models.dispatch import pack
 from support import banks
 
 METHODS = ["ml", "wle", "map", "eap"]
@@ -98,8 +98,8 @@ def test_curvature_bound_holds(bank, start, length):
     pattern, theta = random_patterns(bank, 1)[0], GRID[start : start + length + 1]
     (answered,) = np.nonzero(pattern >= 0)
     observed = generated.observed_information(bank, theta)[:, answered, pattern[answered]]
-    string = gather(pack(bank), np.arange(len(bank)), pattern, 0.0, 0.0)
-    bound = greatest_curvature(pack(bank), string, theta[0], theta[-1])
+    gathered = gather(pack(bank), np.arange(len(bank)), pattern, 0.0, 0.0)
+    bound = greatest_curvature(pack(bank), gathered, theta[0], theta[-1])
     assert bound >= -observed.sum(axis=1).min() - 1e-13
 
 

@@ -1,8 +1,11 @@
+import re
 import runpy
 import shutil
 from pathlib import Path
+from types import ModuleType
 
 import pytest
+from numba.core import caching, dispatcher
 
 import irtproof
 from irtproof_numeric.jit import cache
@@ -69,3 +72,28 @@ def test_a_cache_that_cannot_be_saved_is_bypassed(fresh_kernel, capsys):
     with irtproof.show_progress():
         assert compiles(double, 1.5)
     assert "NUMBA_CACHE_DIR" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        (caching, "FunctionCache"),
+        (caching, "_cache_file"),
+        (caching, "_open_for_write"),
+        (caching, "_data_name"),
+        (caching, "save"),
+        (dispatcher, "_cache"),
+    ],
+)
+def test_kernels_run_uncached_if_numba_renames_an_internal(fresh_kernel, monkeypatch, module, name):
+    path = Path(module.__file__)
+    source = re.sub(rf"(\.|def |class ){name}\b", rf"\1{name}_renamed", path.read_text())
+    renamed = ModuleType(module.__name__)
+    exec(source, vars(renamed))
+    if module is caching:
+        monkeypatch.setattr("numba.core.caching", renamed)
+    else:
+        for method in ("__init__", "compile", "stats"):
+            monkeypatch.setattr(dispatcher.Dispatcher, method, vars(renamed.Dispatcher)[method])
+    assert compiles(fresh_kernel(), 1.5)
+    assert compiles(fresh_kernel(), 1.5)

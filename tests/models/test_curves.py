@@ -14,10 +14,8 @@ from irtproof.compare.tolerance import UNITS, error_in_units
 from irtproof.precise import route as precise
 from irtproof.precise.sensitivity import tolerance_scale
 from irtproof_numeric import route
-from irtproof_numeric.jit.simd_math import decay, logarithm
-from irtproof_numeric.models.divergence import log_ratio
-from irtproof_numeric.models.packed import pack
-from irtproof_numeric.models.responses import category_terms, item_information, log_probability
+from irtproof_numeric.jit.simd_math import exp, log
+from irtproof_numeric.models.dispatch import category_terms, log_probability, log_ratio, pack
 from irtproof_numeric.scores import summed_distribution
 from support import banks
 
@@ -94,7 +92,7 @@ def test_close_ratios_keep_their_relative_precision():
 
 
 def test_elementary_functions_to_the_last_place():
-    both = numba.njit(lambda x: (decay(x), logarithm(abs(x))))
+    both = numba.njit(lambda x: (exp(x), log(abs(x))))
     rng = np.random.default_rng(0)
     points = [
         *rng.uniform(-750, 1, 500),
@@ -117,7 +115,7 @@ def test_every_loop_order_gives_the_same_numbers(family, size):
     for t, j in np.ndindex(information.shape):
         one = [category_terms(pack(bank), j, k, theta[t])[0] for k in range(p.shape[2])]
         assert one == pytest.approx(p[t, j], rel=5e-16, abs=0)
-        assert item_information(pack(bank), j, theta[t]) == information[t, j]
+        assert route.information(bank, theta[t : t + 1])[0, j] == information[t, j]
         assert log_probability(pack(bank), j, 1, theta[t]) == logs[t, j, 1]
 
 

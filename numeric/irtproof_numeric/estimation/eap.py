@@ -10,7 +10,7 @@ from irtproof_numeric.curves import log_probabilities, score_function, total_inf
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.estimation.likelihood import PIECE, Patterns, log_likelihood, pattern_sums
-from irtproof_numeric.models.packed import pack
+from irtproof_numeric.models.dispatch import pack
 from irtproof_numeric.populations import distribution_of
 from irtproof_numeric.quadrature import Evidence
 from irtproof_numeric.scores import score_distribution
@@ -65,9 +65,10 @@ def summed_score_eap(bank: Bank, *, prior: Population) -> tuple[Floats, Floats, 
 
 
 def _greatest_beyond(bank: Bank, ends: Floats) -> Floats:
-    """Each category's probability has one mode, so once it falls outward it keeps falling."""
+    """A probability that has one mode and falls outward keeps falling. Others are at most 1."""
+    unimodal = pack(bank).items["unimodal"][:, None]
     outward = score_function(bank, ends) * np.array([-1.0, 1.0])[:, None, None]
-    return np.where(outward < 0, log_probabilities(bank, ends), 0.0)
+    return np.where(unimodal & (outward < 0), log_probabilities(bank, ends), 0.0)
 
 
 def _sharpness(bank: Bank, share: float) -> Callable[[Floats], float]:

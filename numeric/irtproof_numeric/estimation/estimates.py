@@ -17,8 +17,8 @@ from irtproof_numeric.estimation.ml import maximise
 from irtproof_numeric.estimation.patterns import gather
 from irtproof_numeric.estimation.wle import fill_weighted_estimates
 from irtproof_numeric.jit.kernels import in_threads, kernel
-from irtproof_numeric.models.packed import Packed, pack
-from irtproof_numeric.models.responses import item_information
+from irtproof_numeric.models.dispatch import block_information, pack
+from irtproof_numeric.models.packed import Packed
 from irtproof_numeric.populations import mean_and_precision
 
 
@@ -78,17 +78,19 @@ def _maxima(
             if patterns[n, j] != MISSING:
                 items[count], responses[count] = j, patterns[n, j]
                 count += 1
-        string = gather(packed, items[:count], responses[:count], mean, precision)
-        out[n] = maximise(packed, string, low, high)[0]
+        pattern = gather(packed, items[:count], responses[:count], mean, precision)
+        out[n] = maximise(packed, pattern, low, high)[0]
 
 
 @kernel
 def _standard_errors(
     packed: Packed, patterns: Patterns, theta: Floats, precision: float, out: Floats
 ) -> None:
+    information = np.empty(1)
     for n in range(len(patterns)):
-        total = precision
+        total, point = precision, theta[n : n + 1]
         for j in range(patterns.shape[1]):
             if patterns[n, j] != MISSING:
-                total += item_information(packed, j, theta[n])
+                block_information(packed, j, point, information)
+                total += information[0]
         out[n] = 1.0 / math.sqrt(total)

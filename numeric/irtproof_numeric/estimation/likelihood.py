@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from irtproof_numeric.arrays import Floats, as_floats
-from irtproof_numeric.curves import THREAD_WORTH, log_probabilities
+from irtproof_numeric.curves import BLOCK, THREAD_WORTH, log_probabilities
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.jit.kernels import in_threads, kernel
 from irtproof_numeric.jit.simd import LANES, add, load, store, zero, zero_rows
-from irtproof_numeric.models.blocks import BLOCK
 from irtproof_numeric.models.packed import widest
 
 Patterns: TypeAlias = NDArray[np.int8]

@@ -7,8 +7,7 @@ monotone or too low to matter (branch and bound), and Newton's method does the r
 
 import numpy as np
 
-from irtproof_numeric.arrays import Integers
-from irtproof_numeric.estimation.patterns import String, evaluate, gather, greatest_curvature
+from irtproof_numeric.estimation.patterns import Pattern, evaluate, greatest_curvature
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.models.packed import Packed
 
@@ -22,20 +21,12 @@ Point = tuple[float, float, float]  # θ, ℓ(θ), ℓ'(θ)
 
 
 @kernel
-def string_maximum(
-    packed: Packed, items: Integers, responses: Integers, low: float, high: float
-) -> tuple[float, float]:
+def maximise(packed: Packed, pattern: Pattern, low: float, high: float) -> tuple[float, float]:
     """The likeliest θ in [low, high], the highest of equals, and its log-likelihood."""
-    return maximise(packed, gather(packed, items, responses, 0.0, 0.0), low, high)
-
-
-@kernel
-def maximise(packed: Packed, string: String, low: float, high: float) -> tuple[float, float]:
-    """The global maximum of a gathered string: where it is, and its value."""
-    if not (string.may_rise and string.may_fall):
-        end = low if string.may_fall else high
-        return end, evaluate(packed, string, end)[0]
-    left, right = _point(packed, string, low), _point(packed, string, high)
+    if not (pattern.may_rise and pattern.may_fall):
+        end = low if pattern.may_fall else high
+        return end, evaluate(packed, pattern, end)[0]
+    left, right = _point(packed, pattern, low), _point(packed, pattern, high)
     # `seen` is the highest point so far, and `best` the highest that is a local maximum.
     seen = left if left[1] > right[1] else right
     best = (low, left[1] if left[2] <= 0 else -np.inf)
@@ -47,17 +38,17 @@ def maximise(packed: Packed, string: String, low: float, high: float) -> tuple[f
     while True:
         slack = _ROUNDING * (1 + abs(seen[1]))
         bend = 0.0
-        if not string.concave:
-            bend = max(0.0, greatest_curvature(packed, string, left[0], right[0]))
+        if not pattern.concave:
+            bend = max(0.0, greatest_curvature(packed, pattern, left[0], right[0]))
         if _ceiling(left, right, bend) >= seen[1] - slack:
             if _may_hide_a_mode(left, right, bend, slack):
                 ends[waiting, 0], ends[waiting, 1], ends[waiting, 2] = right
                 waiting += 1
-                right = _point(packed, string, (left[0] + right[0]) / 2)
+                right = _point(packed, pattern, (left[0] + right[0]) / 2)
                 seen = right if right[1] > seen[1] else seen
                 continue
             if left[2] > 0 >= right[2]:
-                mode = _climb(packed, string, left, right)
+                mode = _climb(packed, pattern, left, right)
                 seen = mode if mode[1] > seen[1] else seen
                 best = _better(best, (mode[0], mode[1]))
         if not waiting:
@@ -69,16 +60,16 @@ def maximise(packed: Packed, string: String, low: float, high: float) -> tuple[f
 
 
 @inlined
-def _point(packed: Packed, string: String, theta: float) -> Point:
-    value, score, _ = evaluate(packed, string, theta)
+def _point(packed: Packed, pattern: Pattern, theta: float) -> Point:
+    value, score, _ = evaluate(packed, pattern, theta)
     return theta, value, score
 
 
 @inlined
-def _better(one: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
-    if abs(one[1] - other[1]) <= _ROUNDING * (1 + abs(other[1])):
-        return one if one[0] > other[0] else other
-    return one if one[1] > other[1] else other
+def _better(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
+    if abs(first[1] - second[1]) <= _ROUNDING * (1 + abs(second[1])):
+        return first if first[0] > second[0] else second
+    return first if first[1] > second[1] else second
 
 
 @inlined
@@ -104,20 +95,20 @@ def _may_hide_a_mode(left: Point, right: Point, bend: float, slack: float) -> bo
 
 
 @inlined
-def _climb(packed: Packed, string: String, left: Point, right: Point) -> Point:
+def _climb(packed: Packed, pattern: Pattern, left: Point, right: Point) -> Point:
     """The root of ℓ' between two points, by Newton's method while its steps keep halving."""
     low, high = left[0], right[0]
     last_step = high - low
     following = min(high, low + last_step * left[2] / (left[2] - right[2]))
     for _ in range(_NEWTON_STEPS):
         theta = following
-        value, score, curvature = evaluate(packed, string, theta)
+        value, score, curvature = evaluate(packed, pattern, theta)
         if score == 0:
             break
         low, high = (theta, high) if score > 0 else (low, theta)
         step = -score / curvature
         following = theta + step
-        if low <= following <= high and abs(step) * max(string.steepness, 1.0) < 1e-9:
+        if low <= following <= high and abs(step) * max(pattern.steepness, 1.0) < 1e-9:
             return following, value + score * step / 2, 0.0
         if not (low < following < high and abs(step) < last_step / 2):
             following = (low + high) / 2

@@ -6,19 +6,18 @@ by integrating the slope between them. An end of the range counts if the slope p
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
 from irtproof_numeric.arrays import Floats
-from irtproof_numeric.curves import LEAST_INFORMATION, THREAD_WORTH, score_function
+from irtproof_numeric.curves import LEAST_INFORMATION, THREAD_WORTH, information, score_function
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.estimation.likelihood import PIECE, Patterns, pattern_sums
 from irtproof_numeric.jit.kernels import in_threads, inlined, kernel
-from irtproof_numeric.jit.simd_math import decay
-from irtproof_numeric.models.packed import Packed, pack
-from irtproof_numeric.models.responses import category_terms, log_probability
+from irtproof_numeric.jit.simd_math import exp
+from irtproof_numeric.models.dispatch import category_terms, log_probability, pack
+from irtproof_numeric.models.packed import Packed
 from irtproof_numeric.quadrature import gauss_legendre
 
 _NODES_PER_LOGIT = 4
@@ -50,11 +49,10 @@ def _estimate_piece(bank: Bank, patterns: Patterns, grid: Floats, out: Floats) -
     answered = np.minimum(patterns, 0)
     if (answered == answered[0]).all():
         answered = answered[:1]
-    information, skew = (
-        pattern_sums(partial(_weight_table, term=term), bank, answered, grid) for term in (0, 1)
-    )
+    total = pattern_sums(lambda *at: information(*at)[:, :, None], bank, answered, grid)
+    skew = pattern_sums(_skew_table, bank, answered, grid)
     slopes = pattern_sums(score_function, bank, patterns, grid)
-    _fill_weight_slopes(pack(bank), answered, grid, information, skew)
+    _fill_weight_slopes(pack(bank), answered, grid, total, skew)
     slopes += skew
     in_threads(
         lambda start, stop: _choose(
@@ -65,23 +63,23 @@ def _estimate_piece(bank: Bank, patterns: Patterns, grid: Floats, out: Floats) -
     )
 
 
-def _weight_table(bank: Bank, theta: Floats, *, term: int) -> Floats:
-    """Each item's I (term 0) or J (term 1), as [theta, item, 1]."""
+def _skew_table(bank: Bank, theta: Floats) -> Floats:
+    """Each item's J, as [theta, item, 1]."""
     out = np.empty((len(theta), len(bank), 1))
-    _fill_weight_table(pack(bank), theta, term, out)
+    _fill_skew_table(pack(bank), theta, out)
     return out
 
 
 @kernel
-def _fill_weight_table(packed: Packed, theta: Floats, term: int, out: Floats) -> None:
+def _fill_skew_table(packed: Packed, theta: Floats, out: Floats) -> None:
     for t in range(len(theta)):
         for j in range(len(packed.items)):
-            out[t, j, 0] = _item_terms(packed, j, 0, theta[t])[1 + term]
+            out[t, j, 0] = _item_terms(packed, j, 0, theta[t])[2]
 
 
 @inlined
 def _item_terms(packed: Packed, j: int, response: int, theta: float) -> tuple[float, float, float]:
-    """The response's score, and the item's I and J."""
+    """The response's score, and the item's I and J, from one pass over the categories."""
     own = information = skew = 0.0
     for k in range(packed.items[j]["categories"]):
         p, score, curvature = category_terms(packed, j, k, theta)
@@ -115,7 +113,7 @@ def _faint_weight_slope(packed: Packed, pattern: Patterns, theta: float) -> floa
             if score != 0:
                 log_term = log_probability(packed, j, k, theta) + 2 * math.log(abs(score))
                 before, largest = largest, max(largest, log_term)
-                kept, term = decay(before - largest), decay(log_term - largest)
+                kept, term = exp(before - largest), exp(log_term - largest)
                 information = kept * information + term
                 skew = kept * skew + term * score + term * curvature / score
     return skew / (2 * information) if information else 0.0
@@ -168,12 +166,12 @@ def _root(
         move = (kept - theta) * (at_theta / (at_theta - at_kept))
         if abs(move) <= tolerance or theta + move == theta:
             return theta + move
-        found = _slope(packed, pattern, theta + move)
-        if (found > 0) == (at_theta > 0):
-            at_kept *= 1 - found / at_theta if abs(found) < abs(at_theta) else 0.5
+        at_next = _slope(packed, pattern, theta + move)
+        if (at_next > 0) == (at_theta > 0):
+            at_kept *= 1 - at_next / at_theta if abs(at_next) < abs(at_theta) else 0.5
         else:
             kept, at_kept = theta, at_theta
-        theta, at_theta = theta + move, found
+        theta, at_theta = theta + move, at_next
     return theta
 
 

@@ -5,7 +5,6 @@ items with c = 1/4 have T = 1 + 1e-22, and a plain sum gives 1. So each item's e
 kept as a plateau plus what lies above it, less what lies below it, and those two are in logs.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +12,14 @@ import numpy as np
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.items import Item, LogisticItem, NominalItem
+from irtproof_numeric.models.dispatch import pack, without_asymptotes
 from irtproof_numeric.roots import EPSILON, rising_roots
 
 ROUNDINGS = 8 * EPSILON
 """Values this close, relative to their sensitivity to the inputs, are equal."""
 TIE_SHIFTS = {"pass": -0.5, "split": 0.0, "fail": 0.5}
 _GREATEST_REACH = 1e8  # or else rounding would excuse any difference at all
+_TRAITS = "low", "high", "logit_slope", "logit_intercept"
 
 
 class Terms(NamedTuple):
@@ -56,35 +56,18 @@ class Terms(NamedTuple):
         return np.asarray(nearest + np.where(side == 0, TIE_SHIFTS[ties], side / 2))
 
 
-class _Layout(NamedTuple):
-    bare: Bank  # without asymptotes, whose constant would swallow a small term
-    low: Floats
-    high: Floats
-    slope: Floats
-    intercept: Floats
-
-
-def _logit_sizes(item: Item) -> tuple[float, float]:
-    if isinstance(item, NominalItem):
-        return max(abs(float(a)) for a in item.a), max(abs(float(c)) for c in item.c)
-    slope = abs(float(item.D) * float(item.a))
-    locations = [item.b] if isinstance(item, LogisticItem) else item.b
-    return slope, slope * max(abs(float(b)) for b in locations)
-
-
-def _layout(bank: Bank) -> _Layout:
-    ends = [(item.c, item.d) if isinstance(item, LogisticItem) else (0, 1) for item in bank]
-    bare = bank
-    if set(ends) != {(0, 1)}:
-        bare = Bank(tuple(replace(i, c=0, d=1) if isinstance(i, LogisticItem) else i for i in bank))
-    sizes = np.array([_logit_sizes(item) for item in bank])
-    return _Layout(bare, *np.array(ends, dtype=float).T, *sizes.T)
+def _bare(bank: Bank) -> Bank:
+    """The bank without asymptotes, whose constant would swallow a small term."""
+    plain = (pack(bank).items["low"] == 0) & (pack(bank).items["high"] == 1)
+    items = (item if plain[j] else without_asymptotes(item) for j, item in enumerate(bank))
+    return bank if plain.all() else Bank(tuple(items))
 
 
 def terms(bank: Bank, theta: Floats) -> Terms:
     """One test for each θ."""
-    bare, low, high, slope, intercept = bank.derived(_layout)
-    logs = route.log_probabilities(bare, theta)
+    items = pack(bank).items
+    low, high, slope, intercept = (items[name] for name in _TRAITS)
+    logs = route.log_probabilities(bank.derived(_bare), theta)
     mode = logs.argmax(axis=2)
     distance = np.arange(logs.shape[2]) - mode[:, :, None]
     with np.errstate(divide="ignore"):

@@ -9,14 +9,12 @@ it finds, so here each file starts with a checksum, and a damaged one is compile
 import hashlib
 import logging
 import pickle
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 _CHECKSUM_BYTES = 32
 _log = logging.getLogger(__name__)
@@ -30,7 +28,24 @@ def _source_digest() -> str:
     return digest.hexdigest()
 
 
-class _NamedByContent(IndexDataCacheFile):  # type: ignore[misc]
+def keep_on_disk(dispatcher: Any) -> None:
+    """Cache a kernel, unless no folder is writable or Numba's internals are not as expected."""
+    with suppress(AttributeError, RuntimeError, TypeError):
+        dispatcher._cache = _KernelCache(numba.core.caching.FunctionCache(dispatcher.py_func))
+
+
+class _KernelCache:
+    """Wraps Numba's cache, and takes the place of the object that keeps its files."""
+
+    def __init__(self, inner: Any) -> None:
+        # Every internal is read here, so that a renamed one raises before anything is cached.
+        files, self.cache_path = inner._cache_file, inner.cache_path
+        self._dump, self._open_for_write = files._dump, files._open_for_write
+        self._data_path, self._data_name = files._data_path, files._data_name
+        self.load_overload, self._save_overload = inner.load_overload, inner.save_overload
+        _ = files.load, files.save
+        inner._cache_file = self
+
     def save(self, key: object, data: object) -> None:
         content = self._dump(data)
         with self._open_for_write(self._path_of(key)) as file:
@@ -49,15 +64,9 @@ class _NamedByContent(IndexDataCacheFile):  # type: ignore[misc]
         digest = hashlib.sha256(repr((key, _source_digest())).encode())
         return self._data_path(self._data_name(int.from_bytes(digest.digest()[:8])))
 
-
-class KernelCache(FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _NamedByContent(self.cache_path, self._impl.filename_base, None)
-
     def save_overload(self, sig: object, data: object) -> None:
         try:
-            super().save_overload(sig, data)
+            self._save_overload(sig, data)
         except OSError as error:
             _log.info(
                 "Kernels cannot be kept in %s (%s), so the next run will compile them again."

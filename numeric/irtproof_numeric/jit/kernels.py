@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import intrinsic, register_jitable
 
-from irtproof_numeric.interpreted import interpreted
-from irtproof_numeric.jit.cache import KernelCache
+from irtproof_numeric.jit.cache import keep_on_disk
+from irtproof_numeric.jit.interpreted import interpreted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -24,8 +23,7 @@ def kernel(function: Function) -> Function:
     if numba.config.DISABLE_JIT:
         return cast(Function, interpreted(function))
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # no folder is writable: compile in every process
-        compiled._cache = KernelCache(function)
+    keep_on_disk(compiled)
     return cast(Function, compiled)
 
 
@@ -39,13 +37,17 @@ def instruction(in_python: Callable[..., Any]) -> Callable[[Callable[..., Any]],
     return lambda typer: in_python if numba.config.DISABLE_JIT else intrinsic(typer)
 
 
+def thread_count() -> int:
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
 def in_threads(work: Callable[[int, int], T], size: int, *, grain: int = 1) -> list[T]:
     """Call `work(start, stop)` on consecutive slices of range(size), one slice per thread.
 
     A slice has at least `grain` elements, so small jobs stay on the calling thread. Plain threads
     compile faster than Numba's `parallel`, and are safe after a fork and inside other threads.
     """
-    slices = min(numba.config.NUMBA_NUM_THREADS, size // max(grain, 1))
+    slices = min(thread_count(), size // max(grain, 1))
     if slices <= 1:
         return [work(0, size)]
     edges = [size * k // slices for k in range(slices + 1)]

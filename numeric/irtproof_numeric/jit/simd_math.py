@@ -53,7 +53,7 @@ def add_in_any_order(_context: Any, total: Any, term: Any) -> Any:
 
 
 @inlined
-def decay(x: float) -> float:
+def exp(x: float) -> float:
     """exp(x) for x ≤ 1, as 2ⁿ exp(r) with |r| ≤ log(2)/2 (Cody & Waite's reduction)."""
     x = _UNDERFLOW if x < _UNDERFLOW else x
     rounded = multiply_add(x, _LOG2_E, _ROUNDER)
@@ -69,7 +69,7 @@ def decay(x: float) -> float:
 
 
 @inlined
-def logarithm(x: float) -> float:
+def log(x: float) -> float:
     """log(x) for 0 < x ≤ 1e280, as n log(2) + log(1 + f) with 1 + f within a factor √2 of 1."""
     bits = np.float64(x * 2.0**_HEADROOM).view(np.int64)
     exponent = (bits - _ROOT_HALF_BITS) >> 52
@@ -85,7 +85,7 @@ def logarithm(x: float) -> float:
 @inlined
 def sigmoids(z: float) -> tuple[float, float]:
     """σ(z) and σ(−z), each to full relative precision."""
-    odds = decay(-abs(z))
+    odds = exp(-abs(z))
     large = 1.0 / (1.0 + odds)
     small = odds * large
     return (large if z >= 0 else small), (small if z >= 0 else large)

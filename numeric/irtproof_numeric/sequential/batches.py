@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-import numba
-
-from irtproof_numeric.jit.kernels import in_threads
+from irtproof_numeric.jit.kernels import in_threads, thread_count
 
 _GROUPS_A_BATCH = 2
 
@@ -22,7 +20,7 @@ def in_groups(
         for low in range(offset + start, offset + stop, size):
             work(slice(low, min(low + size, offset + stop)))
 
-    batch = size * _GROUPS_A_BATCH * numba.config.NUMBA_NUM_THREADS
+    batch = size * _GROUPS_A_BATCH * thread_count()
     for done in range(0, count, batch):
         now = min(batch, count - done)
         in_threads(partial(share, done), now, grain=size // 3)

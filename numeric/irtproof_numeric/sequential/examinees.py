@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.models.blocks import block_probabilities
-from irtproof_numeric.models.packed import Packed, pack, widest
-from irtproof_numeric.models.responses import category_terms
+from irtproof_numeric.models.dispatch import block_probabilities, category_terms, pack
+from irtproof_numeric.models.packed import Packed, widest
 from irtproof_numeric.sequential.draws import RESPONSE, Keys, uniform
 from irtproof_numeric.sequential.response_tables import Answers, ResponseTables
 
@@ -96,13 +95,14 @@ def _respond_in_tiles(
     for step in range(len(items)):
         out, item = answers[step], items[step, 0]
         lowest, thresholds = first[item], packed.items[item]["categories"] - 1
+        bend = packed.items[item]["cumulative_curvature"]
         block_probabilities(packed, item, ends, at_ends)
         for tile in range(tiles + 1):
             start, unclear = tile * _TILE, tile == tiles
             if not unclear:
-                # No cumulative probability has a second derivative beyond steepness²/4.
-                reach = packed.items[item]["steepness"] * (ends[tile + 1] - ends[tile])
-                left, right, margin = 0.0, 0.0, reach * reach / 32 + _ROUNDING
+                # A chord of length h is within h²/8 times the greatest curvature of its curve.
+                length = ends[tile + 1] - ends[tile]
+                left, right, margin = 0.0, 0.0, bend * length * length / 8 + _ROUNDING
                 for k in range(thresholds):
                     left, right = left + at_ends[k, tile], right + at_ends[k, tile + 1]
                     for t in range(_TILE):

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.estimation.ml import string_maximum
+from irtproof_numeric.estimation.ml import maximise
+from irtproof_numeric.estimation.patterns import gather
 from irtproof_numeric.jit.kernels import kernel
-from irtproof_numeric.models.blocks import block_log_probabilities
-from irtproof_numeric.models.divergence import log_ratio
-from irtproof_numeric.models.packed import GRADED, Packed, pack
+from irtproof_numeric.models.dispatch import block_log_probabilities, log_ratio, pack
+from irtproof_numeric.models.packed import Packed
 
 Answers: TypeAlias = NDArray[np.uint32]
 
@@ -26,7 +26,7 @@ TABLE_CELLS = 50_000_000
 
 
 class Patterns(NamedTuple):
-    """String i is the first lengths[i] answers in row rows[i] of `answers`."""
+    """Pattern i is the first lengths[i] answers in row rows[i] of `answers`."""
 
     answers: Answers
     rows: Integers
@@ -44,17 +44,9 @@ class ResponseTables:
         self.first[positions] = self._starts
         self.items = np.repeat(positions, counts)
         self.responses = np.arange(len(self.items)) - self.first[self.items]
-
-    @property
-    def steepness(self) -> Floats:
-        """No log P changes faster than this with θ, and no log information twice as fast."""
-        return np.asarray(self.packed.items["steepness"][self.items], float)
-
-    @property
-    def curvature(self) -> Floats:
-        """The most that −d² log P/dθ² can be."""
-        graded = self.packed.items["family"][self.items] == GRADED
-        return self.steepness**2 / np.where(graded, 2.0, 4.0)
+        # The families' bounds on log P, as `Traits` defines them.
+        self.steepness: Floats = self.packed.items["steepness"][self.items]
+        self.curvature: Floats = self.packed.items["curvature"][self.items]
 
     @cached_property
     def is_extreme(self) -> NDArray[np.bool_]:
@@ -88,7 +80,7 @@ class ResponseTables:
         return ratios
 
     def maxima(self, patterns: Patterns, low: float, high: float) -> tuple[Floats, Floats]:
-        """Where on [low, high] each string's log-likelihood is highest, and its value there."""
+        """Where on [low, high] each pattern's log-likelihood is highest, and its value there."""
         theta, value = np.empty((2, len(patterns.rows)))
         items, responses = self.items[patterns.answers], self.responses[patterns.answers]
         _fill_maxima(self.packed, items, responses, patterns, low, high, theta, value)
@@ -139,4 +131,5 @@ def _fill_maxima(
 ) -> None:
     for i in range(len(theta)):
         row, n = patterns.rows[i], patterns.lengths[i]
-        theta[i], value[i] = string_maximum(packed, items[row, :n], responses[row, :n], low, high)
+        pattern = gather(packed, items[row, :n], responses[row, :n], 0.0, 0.0)
+        theta[i], value[i] = maximise(packed, pattern, low, high)

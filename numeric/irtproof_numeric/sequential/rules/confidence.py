@@ -9,8 +9,8 @@ from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import information
 from irtproof_numeric.data.rules import ConfidenceInterval, Rule
 from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.models.dispatch import block_information
 from irtproof_numeric.models.packed import Packed
-from irtproof_numeric.models.responses import item_information
 from irtproof_numeric.sequential.grids import (
     LEAST,
     MOST,
@@ -116,9 +116,12 @@ def _contenders(state: Units, best: np.int32) -> tuple[np.int32, np.int32, np.in
 def _add_information(
     packed: Packed, items: Integers, patterns: Patterns, theta: Floats, total: Floats
 ) -> None:
+    term = np.empty(1)
     for i in range(len(theta)):
+        point = theta[i : i + 1]
         for answer in patterns.answers[patterns.rows[i], : patterns.lengths[i]]:
-            total[i] += item_information(packed, items[answer], theta[i])
+            block_information(packed, items[answer], point, term)
+            total[i] += term[0]
 
 
 def _bounds(rule: Rule) -> tuple[float, float]:

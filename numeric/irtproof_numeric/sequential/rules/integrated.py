@@ -8,7 +8,7 @@ import numpy as np
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.rules import ILR, Bayes, Rule
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.jit.simd_math import add_in_any_order, decay
+from irtproof_numeric.jit.simd_math import add_in_any_order, exp
 from irtproof_numeric.quadrature import gauss_legendre
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.procedure import Procedure, wald_bounds
@@ -136,7 +136,7 @@ def _log_sum(terms: Floats) -> float:
     for term in terms:
         largest = max(largest, term)
     for term in terms:
-        total = add_in_any_order(total, decay(term - largest))
+        total = add_in_any_order(total, exp(term - largest))
     return largest + math.log(total)
 
 

@@ -22,8 +22,8 @@ class _Widening(np.ndarray[Any, Any]):
     """Compiled code reads an int8 into 64 bits. NumPy would keep 8, and overflow."""
 
     def __getitem__(self, index: Any) -> Any:
-        found = super().__getitem__(index)
-        return np.int64(found) if isinstance(found, np.integer) else found
+        element = super().__getitem__(index)
+        return np.int64(element) if isinstance(element, np.integer) else element
 
 
 def _as_compiled(value: Any) -> Any:
