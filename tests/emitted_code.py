@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import irtproof
-from irtproof_derivations.route import arguments
+from irtproof_derivations.forms import arguments
 
 TOOLS = {"python": sys.executable, "c": "gcc", "r": "Rscript", "javascript": "node"}
 LANGUAGES = list(TOOLS)

@@ -44,7 +44,7 @@ from .datatypes import Rule as Rule
 from .datatypes import TunedSPRT as TunedSPRT
 from .files.description import BankDescription as BankDescription
 from .files.description import describe_bank as describe_bank
-from .files.examples import example_bank as example_bank
+from .files.generated import example_bank as example_bank
 from .files.populations import read_population as read_population
 from .files.reading import bank_from_arrays as bank_from_arrays
 from .files.reading import read_bank as read_bank

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
-from irtproof.files.patterns import read_patterns
+from irtproof.files.patterns import scored_sheet
 from irtproof.routes import Route, RouteName
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
@@ -125,7 +125,7 @@ def log_likelihood(
     An array's columns are in the bank's order. A data frame's are matched to the items by id.
     """
     chosen = Route(route, digits)
-    _, patterns = read_patterns(bank, responses)
+    patterns = scored_sheet(bank, responses).responses
     return chosen.call("log_likelihood", bank, patterns, chosen.theta(theta))
 
 

@@ -9,7 +9,7 @@ from irtproof.auditing.audit_result import Audit
 from irtproof.auditing.designs import DesignKeywords, as_design
 from irtproof.compare.crosscheck import Crosscheck, formula_jobs, run_checks
 from irtproof.compare.evidence import FOUNDATIONS, design_jobs, interval_jobs
-from irtproof.files.examples import example_bank
+from irtproof.files.generated import example_bank
 from irtproof.placement import is_default, on_scale
 from irtproof.report.blocks import Block, Heading, Text, Verdict
 from irtproof.report.result import Result, result

@@ -70,7 +70,7 @@ def identifiers(parameters: Sequence[Symbol]) -> list[str]:
     names: list[str] = []
     for parameter in parameters:
         name = parameter.name
-        if not re.fullmatch(r"[A-Za-jl-z](_?[0-9]+)?", name):  # k is the loop's
+        if not re.fullmatch(r"[A-Za-jl-z](_?[0-9]+)?", name):  # k is taken by the loop index
             name = "par_" + re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:30]
         while name in names:
             name += "_"
@@ -169,7 +169,7 @@ def _tail_forms(value: Expr) -> Iterator[Expr]:
             choices[f] = [(1, -1, _erfc(f.args[0])), (-1, 1, _erfc(-f.args[0]))]
         elif f.exp == -1 and isinstance(f.base - 1, sympy.exp):
             choices[f] = [(0, 1, f), (1, -1, 1 / (1 + 1 / (f.base - 1)))]
-    # Past three curves there are too many ways, so all take the same tail.
+    # n curves give 2^n choices of tails. Past 3, try only all lower tails and all upper tails.
     every = product if len(choices) <= 3 else zip
     for chosen in every(*choices.values()):
         tails = {Dummy(): tail for *_, tail in chosen}

@@ -4,10 +4,12 @@ Both arms of a choice are the same mathematically; the condition picks the one t
 digits. A comment on the line above a statement is printed with it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from irtproof_derivations.printing.programs import Kind, Routine, routine
+from irtproof_numeric.data import items
 
 _HELPERS = """
 # The exponent is never positive, so nothing overflows.
@@ -163,6 +165,8 @@ QUANTITIES = {
 @dataclass(frozen=True)
 class Family:
     name: str
+    item_type: type[items.Item]
+    title: str
     formula: str
     parameters: Mapping[str, Kind]
     sheet: str
@@ -184,30 +188,48 @@ FAMILIES = {
     for family in [
         Family(
             "logistic",
+            items.LogisticItem,
+            "the logistic models",
             "P(X = 1) = c + (d - c) sigma(D a (theta - b))",
             {"D": "real", "a": "real", "b": "real", "c": "real", "d": "real"},
             _LOGISTIC,
         ),
         Family(
             "graded",
+            items.GradedItem,
+            "the graded response model",
             "P(X >= k) = sigma(D a (theta - b_k)), k = 1..m",
             {"D": "real", "a": "real", "b": "reals"},
             _GRADED,
         ),
         Family(
             "partial_credit",
+            items.PartialCreditItem,
+            "the partial credit models",
             "P(X = k) / P(X = k - 1) = exp(D a (theta - b_k))",
             {"D": "real", "a": "real", "b": "reals"},
             _PARTIAL_CREDIT + _DIVIDE_BY_TOTAL,
         ),
         Family(
             "nominal",
+            items.NominalItem,
+            "the nominal response model",
             "proportional to exp(a_k theta + c_k), k = 0..m",
             {"a": "reals", "c": "alongside"},
             _NOMINAL + _DIVIDE_BY_TOTAL,
         ),
     ]
 }
+_NAMES = {family.item_type: name for name, family in FAMILIES.items()}
+
+
+def arguments(item: items.Item, number: Callable[[Any], Any] = float) -> tuple[str, list[Any]]:
+    """The item's family, and its parameters as that family's definition and code take them."""
+    return _NAMES[items.known_type(item, _NAMES)], [
+        list(map(number, value)) if name in item.series else number(value)
+        for name, value in item.parameters.items()
+    ]
+
 
 _RECURSION = """
 # P holds every item's category probabilities end to end, and categories their counts.

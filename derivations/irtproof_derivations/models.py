@@ -7,6 +7,8 @@ from typing import TypeAlias
 import sympy
 from sympy import Expr, S, exp, log
 
+from irtproof_derivations import forms
+
 Categories: TypeAlias = Sequence[Expr]
 """One expression per category, from 0 up."""
 
@@ -55,11 +57,11 @@ FAMILIES = {model.__name__: model for model in (logistic, graded, partial_credit
 
 def parameters(family: str, categories: int = 2) -> dict[str, Expr]:
     """Symbols for the parameters of one item."""
-    if family == "logistic":
-        return {name: symbol(name) for name in "Dabcd"}
-    if family == "nominal":
-        return {name: [symbol(name, k) for k in range(categories)] for name in "ac"}
-    return {"D": symbol("D"), "a": symbol("a"), "b": [symbol("b", k) for k in range(1, categories)]}
+    item_type = forms.FAMILIES[family].item_type
+    symbols = {name: symbol(name) for name in item_type.parameter_names()}
+    for name, first in item_type.series.items():
+        symbols[name] = [symbol(name, k) for k in range(first, categories)]
+    return symbols
 
 
 def generic(family: str, categories: int = 2) -> Categories:

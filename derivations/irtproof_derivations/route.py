@@ -1,63 +1,20 @@
 """The generated route: a bank's quantities in float64, from the code in `generated` alone."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from irtproof_derivations.generated import graded, logistic, nominal, partial_credit
+from irtproof_derivations.forms import FAMILIES, arguments
 from irtproof_numeric.data.bank import MISSING, Bank
-from irtproof_numeric.data.items import GradedItem, Item, LogisticItem, NominalItem
 
 Array: TypeAlias = NDArray[np.float64]
 Abilities: TypeAlias = Iterable[Any]
 
-_MODULES = {
-    "logistic": logistic,
-    "graded": graded,
-    "partial_credit": partial_credit,
-    "nominal": nominal,
-}
-
-
-def arguments(item: Item) -> tuple[str, list[Any]]:
-    """The item's family, and its parameters as that family's functions take them."""
-    if isinstance(item, LogisticItem):
-        return "logistic", _floats((item.D, item.a, item.b, item.c, item.d))
-    if isinstance(item, NominalItem):
-        return "nominal", [_floats(item.a), _floats(item.c)]
-    family = "graded" if isinstance(item, GradedItem) else "partial_credit"
-    return family, [float(item.D), float(item.a), _floats(item.b)]
-
-
-def probabilities(bank: Bank, theta: Abilities) -> Array:
-    return _by_category("probabilities", bank, theta)
-
-
-def log_probabilities(bank: Bank, theta: Abilities) -> Array:
-    return _by_category("log_probabilities", bank, theta, padding=-np.inf)
-
-
-def first_derivative(bank: Bank, theta: Abilities) -> Array:
-    return _by_category("first_derivative", bank, theta)
-
-
-def second_derivative(bank: Bank, theta: Abilities) -> Array:
-    return _by_category("second_derivative", bank, theta)
-
-
-def observed_information(bank: Bank, theta: Abilities) -> Array:
-    return _by_category("observed_information", bank, theta)
-
-
-def information(bank: Bank, theta: Abilities) -> Array:
-    return _by_item("information", bank, _floats(theta))
-
-
-def kl_information(bank: Bank, theta: Abilities, other: Abilities) -> Array:
-    return _by_item("kl_information", bank, _floats(theta), _floats(other))
+_MODULES = {name: import_module(f"irtproof_derivations.generated.{name}") for name in FAMILIES}
 
 
 def total_information(bank: Bank, theta: Abilities) -> Array:
@@ -118,9 +75,9 @@ def _calls(quantity: str, bank: Bank) -> list[tuple[Callable[..., Any], list[Any
     return [(functions[family], values) for family, values in bank.derived(_bank_arguments)]
 
 
-def _by_item(quantity: str, bank: Bank, *abilities: Sequence[float]) -> Array:
+def _by_item(quantity: str, bank: Bank, *abilities: Abilities) -> Array:
     calls = _calls(quantity, bank)
-    points = zip(*abilities, strict=True)
+    points = zip(*map(_floats, abilities), strict=True)
     table = [[function(*point, *values) for function, values in calls] for point in points]
     return np.array(table).reshape(-1, len(bank))
 
@@ -133,3 +90,12 @@ def _by_category(quantity: str, bank: Bank, theta: Abilities, padding: float = 0
         rows = [function(point, *values) for point in points]
         table[:, j, :count] = np.reshape(rows, (-1, count))
     return table
+
+
+probabilities = partial(_by_category, "probabilities")
+log_probabilities = partial(_by_category, "log_probabilities", padding=-np.inf)
+first_derivative = partial(_by_category, "first_derivative")
+second_derivative = partial(_by_category, "second_derivative")
+observed_information = partial(_by_category, "observed_information")
+information = partial(_by_item, "information")
+kl_information = partial(_by_item, "kl_information")

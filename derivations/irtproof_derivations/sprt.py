@@ -8,11 +8,11 @@ from sympy import Add, Expr, S, log
 
 from irtproof_derivations import models
 from irtproof_derivations.exact import rational, to_digits
+from irtproof_derivations.forms import arguments
 from irtproof_derivations.proof.algebra import vanishes
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.items import GradedItem, Item, LogisticItem, NominalItem
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.rules import SPRT
 
@@ -46,7 +46,8 @@ def truncated_sprt(bank: Bank, design: Design) -> OperatingCharacteristic:
     threshold = (lower + upper) / 2 if design.forced == "midpoint" else S.Zero
     cut, delta = rational(rule.cuts[0]), rational(rule.delta)
     at_low, at_high = {models.theta: cut - delta}, {models.theta: cut + delta}
-    items = [_probabilities(item) for item in bank.items[: design.max_items]]
+    given = (arguments(item, rational) for item in bank.items[: design.max_items])
+    items = [models.FAMILIES[family](*parameters) for family, parameters in given]
     steps = [[log(P_k.xreplace(at_high) / P_k.xreplace(at_low)) for P_k in P] for P in items]
 
     def onward(n: int, ratio: Expr) -> tuple[Expr, Expr]:
@@ -78,16 +79,6 @@ def _require_tiny_sprt(bank: Bank, design: Design) -> None:
         )
     if prod(bank.categories[: design.max_items]) > PATHS:
         raise InputError(f"the closed form is for tests of at most {PATHS:,} response patterns")
-
-
-def _probabilities(item: Item) -> models.Categories:
-    if isinstance(item, NominalItem):
-        return models.nominal(list(map(rational, item.a)), list(map(rational, item.c)))
-    D, a = rational(item.D), rational(item.a)
-    if isinstance(item, LogisticItem):
-        return models.logistic(D, a, *map(rational, (item.b, item.c, item.d)))
-    model = models.graded if isinstance(item, GradedItem) else models.partial_credit
-    return model(D, a, list(map(rational, item.b)))
 
 
 def _at_least(left: Expr, right: Expr) -> bool:

@@ -10,7 +10,7 @@ from irtproof.compare import cases
 from irtproof.compare.curves import check_quantity
 from irtproof.compare.scales import check_closed_forms, check_interval
 from irtproof.compare.sequential import check_every_path, check_strings
-from irtproof.precise import cuts, definitions
+from irtproof.precise import cuts, families
 from irtproof.precise.sequential import rules as precise_rules
 from irtproof_derivations import exact, sprt
 from irtproof_derivations.generated import logistic
@@ -79,7 +79,7 @@ FAULTS = {
     ),
     ("D dropped", "precise"): (
         probabilities,
-        definitions,
+        families,
         "logistic",
         lambda f, on, theta, D, *rest: f(on, theta, 1, *rest),
     ),
@@ -90,7 +90,7 @@ FAULTS = {
         "logistic_probabilities",
         subtracting_list,
     ),
-    ("1 - P for Q", "precise"): (probabilities, definitions, "logistic", subtracting_a_double),
+    ("1 - P for Q", "precise"): (probabilities, families, "logistic", subtracting_a_double),
     ("> for >=", "fast"): (interval, true_score.TIE_SHIFTS, "pass", 0.5),
     ("> for >=", "generated"): (check_closed_forms, exact._SHARE_OF_A_TIE, "pass", 0),
     ("> for >=", "precise"): (interval, cuts.SHARE_OF_A_TIE, "pass", Fraction(0)),

@@ -12,7 +12,6 @@ import pandas as pd
 import pytest
 
 import irtproof
-from irtproof.files.writing import parameters
 from support import PUBLIC_BANKS, reference
 
 HERE = Path(__file__).parent
@@ -20,7 +19,7 @@ HERE = Path(__file__).parent
 
 def spelled(bank):
     return "|".join(
-        " ".join([item.id, item.model, *(f"{k}={float(x):g}" for k, x in parameters(item).items())])
+        " ".join([item.id, item.model, *(f"{k}={float(x):g}" for k, x in item.columns.items())])
         for item in bank
     )
 

@@ -12,30 +12,30 @@ from irtproof.files.rows import NO_SLOPE_NEEDED, Reading, Row
 from irtproof.files.tables import Table, numeral
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.items import Item, NominalItem
+from irtproof_numeric.data.items import ColumnError, Item, NominalItem, cell_number, item_label
 from irtproof_numeric.data.numbers import Number, NumberLike, as_number, show
 
-# By role: what an empty cell stands for, and the models of the items that must not belie that.
+# By role: the value that an empty cell stands for, and the models of the items to compare it with.
 _USUAL = {
     "a": (1, NO_SLOPE_NEEDED),
     "D": (1, ("Rasch",)),
-    "c": (0, tuple(formats.BINARY_MODELS)),
-    "d": (1, tuple(formats.BINARY_MODELS)),
+    "c": (0, tuple(formats.LOGISTIC_MODELS)),
+    "d": (1, tuple(formats.LOGISTIC_MODELS)),
 }
 
 
 def build_items(
-    table: Table, found: Columns, ids: Sequence[str], *, D: NumberLike | None, model: str | None
+    table: Table, roles: Columns, ids: Sequence[str], *, D: NumberLike | None, model: str | None
 ) -> tuple[Item, ...]:
     """One item for each row. A refusal names the file, the item and the file's own column."""
     scale = None if D is None else as_number("D", D)
     if scale is not None and scale <= 0:
         raise InputError(f"D must be positive; got {D}")
-    names = {role: table.header[k] for role, k in (*found.numbers.items(), *found.labels.items())}
-    reading = Reading(found.format, scale, formats.model_named(model) if model else "", names)
-    columns = dict(zip(found.numbers, table.numerals([*found.numbers.values()]), strict=True))
+    names = {role: table.header[k] for role, k in (*roles.numbers.items(), *roles.labels.items())}
+    reading = Reading(roles.format, scale, formats.model_named(model) if model else "", names)
+    columns = dict(zip(roles.numbers, table.numerals([*roles.numbers.values()]), strict=True))
     models, exact = (
-        table.text(found.labels[role]) if role in found.labels else [""] * len(ids)
+        table.text(roles.labels[role]) if role in roles.labels else [""] * len(ids)
         for role in ("model", "exact")
     )
     rows = zip(ids, models, exact, *columns.values(), strict=True)
@@ -52,10 +52,9 @@ def build_items(
                 gaps.setdefault(role, id)
         _refuse_gaps(gaps, items, reading)
     except InputError as error:
-        message = re.sub(
-            r"(?<=, column )\w+", lambda role: _file_column(role[0], reading), str(error), count=1
-        )
-        raise InputError(f"{table.name}, {message.replace('item item ', 'item ')}") from None
+        if isinstance(error, ColumnError):
+            error.column = _file_column(error.column, reading)
+        raise InputError(f"{table.name}, {error}") from None
     if reading.D not in (None, 1) and all(isinstance(item, NominalItem) for item in items):
         raise InputError(f"{table.name}: nominal items have no D; drop --D {D}")
     return tuple(items)
@@ -65,7 +64,7 @@ def _model(id: str, cell: str) -> str:
     try:
         return formats.model_named(cell) if numeral(cell) else ""
     except InputError as error:
-        raise InputError(f"item {id}, column model: {error}") from None
+        raise ColumnError(id, "model", str(error)) from None
 
 
 def _numbers(id: str, roles: Iterable[str], cells: Iterable[Any]) -> dict[str, Number]:
@@ -77,9 +76,9 @@ def _numbers(id: str, roles: Iterable[str], cells: Iterable[Any]) -> dict[str, N
             if role in ("c", "d"):  # padding, unless the item turns out to use it
                 values[role] = Decimal("NaN")
         elif isinstance(cell, str) and cell.endswith("%"):
-            raise InputError(f"item {id}, column {role}: write {cell} as a proportion")
+            raise ColumnError(id, role, f"write {cell} as a proportion")
         else:
-            values[role] = as_number(f"item {id}, column {role}", cell)
+            values[role] = cell_number(id, role, cell)
     return values
 
 
@@ -103,10 +102,8 @@ def _refuse_gaps(gaps: Mapping[str, str], items: Sequence[Item], reading: Readin
             continue
         for item in items:
             if item.model in models and (value := getattr(item, role)) != usual:
-                raise InputError(
-                    f"item {id}, column {role}: is empty, though item {item.id} has {show(value)};"
-                    f" fill it in, with {usual} if that is meant"
-                )
+                problem = f"is empty, though {item_label(item.id)} has {show(value)}; fill it in"
+                raise ColumnError(id, role, f"{problem}, with {usual} if that is meant")
 
 
 def _refuse_zero_padding(columns: Mapping[str, Sequence[Any]], reading: Reading) -> None:

@@ -3,14 +3,19 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from irtproof.files import formats
 from irtproof.files.formats import Format
 from irtproof.files.tables import Table, fold, is_numeral, numeral
+from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.items import FAMILIES, known_type
+from irtproof_numeric.data.numbers import Number
 
 # Roles and their names. A number after a name makes it one of a series: b1, b2...
 _PARAMETERS = {
+    **{name: name for family in FAMILIES for name in family.parameter_names()},
     "a": "a alpha alphaj slope discrimination discrim disc dscrmn",
     "b": "b beta betaj bj cb delta deltaj lambdaj difficulty diff dffclt location measure"
     " threshold thresh step",
@@ -107,6 +112,32 @@ def understand(table: Table, mapping: Mapping[str, str], form: Format | None = N
     _require_difficulty(table, numbers)
     labels = {role: k for role, k in by_role.items() if role not in numbers}
     return Columns(form, numbers, labels, _text_columns(table, rest, _siblings(table, numbers)))
+
+
+def parameter_columns(bank: Bank) -> dict[str, list[Number | None]]:
+    """The columns that the bank needs. Beside polytomous items, a binary item's b is its b1."""
+    for item in bank:
+        known_type(item)
+    rows = [item.columns for item in bank]
+    if any("b1" in row for row in rows):
+        rows = [{"b1" if name == "b" else name: x for name, x in row.items()} for row in rows]
+    names = sorted({name for row in rows for name in row}, key=_column_order)
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def own_columns(bank: Bank) -> dict[str, list[Any]]:
+    return {
+        "id": list(bank.ids),
+        "model": [item.model for item in bank],
+        **parameter_columns(bank),
+        **{name: list(cells) for name, cells in bank.columns.items()},
+        formats.VERSION_COLUMN: [formats.VERSION] * len(bank),
+    }
+
+
+def _column_order(name: str) -> tuple[str, int]:
+    stem, number = split_role(name)
+    return stem, int(number or -1)
 
 
 def _apply(table: Table, mapping: Mapping[str, str]) -> tuple[dict[int, str], set[int]]:

@@ -2,29 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from irtproof.files.reversal import slope_steps
+from irtproof.files.columns import parameter_columns
 from irtproof.files.selection import listed
-from irtproof.files.writing import parameter_columns
 from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import significant
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import require_bank
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem, PartialCreditItem
+from irtproof_numeric.data.items import FAMILIES, known_type
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FORMULAS = {
-    LogisticItem: "P(X = 1) = c + (d − c) σ(D a (θ − b))",
-    GradedItem: "P(X ≥ k) = σ(D a (θ − b_k))",
-    PartialCreditItem: "P(X = k) ∝ exp of the sum over v ≤ k of D a (θ − b_v)",
-    NominalItem: "P(X = k) ∝ exp(a_k θ + c_k)",
-}
 _SHOWN_TEXT_COLUMNS = 2
 
 
@@ -64,10 +56,10 @@ class BankDescription(Result):
     def _facts(self) -> dict[str, str]:
         scales = sorted({item["D"] for item in self.items if "D" in item})
         facts = {"format": self.format, "D": ", ".join(map(significant, scales))}
-        for family, formula in _FORMULAS.items():
+        for family in FAMILIES:
             if models := sorted({item.model for item in self.bank if type(item) is family}):
-                facts[", ".join(models)] = formula
-        falling = [item.id for item in self.bank if sum(slope_steps(item)) < 0]
+                facts[", ".join(models)] = family.formula
+        falling = [item.id for item in self.bank if sum(item.slope_steps) < 0]
         facts["negative slopes"] = f"{len(falling):,} ({listed(falling)})" if falling else ""
         facts["reversed"] = ", ".join(self.reversed_items)
         if not self._scale.is_theta:
@@ -107,10 +99,9 @@ class BankDescription(Result):
 def describe_bank(bank: Bank, *, scale: ScaleLike = None) -> BankDescription:
     """The format, models, metric and parameters of a bank, as every other function sees them."""
     require_bank(bank)
-    names = {family: [f.name for f in fields(family)] for family in _FORMULAS}
     items = tuple(
         {"id": item.id, "model": item.model, "categories": item.categories}
-        | {name: getattr(item, name) for name in names[type(item)]}
+        | {name: getattr(item, name) for name in known_type(item).parameter_names()}
         for item in bank
     )
     return BankDescription(

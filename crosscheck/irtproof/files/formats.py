@@ -5,29 +5,31 @@ from dataclasses import dataclass, field
 
 from irtproof.files.tables import fold
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.items import FAMILIES
 
 VERSION = 1
 VERSION_COLUMN = "irtproof_format"
 EXACT_COLUMN = "irtproof_exact"
 
-BINARY_MODELS = {"Rasch": "b", "1PL": "b", "2PL": "ab", "3PL": "abc", "4PL": "abcd"}
+FAMILY_OF = {model: family for family in FAMILIES for model in family.models}
+LOGISTIC_MODELS = {"Rasch": "b", "1PL": "b", "2PL": "ab", "3PL": "abc", "4PL": "abcd"}
 """Each with the parameters that it needs."""
-PARTIAL_CREDIT_MODELS = ("GPCM", "PCM", "RSM")
+BINARY_MODELS = {model for model, family in FAMILY_OF.items() if not family.series}
 
-_SPELLINGS = {
-    "Rasch": "rasch",
-    "1PL": "1pl 1plm 1p",
-    "2PL": "2pl 2plm 2p",
-    "3PL": "3pl 3plm 3p",
-    "4PL": "4pl 4plm 4p",
-    "GRM": "grm gr graded gradedresponse samejima",
-    "GPCM": "gpcm gpc generalizedpartialcredit generalisedpartialcredit",
-    "PCM": "pcm pc partialcredit",
-    "RSM": "rsm ratingscale",
-    "NRM": "nrm nominal nominalresponse",
+_OTHER_SPELLINGS = {
+    "1PL": "1plm 1p",
+    "2PL": "2plm 2p",
+    "3PL": "3plm 3p",
+    "4PL": "4plm 4p",
+    "GRM": "gr graded gradedresponse samejima",
+    "GPCM": "gpc generalizedpartialcredit generalisedpartialcredit",
+    "PCM": "pc partialcredit",
+    "RSM": "ratingscale",
+    "NRM": "nominal nominalresponse",
     "": "drm dichotomous binary logistic",  # a binary item, of the model that its cells imply
 }
-_MODELS = {word: model for model, words in _SPELLINGS.items() for word in words.split()}
+_MODELS = {word: model for model, words in _OTHER_SPELLINGS.items() for word in words.split()}
+_MODELS |= {fold(model): model for model in FAMILY_OF}
 
 
 def is_model(text: str) -> bool:
@@ -36,8 +38,7 @@ def is_model(text: str) -> bool:
 
 def model_named(text: str) -> str:
     if not is_model(text):
-        known = ", ".join(filter(None, _SPELLINGS))
-        raise InputError(f"{text!r} is not a known model; use one of {known}")
+        raise InputError(f"{text!r} is not a known model; use one of {', '.join(FAMILY_OF)}")
     return _MODELS[_word(text)]
 
 
@@ -90,6 +91,6 @@ def recognise(header: Sequence[str], *, has_difficulty: bool, models: set[str]) 
     names = set(map(fold, header))
     if _MIRT.fits(names) and not has_difficulty:
         return _MIRT
-    found = next(form for form in _FORMATS if form.fits(names))
+    fitting = next(form for form in _FORMATS if form.fits(names))
     spelled_so = "par1" in map(str.lower, header) and set(map(fold, models)) <= _TEST_DESIGN_MODELS
-    return TEST_DESIGN if found is IRTQ and spelled_so and "cats" not in names else found
+    return TEST_DESIGN if fitting is IRTQ and spelled_so and "cats" not in names else fitting

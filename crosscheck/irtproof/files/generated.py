@@ -1,5 +1,6 @@
 """Seeded banks. They use `random.random` alone, whose sequence Python promises to keep."""
 
+from dataclasses import replace
 from decimal import Decimal
 from random import Random
 from statistics import NormalDist, fmean, stdev
@@ -54,6 +55,19 @@ def screener_bank() -> Bank:
     b = [(x, x + y, x + y + z) for x, y, z in zip(first, lower_gap, upper_gap, strict=True)]
     items = tuple(GradedItem(id=f"q{j + 1}", D=1, a=a[j], b=b[j]) for j in range(count))
     return Bank(items, format="generated")
+
+
+_EXAMPLES = {"screener": screener_bank, "certification": thompson_bank}
+
+
+def example_bank(name: str) -> Bank:
+    """A generated bank, the same on every platform. Neither is a real instrument.
+
+    "screener": nine graded items scored 0-3, like a depression screener in a general population.
+    "certification": 300 3PL items with the moments of Thompson's (2010) broad bank.
+    """
+    require_choice("the example", name, _EXAMPLES)
+    return replace(_EXAMPLES[name](), name=f"{name} (generated example)")
 
 
 def _matched(stream: Random, count: int, mean: float, sd: float) -> list[Decimal]:

@@ -9,36 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof.files.responses import ResponseSheet, read_response_sheet
-from irtproof.files.reversal import slope_steps
 from irtproof.files.selection import listed
 from irtproof.files.tables import is_path
 from irtproof.routes import require_bank
-from irtproof_numeric.data import limits
-from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.bank import MISSING, Bank, require_lowest_score
 from irtproof_numeric.data.errors import InputError
 
 
-def examinee_patterns(
-    bank: Bank, responses: Any, lowest_score: int
-) -> tuple[Sequence[str], NDArray[np.int64]]:
-    """The examinees' ids, and their responses as [examinee, item], scored from 0."""
-    sheet = examinee_sheet(bank, responses, lowest_score)
-    return sheet.examinees, sheet.responses
-
-
 def examinee_sheet(bank: Bank, responses: Any, lowest_score: int) -> ResponseSheet:
-    """As `examinee_patterns`, with what `response_notes` needs."""
-    sheet = _scored_sheet(bank, responses, lowest_score)
+    """As `scored_sheet`, with the examinees of an array numbered from 1."""
+    sheet = scored_sheet(bank, responses, lowest_score)
     numbers = range(1, len(sheet.responses) + 1)
     return replace(sheet, examinees=sheet.examinees or list(map(str, numbers)))
-
-
-def read_patterns(
-    bank: Bank, responses: Any, lowest_score: int = 0
-) -> tuple[Sequence[str], NDArray[np.int64]]:
-    """As `examinee_patterns`, but an array has no ids."""
-    sheet = _scored_sheet(bank, responses, lowest_score)
-    return sheet.examinees, sheet.responses
 
 
 def unanswered_items(bank: Bank, sheet: ResponseSheet) -> list[str]:
@@ -70,7 +52,8 @@ def response_notes(bank: Bank, sheet: ResponseSheet, unanswered: Sequence[str]) 
         )
 
 
-def _scored_sheet(bank: Bank, responses: Any, lowest_score: int) -> ResponseSheet:
+def scored_sheet(bank: Bank, responses: Any, lowest_score: int = 0) -> ResponseSheet:
+    """Responses as [examinee, item], scored from 0 and reversed where the bank's items are."""
     require_bank(bank)
     if hasattr(responses, "to_frame") and hasattr(responses, "keys"):  # one examinee's row
         responses = responses.to_frame().T
@@ -90,7 +73,7 @@ def _reverse(bank: Bank, patterns: NDArray[np.int64]) -> None:
     for item, scores in zip(bank, patterns.T, strict=True):
         if item.id in turned and (answered := scores != MISSING).any():
             scores[answered] = item.categories - 1 - scores[answered]
-            if sum(slope_steps(item)) < 0:
+            if sum(item.slope_steps) < 0:
                 unclear.append(item.id)
     if unclear:
         raise InputError(
@@ -102,29 +85,32 @@ def _reverse(bank: Bank, patterns: NDArray[np.int64]) -> None:
 
 
 def _from_array(bank: Bank, responses: Any, lowest_score: int) -> NDArray[np.int64]:
-    """One pattern or several. NaN, None, MISSING and a masked entry are unanswered."""
-    limits.require_count("lowest_score", lowest_score, least=0, most=limits.CATEGORIES)
+    """One pattern or several. NaN, None and a masked entry are unanswered.
+
+    So is MISSING, unless scores start below 0: its value, −1, is then read as a score.
+    """
+    require_lowest_score(lowest_score)
     try:
         if hasattr(responses, "mask"):
-            responses = responses.astype(float).filled(MISSING)
+            responses = responses.astype(float).filled(np.nan)
         table = np.atleast_2d(np.asarray(responses))
         if table.dtype.kind != "i":
             table = table.astype(float)
-            table[np.isnan(table)] = MISSING
     except (TypeError, ValueError):
         raise InputError("responses must be numbers, in rows of equal length") from None
     if table.shape[1:] != (len(bank),):
         got = " × ".join(map(str, table.shape[1:]))
         raise InputError(f"a pattern needs {len(bank)} responses; got {got}")
-    answered = table != MISSING
+    answered = ~np.isnan(table) & ((table != MISSING) | (lowest_score < 0))
     highest = lowest_score + np.array(bank.categories) - 1
     wrong = answered & ((table < lowest_score) | (table > highest))
     if table.dtype.kind == "f":
-        wrong |= table != np.floor(table)
+        wrong |= answered & (table != np.floor(table))
     if wrong.any():
         row, item = np.argwhere(wrong)[0]
         raise InputError(
             f"pattern {row + 1}, item {bank.ids[item]}: the response {table[row, item]:g}"
             f" is not one of {lowest_score} to {highest[item]}"
         )
-    return np.ascontiguousarray(np.where(answered, table - lowest_score, MISSING), dtype=np.int64)
+    scores = np.where(answered, table - np.int64(lowest_score), MISSING)
+    return np.ascontiguousarray(scores, dtype=np.int64)

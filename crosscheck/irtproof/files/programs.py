@@ -41,12 +41,12 @@ def read_program_file(name: str, text: str) -> tuple[Table, Format] | None:
     numbered = enumerate(re.split(r"\r\n?|\n", text.replace("\xa0", " ")), 1)
     lines = [(row, line.rstrip()) for row, line in numbered if not _BLANK.fullmatch(line)]
     try:
-        found = _winsteps(lines) or _parscale(lines) or _bilog(lines) or _flexmirt(lines)
+        parsed = _winsteps(lines) or _parscale(lines) or _bilog(lines) or _flexmirt(lines)
     except _LineError as error:
         raise InputError(f"{name}, row {error.args[0]}: {error.args[1]}") from None
-    if found is None:
+    if parsed is None:
         return None
-    rows, form = found
+    rows, form = parsed
     header = list(dict.fromkeys(role for cells in rows.values() for role in cells))
     records = [(row, [cells.get(role, "") for role in header]) for row, cells in rows.items()]
     return Table(name, header, records), form
@@ -83,9 +83,9 @@ def _number(row: int, cell: str) -> Fraction:
 
 def _flexmirt(lines: Lines) -> Found:
     """Item lines: 1, label, group, factors, model, categories, parameters. Group lines start 0."""
-    if not (found := _first(_FLEXMIRT_ITEM, lines)):
+    if not (located := _first(_FLEXMIRT_ITEM, lines)):
         return None
-    start, match = found
+    start, match = located
     separator = next((mark for mark in "\t;," if mark in match[0]), " ")
     above = (_cells(row, line, separator) for row, line in lines[:start])
     if any(sum(map(is_known, cells)) > 1 or sum(map(is_numeral, cells)) > 3 for cells in above):
@@ -133,9 +133,9 @@ def _trend(contrasts: Sequence[Fraction]) -> list[Fraction]:
 
 def _bilog(lines: Lines) -> Found:
     """Item lines: name, subtest, then intercept, slope, threshold, loading, asymptote, drift."""
-    if not (found := _first(_BILOG_COUNTS, lines)):
+    if not (located := _first(_BILOG_COUNTS, lines)):
         return None
-    start, counts = found
+    start, counts = located
     body = lines[start + 2 :]
     if not any(_BILOG_ITEM.fullmatch(line) for _, line in body[:2]):
         return None
@@ -153,19 +153,19 @@ def _bilog(lines: Lines) -> Found:
 
 def _parscale(lines: Lines) -> Found:
     """Blocks of item lines (slope, location, guessing), then category values and their errors."""
-    if not (found := _first(_PARSCALE_TEST, lines)):
+    if not (located := _first(_PARSCALE_TEST, lines)):
         return None
     start = next(
-        (j for j, (_, line) in enumerate(lines) if line[:6].upper() == "GROUP " and j > found[0]),
+        (j for j, (_, line) in enumerate(lines) if line[:6].upper() == "GROUP " and j > located[0]),
         None,
     )
     if start is None:
         return None
-    test = found[1]
+    test = located[1]
     model = {"3": "GRM", "7": "GPCM"}.get(test[3])
     if model is None:
         raise _LineError(
-            lines[found[0]][0],
+            lines[located[0]][0],
             f"PARSCALE's model {test[3]} cannot be read; calibrate with LOGISTIC and GRADED or"
             " PARTIAL, with separate location and category parameters",
         )
@@ -207,9 +207,9 @@ def _require_all(lines: Lines, rows: Rows, announced: int) -> None:
 
 def _winsteps(lines: Lines) -> Found:
     """An IFILE. Items with a status below -1 have no measure, and are left out."""
-    if not (found := _first(_WINSTEPS_HEADER, lines)):
+    if not (located := _first(_WINSTEPS_HEADER, lines)):
         return None
-    start, match = found
+    start, match = located
     row, line = lines[start]
     if any(re.match(r'[\s;"]*PERSON\b', title) for _, title in lines[:start]):
         raise _LineError(row, "this is a Winsteps person file; write the items with IFILE=")

@@ -9,15 +9,13 @@ from typing import Any
 
 from irtproof.files import formats
 from irtproof.files.building import build_items
-from irtproof.files.columns import Columns, is_known, understand
-from irtproof.files.examples import example_bank
+from irtproof.files.columns import Columns, is_known, own_columns, understand
 from irtproof.files.formats import Format
+from irtproof.files.generated import example_bank
 from irtproof.files.programs import read_program_file
-from irtproof.files.reversal import reverse_items
 from irtproof.files.selection import choose_rows, matching, named_ids
 from irtproof.files.sources import read_sheets
 from irtproof.files.tables import Table, fold, is_path, is_summary, numeral, read_table, table_in
-from irtproof.files.writing import own_columns
 from irtproof.report.files import FORMULA_STARTS
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
@@ -54,8 +52,8 @@ def read_bank(
     if not table.rows:
         raise InputError(f"{table.name} has a header but no items")
     versioned = _check_version(table)
-    found = understand(table, mapping, form)
-    text = _text(table, found, versioned)
+    roles = understand(table, mapping, form)
+    text = _text(table, roles, versioned)
     every_id = text["id"]
     rows = choose_rows(table.name, text, items, conditions)
     text = {name: [cells[row] for row in rows] for name, cells in text.items()}
@@ -65,21 +63,29 @@ def read_bank(
     )
     turned = set(source.reversed_items if isinstance(source, Bank) else ())
     bank = Bank(
-        build_items(table, found, text["id"], D=D, model=model),
+        build_items(table, roles, text["id"], D=D, model=model),
         columns={name: tuple(text[name]) for name in text if name not in ("id", "model")},
         name=table.name,
-        format=found.format.name,
+        format=roles.format.name,
         reversed_items=tuple(id for id in text["id"] if id in turned),
     )
     return _reversed(bank, reverse, every_id)
 
 
 def _reversed(bank: Bank, reverse: object, every_id: Iterable[str]) -> Bank:
-    """`reverse` may name any item of the source, so that one list serves all of its forms."""
+    """`reverse` may name any item of the source, so that one list serves all of its forms.
+
+    An item that was reversed already is turned back.
+    """
     if reverse is None:
         return bank
-    ids = named_ids(bank.name, "--reverse", reverse, dict.fromkeys(every_id), " to reverse")
-    return reverse_items(bank, ids)
+    ids = set(named_ids(bank.name, "--reverse", reverse, dict.fromkeys(every_id), " to reverse"))
+    against_source = ids ^ set(bank.reversed_items)
+    return replace(
+        bank,
+        items=tuple(item.reversed() if item.id in ids else item for item in bank),
+        reversed_items=tuple(id for id in bank.ids if id in against_source),
+    )
 
 
 def bank_from_arrays(
@@ -140,9 +146,9 @@ def _require_one_order(arrays: Mapping[str, Any]) -> None:
         if isinstance(values, Mapping | set | frozenset):
             raise InputError(f"{name} must be in the items' order; got a {type(values).__name__}")
     labels = {name: list(x.index) for name, x in arrays.items() if hasattr(x, "iloc")}
-    for (one, first), (other, second) in pairwise(labels.items()):
+    for (name, first), (other, second) in pairwise(labels.items()):
         if first != second and set(first) == set(second):
-            raise InputError(f"{one} and {other} list the items in different orders; align them")
+            raise InputError(f"{name} and {other} list the items in different orders; align them")
 
 
 def _open(
@@ -183,9 +189,9 @@ def _check_version(table: Table) -> bool:
     return True
 
 
-def _text(table: Table, found: Columns, versioned: bool) -> dict[str, list[str]]:
-    positions = {role: k for role, k in found.labels.items() if role in ("id", "model")}
-    positions |= {name: k for name, k in found.text.items() if name not in positions}
+def _text(table: Table, roles: Columns, versioned: bool) -> dict[str, list[str]]:
+    positions = {role: k for role, k in roles.labels.items() if role in ("id", "model")}
+    positions |= {name: k for name, k in roles.text.items() if name not in positions}
     text = {name: table.text(k) for name, k in positions.items()}
     if versioned and table.separator:
         text = {_unguarded(name): list(map(_unguarded, cells)) for name, cells in text.items()}

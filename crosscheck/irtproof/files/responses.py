@@ -25,7 +25,7 @@ from irtproof.files.tables import (
 )
 from irtproof.routes import require_bank
 from irtproof_numeric.data import limits
-from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.bank import MISSING, Bank, require_lowest_score
 from irtproof_numeric.data.errors import InputError
 
 _EXAMINEE = re.compile(
@@ -96,7 +96,7 @@ def read_response_sheet(source: Any, bank: Bank, lowest_score: int) -> ResponseS
     of several cells, and the empty rows with which spreadsheets pad the end.
     """
     require_bank(bank)
-    limits.require_count("the lowest score", lowest_score, least=-1000, most=1000)
+    require_lowest_score(lowest_score)
     find = _item_finder(bank)
     table = read_table(
         source,

@@ -7,14 +7,15 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import pairwise
 
-from irtproof.files.formats import BINARY_MODELS, PARTIAL_CREDIT_MODELS, Format
+from irtproof.files.formats import BINARY_MODELS, FAMILY_OF, LOGISTIC_MODELS, Format
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import (
-    GradedItem,
+    ColumnError,
     Item,
     LogisticItem,
     NominalItem,
     PartialCreditItem,
+    item_label,
 )
 from irtproof_numeric.data.numbers import Number, show
 
@@ -66,7 +67,7 @@ class Row:
         return item
 
     def refusal(self, role: str, problem: str) -> InputError:
-        return InputError(f"item {self.id}, column {role}: {problem}")
+        return ColumnError(self.id, role, problem)
 
     def _series(self, stem: str, first: int = 1) -> list[Number]:
         series: list[Number] = []
@@ -95,7 +96,7 @@ class Row:
         if "ak0" in self.values:
             return self._scored(self._required(a))
         fixed, names = self.reading.format.model, self.reading.names
-        # Beside a column b, a single b1 marks a polytomous model's item, which has no asymptotes.
+        # If a file has b and b1, an item with b1 alone is polytomous, so c and d may stay empty.
         is_plain = not any(x in names and f"{x}1" in self.values for x in ("b", "intercept"))
         if "intercept" in self.values or "intercept1" in self.values:
             b: Sequence[Number] = self._divided(self._required(a), self._one_or_series("intercept"))
@@ -108,15 +109,23 @@ class Row:
             self.assumed.append("a")
         a = self._required(a)
         D = self._scale(is_rasch=model == "Rasch" and a == 1)
-        if model == "GRM":
-            return GradedItem(id=self.id, D=D, a=a, b=tuple(b))
-        if model in PARTIAL_CREDIT_MODELS:
-            return PartialCreditItem(id=self.id, D=D, a=a, b=tuple(b), model=model)
-        if model == "NRM":
+        family = FAMILY_OF[model or "2PL"]
+        if family is NominalItem:
             raise self.refusal("model", "a nominal item needs a0, a1... and c0, c1...")
-        if is_plain and not model:
-            self.assumed += [role for role in _NO_ASYMPTOTE if role not in self.values]
-        return self._logistic_item(D, a, b[0], model)
+        if family is LogisticItem:
+            if is_plain and not model:
+                self.assumed += [role for role in _NO_ASYMPTOTE if role not in self.values]
+            return self._logistic_item(D, a, b[0], model)
+        known = {"D": D, "a": a, "b": tuple(b) if family.series else b[0]}
+        given = {
+            x: known[x] if x in known else self._needed(x, model) for x in family.parameter_names()
+        }
+        return family(id=self.id, model=model, **given)
+
+    def _needed(self, role: str, model: str) -> Number:
+        if role not in self.values:
+            raise self.refusal(role, f"is empty, but a {model} item needs it")
+        return self.values.pop(role)
 
     def _slope(self) -> Number | None:
         a = self.values.pop("a" if "a" in self.values else "a1", None)
@@ -196,21 +205,20 @@ class Row:
         return NominalItem(id=self.id, a=tuple(a), c=tuple(c))
 
     def _logistic_item(self, D: Number, a: Number, b: Number, model: str) -> Item:
-        needed = BINARY_MODELS.get(model)
-        asymptotes: dict[str, Number] = {}
-        for role, absent in _NO_ASYMPTOTE.items():
-            if needed and role in needed and role not in self.values:
-                raise self.refusal(role, f"is empty, but a {model} item needs it")
-            free = not needed or role in needed
-            asymptotes[role] = self.values.pop(role, absent) if free else absent
-        c, d = asymptotes.values()
+        needed = LOGISTIC_MODELS.get(model, "")
+        c, d = (
+            self._needed(role, model) if role in needed else usual
+            for role, usual in _NO_ASYMPTOTE.items()
+        )
+        if not model:
+            c, d = self.values.pop("c", c), self.values.pop("d", d)
         return LogisticItem(id=self.id, D=D, a=a, b=b, c=c, d=d, model=model)
 
     def _model(self, polytomous: bool, fixed: str) -> str:
         """The model that the row, the format and the option name; they must agree."""
         option = self.reading.model
         if (option in BINARY_MODELS) == polytomous:
-            option = ""  # it names the other kind of item
+            option = ""  # --model names the binary items' model or the others', not both
         if not polytomous:
             fixed = ""
         elif self.model in BINARY_MODELS:
@@ -219,11 +227,13 @@ class Row:
             raise self.refusal("model", f"says {self.model}, but the parameters are a {fixed}'s")
         stated = self.model or fixed
         if stated and option and _family(stated) != _family(option):
-            raise InputError(f"item {self.id} is {stated} in the file; drop --model {option}")
+            raise InputError(
+                f"{item_label(self.id)} is {stated} in the file; drop --model {option}"
+            )
         model = stated or option or (self.reading.format.usual_model if polytomous else "")
         if polytomous and not model:
             raise InputError(
-                f"item {self.id} has several thresholds and the file names no model; give"
+                f"{item_label(self.id)} has several thresholds and the file names no model; give"
                 " --model grm (graded) or --model gpcm (partial credit)"
             )
         return model
@@ -234,7 +244,7 @@ class Row:
         if stated is not None:
             if option is not None and float(stated) != float(option):
                 raise InputError(
-                    f"item {self.id} has D = {show(stated)} in this file"
+                    f"{item_label(self.id)} has D = {show(stated)} in this file"
                     f" ({self.reading.format.name}); drop --D {show(option)}"
                 )
             return stated
@@ -245,7 +255,7 @@ class Row:
             return 1
         if "D" in self.reading.names:
             raise self.refusal("D", "is empty; fill it in, or give --D")
-        raise InputError(f"item {self.id}: {_WHICH_D}")
+        raise InputError(f"{item_label(self.id)}: {_WHICH_D}")
 
     def _require_all_used(self, item: Item) -> None:
         for role, value in self.values.items():

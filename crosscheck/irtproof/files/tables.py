@@ -51,21 +51,21 @@ class Table:
 
     def numerals(self, columns: Sequence[int]) -> list[list[Any]]:
         """These columns with decimal points and plain minus signs, and None for an empty cell."""
-        found = [[numeral(cells[k]) for _, cells in self.rows] for k in columns]
-        if not any(isinstance(cell, str) and "," in cell for cell in chain(*found)):
-            return found
-        self._require_one_reading(columns, found)
-        return [[x.replace(",", ".") if isinstance(x, str) else x for x in xs] for xs in found]
+        numerals = [[numeral(cells[k]) for _, cells in self.rows] for k in columns]
+        if not any(isinstance(cell, str) and "," in cell for cell in chain(*numerals)):
+            return numerals
+        self._require_one_reading(columns, numerals)
+        return [[x.replace(",", ".") if isinstance(x, str) else x for x in xs] for xs in numerals]
 
-    def _require_one_reading(self, columns: Sequence[int], found: list[list[Any]]) -> None:
+    def _require_one_reading(self, columns: Sequence[int], numerals: list[list[Any]]) -> None:
         """1,234 and 1.234 are decimals only if the other numbers do not speak against it."""
-        texts = {cell for cell in chain(*found) if isinstance(cell, str)}
+        texts = {cell for cell in chain(*numerals) if isinstance(cell, str)}
         grouped = set(filter(_GROUPED.fullmatch, texts))
         plain = texts - grouped
         marks = {mark for mark in ".," if any(mark in x and is_numeral(x) for x in plain)}
         marks = marks or {"," if self.separator == ";" else "."}
         unclear = {cell for cell in grouped if cell[-4] not in marks}
-        for k, column in zip(columns, found, strict=True) if unclear else ():
+        for k, column in zip(columns, numerals, strict=True) if unclear else ():
             for row, cell in enumerate(column):
                 if isinstance(cell, str) and cell in unclear:
                     raise InputError(
@@ -166,11 +166,11 @@ def _find_header(text: str, knows: Knows) -> _Header:
     return max(candidates, key=lambda header: (header.known, header.above_numbers))
 
 
-def _text_table(name: str, text: str, found: _Header, keep_empty: bool) -> Table:
-    records = _records(name, text, found.separator)
+def _text_table(name: str, text: str, heading: _Header, keep_empty: bool) -> Table:
+    records = _records(name, text, heading.separator)
     above = []
     for row, cells in records:
-        if row == found.row:
+        if row == heading.row:
             break
         above.append((row, cells))
     header = list(map(cell_text, cells))
@@ -179,12 +179,12 @@ def _text_table(name: str, text: str, found: _Header, keep_empty: bool) -> Table
             raise InputError(f"{name}, row {row}: numbers stand above the header; put it first")
     filled, body = look_ahead(records, is_filled, 1)
     first = filled[0] if filled else ()
-    if first and _has_row_names(header, first, found.separator, text):
+    if first and _has_row_names(header, first, heading.separator, text):
         header.insert(0, "")
-    elif first and header[0] == "#" and len(first) < len(header) and found.separator == " ":
+    elif first and header[0] == "#" and len(first) < len(header) and heading.separator == " ":
         del header[0]  # as NumPy's savetxt writes it
     return Table(
-        name, header, _squared(name, header, body, found.separator, keep_empty), found.separator
+        name, header, _squared(name, header, body, heading.separator, keep_empty), heading.separator
     )
 
 
@@ -204,7 +204,7 @@ def _records(name: str, text: str, separator: str) -> Iterator[Record]:
     except csv.Error:
         row += 1
     else:
-        if not cells:  # the empty line that `_split` adds was not swallowed by a quotation
+        if not cells:  # `_split` adds an empty last line, which an unclosed quote would absorb
             return
     raise InputError(f"{name}, row {row}: a quotation mark is opened and never closed")
 

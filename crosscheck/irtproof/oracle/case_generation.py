@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from irtproof.oracle.questions import FAMILIES, Question, slope
-from irtproof_numeric.data.items import Item, LogisticItem, NominalItem
+from irtproof.oracle.questions import FAMILIES, Item, Question, item_from, slope
+from irtproof_numeric.data.items import LogisticItem, NominalItem
 
 CONSTANTS = (1.702, 1.0, 1.7)
 TAIL_LOGITS = (10, 14, 19, 25, 31, 38, 60, 300, 720)
@@ -46,7 +46,7 @@ class _Draw:
         if model == "NRM":
             a = (0.0, number(0.3, 0.8), number(0.9, 1.3), number(1.4, 1.9))
             return NominalItem(id="1", a=a, c=(0.0, *(number(-1, 1) for _ in a[1:])))
-        if model.endswith("PL"):
+        if model in LogisticItem.models:
             c = 0.0 if model == "2PL" else number(0.1, 0.3)
             d = number(0.85, 0.97) if model == "4PL" else 1.0
             b = math.copysign(number(0.2, 1.5), number(-1, 1))
@@ -54,7 +54,7 @@ class _Draw:
         gaps = number(-1.6, -0.6), number(0.5, 1.1), number(0.5, 1.1)
         first, second, third = (round(b, 2) + 0.0 for b in accumulate(gaps))
         steps = (first, second, third) if model == "GRM" else (second, first, third)
-        return _item(model, D=D, a=number(0.6, 0.95), b=steps)
+        return item_from("1", model, D=D, a=number(0.6, 0.95), b=steps)
 
     def test(self, model: str, length: int, D: float) -> tuple[Item, ...]:
         models = ("3PL", "GRM", "GPCM") if model == "mixed" else (model,)
@@ -98,7 +98,7 @@ def _tails(draw: _Draw) -> Iterator[Recipe]:
                 for question in _of_one_item(item, theta, categories):
                     aims = ("overflow",) if z > 700 else ("saturation",) if z > 36 else ()
                     yield Recipe("extreme", question, (*aims, "cancellation", "clamp"))
-    close = _item("GRM", D=1.0, a=1.0, b=(0.0, 2.0**-30, 1.0))
+    close = item_from("1", "GRM", D=1.0, a=1.0, b=(0.0, 2.0**-30, 1.0))
     for question in _of_one_item(close, draw.number(-1, 1), [1]):
         yield Recipe("extreme", question, ("cancellation",))
 
@@ -176,7 +176,7 @@ def _classification(draw: _Draw) -> Iterator[Recipe]:
             interval = replace(test, quantity="interval", certainty=draw.number(0.8, 0.92))
             yield Recipe("ordinary", interval, ("strict-cut", "ties-split"))
     # Guessing alone passes too often for a lower bound to exist.
-    items = _numbered(_item("3PL", D=1.0, a=1.5, b=b, c=0.35) for b in (-0.5, 0.0, 0.5))
+    items = _numbered(item_from("1", "3PL", D=1.0, a=1.5, b=b, c=0.35) for b in (-0.5, 0.0, 0.5))
     question = Question(quantity="interval", items=items, cut_score=2.0, certainty=0.95)
     yield Recipe("extreme", question, ("c-ignored",))
 
@@ -203,7 +203,7 @@ def _sequential(draw: _Draw) -> Iterator[Recipe]:
                 short = replace(test, items=items[:4], responses=test.responses[:4])
                 yield Recipe("ordinary", replace(short, quantity="glr_trace"), ("glr-as-sprt",))
     # Identical items at the cut end on a log ratio of exactly 0, and a tie passes.
-    items = _numbered([_item("2PL", D=1.0, a=1.0, b=0.0)] * 4)
+    items = _numbered([item_from("1", "2PL", D=1.0, a=1.0, b=0.0)] * 4)
     tie = Question(quantity="sprt_decision", items=items, responses=(1, 0, 0, 1), delta=0.25)
     yield Recipe("extreme", tie, ("strict-cut",))
 
@@ -212,8 +212,8 @@ def _known_faults() -> Iterator[Recipe]:
     """The smallest inputs at which published packages have been found wrong."""
 
     def single(quantity: str, model: str, theta: float, **changes: Any) -> Question:
-        b = 0.0 if model.endswith("PL") else (-1.0, 0.0, 1.0)
-        item = _item(model, **{"D": 1.0, "a": 1.0, "b": b, **changes})
+        b = 0.0 if model in LogisticItem.models else (-1.0, 0.0, 1.0)
+        item = item_from("1", model, **{"D": 1.0, "a": 1.0, "b": b, **changes})
         responses = (0,) if quantity == "log_likelihood" else ()
         return Question(quantity=quantity, items=(item,), theta=theta, responses=responses)
 
@@ -224,7 +224,7 @@ def _known_faults() -> Iterator[Recipe]:
     yield Recipe("extreme", single("information", "GRM", 23.0), ["small-terms-dropped"])
     yield Recipe("extreme", single("information", "GPCM", 36.0), ["negative"])
     yield Recipe("extreme", single("information", "2PL", 37.0), ["exception"])
-    rare = _numbered([_item("2PL", D=1.0, a=1.0, b=0.0)] * 3)
+    rare = _numbered([item_from("1", "2PL", D=1.0, a=1.0, b=0.0)] * 3)
     yield Recipe("extreme", _of_scores(rare, -13.8, 3)[2], ["complement"])
     yield Recipe("extreme", _of_scores(_numbered(rare[:1] * 178), 4.0, 0)[0], ["overflow"])
     for a, b, x, aim in (
@@ -233,7 +233,9 @@ def _known_faults() -> Iterator[Recipe]:
         ((0.5, 1.5, 2.0), (3.0, 3.0, 3.0), (0, 1, 1), "local-maximum"),
     ):
         pairs = zip(a, b, strict=True)
-        items = _numbered(_item("3PL", D=1.702, a=a_j, b=b_j, c=0.25) for a_j, b_j in pairs)
+        items = _numbered(
+            item_from("1", "3PL", D=1.702, a=a_j, b=b_j, c=0.25) for a_j, b_j in pairs
+        )
         yield Recipe("extreme", Question(quantity="ml", items=items, responses=x), [aim])
 
 
@@ -250,10 +252,6 @@ def _of_one_item(
 def _of_scores(items: tuple[Item, ...], theta: float, score: int) -> list[Question]:
     quantities = "score_distribution", "lower_tail", "upper_tail"
     return [Question(quantity=name, items=items, theta=theta, score=score) for name in quantities]
-
-
-def _item(model: str, **given: Any) -> Item:
-    return FAMILIES[model](id="1", **given)
 
 
 def _numbered(items: Any) -> tuple[Item, ...]:

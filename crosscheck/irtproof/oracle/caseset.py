@@ -87,13 +87,13 @@ def cases(
         named = [
             (id, r) for id, r in _named(recipes(seed)) if is_wanted(r.question.quantity, r.tier)
         ]
-        found = _solved(named)
+        chosen = _solved(named)
     else:
         seed, stored = _read(Path(file)) if file else _shipped_cases()
-        found = [case for case in stored if is_wanted(case.question.quantity, case.tier)]
-    if not found:
+        chosen = [case for case in stored if is_wanted(case.question.quantity, case.tier)]
+    if not chosen:
         raise InputError("there are no cases of that quantity and tier")
-    return CaseSet(seed=seed, cases=tuple(found))
+    return CaseSet(seed=seed, cases=tuple(chosen))
 
 
 def schema() -> str:
@@ -198,14 +198,14 @@ def _read(path: Path) -> tuple[int, list[Case]]:
                 )
         case _:
             raise InputError(f"{path} is not a case file, as `irtproof oracle cases` writes")
-    found = []
+    loaded = []
     for number, entry in enumerate(entries, 1):
         try:
-            found.append(_case(entry))
+            loaded.append(_case(entry))
         except KeyError as error:
             raise InputError(f"{path}, case {number}: {error} is missing") from None
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{path}, case {number}: {error}") from None
-    if len({case.id for case in found}) < len(found):
+    if len({case.id for case in loaded}) < len(loaded):
         raise InputError(f"{path}: two cases have the same id")
-    return seed, found
+    return seed, loaded

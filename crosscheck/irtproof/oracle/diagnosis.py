@@ -14,11 +14,11 @@ from irtproof.oracle.symptoms import SATURATED, SYMPTOMS, Symptom, cancels
 from irtproof_numeric.data.errors import InputError
 
 _PROBES = 3
-# A fault must come this much nearer to a value than the truth is, or else within its tolerance.
+# A fault explains a value if it predicts it within tolerance, or 100 times as well as the truth.
 _NEARER = 100
-# It must also account for this many digits in all, so that coarse values do not fit by chance:
-# more for a clamp, which has many levels to try, and more again if a constant is fitted. A lone
-# failure needs one digit on top.
+# The digits that a fault must gain on the truth, over all values, lest coarse values fit by chance.
+# A clamp has many levels to try and a fitted constant any value, so they need more. A fault that
+# explains a single failure needs one more still.
 _FORMULA_DIGITS, _CLAMP_DIGITS, _FITTED_DIGITS = 1, 2, 3
 
 
@@ -43,7 +43,7 @@ def diagnose(marks: Sequence[Mark]) -> tuple[list[Finding], list[Mark]]:
     shown = [pair for suspect in suspects for pair in suspect.take_symptoms()]
     for symptom, pairs in grouped(shown, lambda pair: pair[0]).items():
         findings.append(Finding(symptom, [mark for _, mark in pairs]))
-    findings.sort(key=lambda found: all(mark.status != "wrong" for mark in found.marks))
+    findings.sort(key=lambda finding: all(mark.status != "wrong" for mark in finding.marks))
     return findings, [mark for suspect in suspects for mark in suspect.open]
 
 
@@ -96,12 +96,12 @@ class _Suspect:
         return sorted(marks, key=lambda m: (not _is_clear(m), m.case.id not in probes))
 
     def take_symptoms(self) -> list[tuple[Symptom, Mark]]:
-        found = [(next((s for s in SYMPTOMS if s.shows(mark)), None), mark) for mark in self.open]
-        # NaN in a tail says nothing about tails if there is NaN in the middle as well.
-        everywhere = {m.answer.trouble for s, m in found if s is None and not m.is_numeric}
+        matched = [(next((s for s in SYMPTOMS if s.shows(mark)), None), mark) for mark in self.open]
+        # A program that also gives NaN at ordinary θ is not diagnosed as failing in the tails.
+        everywhere = {m.answer.trouble for s, m in matched if s is None and not m.is_numeric}
         shown = [
             (symptom, mark)
-            for symptom, mark in found
+            for symptom, mark in matched
             if symptom and (mark.is_numeric or mark.answer.trouble not in everywhere)
         ]
         self.close([mark for _, mark in shown])
@@ -149,21 +149,23 @@ def _choose(
     suspects: Sequence[_Suspect], trial: Callable[[_Suspect], Iterable[Finding]]
 ) -> list[Finding]:
     """One fault for each suspect: that which explains most in all, with any that fit as well."""
-    fits = [(suspect, found) for suspect in suspects for found in trial(suspect)]
+    fits = [(suspect, finding) for suspect in suspects for finding in trial(suspect)]
     chosen = []
     while fits:
         by_fault = grouped(fits, lambda fit: (fit[1].fault.name, fit[1].fault.says)).values()
         totals = [
-            Finding(group[0][1].fault, [mark for _, found in group for mark in found.marks])
+            Finding(group[0][1].fault, [mark for _, finding in group for mark in finding.marks])
             for group in by_fault
         ]
-        best = max(totals, key=lambda found: len(found.marks)).marks
-        equals = [found for found in totals if _ids(found.marks) == _ids(best)]
-        chosen += [forms[0] for forms in grouped(equals, lambda found: found.fault.name).values()]
+        best = max(totals, key=lambda finding: len(finding.marks)).marks
+        equals = [finding for finding in totals if _ids(finding.marks) == _ids(best)]
+        chosen += [
+            forms[0] for forms in grouped(equals, lambda finding: finding.fault.name).values()
+        ]
         settled = {suspect for suspect in suspects if _ids(suspect.open) & _ids(best)}
         for suspect in settled:
             suspect.close(best)
-        fits = [(suspect, found) for suspect, found in fits if suspect not in settled]
+        fits = [(suspect, finding) for suspect, finding in fits if suspect not in settled]
     return chosen
 
 

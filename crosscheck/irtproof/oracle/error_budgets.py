@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from irtproof.compare.tolerance import absolute_error, allowed_error
-from irtproof.oracle.questions import Question, parameters, slope
+from irtproof.oracle.questions import Question, as_doubles, slope
 from irtproof.oracle.reference_values import (
     AT_THETA,
     Values,
@@ -94,7 +94,7 @@ def _moved(question: Question, move: Callable[[str, float], float]) -> Iterator[
             yield replace(question, **{name: value})
     items = question.items
     for j, item in enumerate(items):
-        for name, given in parameters(item).items():
+        for name, given in as_doubles(item).items():
             for value in variants(name, given) if name != "D" else ():
                 moved = replace(item, **{name: value})
                 yield replace(question, items=(*items[:j], moved, *items[j + 1 :]))

@@ -10,17 +10,11 @@ import mpmath
 import numpy as np
 
 from irtproof.oracle import transformations as change
-from irtproof.oracle.questions import Question, logits, parameters, slope
+from irtproof.oracle.questions import Item, Question, as_doubles, logits, slope
 from irtproof.oracle.reference_values import AT_THETA, Values, true_values
 from irtproof.oracle.transformations import Prediction, relocated, steeper
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.items import (
-    GradedItem,
-    Item,
-    LogisticItem,
-    NominalItem,
-    PartialCreditItem,
-)
+from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem, PartialCreditItem
 
 SLOPED = LogisticItem | GradedItem | PartialCreditItem
 OGIVES = LogisticItem | GradedItem
@@ -135,9 +129,9 @@ def _categories() -> Iterator[Fault]:
         says = f"does not accumulate the steps: its logit is {form}"
         alone = change.items(PartialCreditItem, partial(_with_lines, line))
         yield Fault("steps-not-accumulated", says, alone)
-    as_steps = change.items(GradedItem, lambda i: PartialCreditItem(id=i.id, **parameters(i)))
+    as_steps = change.items(GradedItem, lambda i: PartialCreditItem(id=i.id, **as_doubles(i)))
     yield Fault("other-model", "treats graded items as partial-credit items", as_steps)
-    as_graded = change.items(PartialCreditItem, lambda i: GradedItem(id=i.id, **parameters(i)))
+    as_graded = change.items(PartialCreditItem, lambda i: GradedItem(id=i.id, **as_doubles(i)))
     yield Fault("other-model", "treats partial-credit items as graded items", as_graded)
 
 
@@ -270,7 +264,7 @@ def _inputs_in_float32(question: Question) -> dict[str, Any]:
         return np.asarray(x, dtype=np.float32).tolist()
 
     rounded = [
-        replace(i, **{k: single(x) for k, x in parameters(i).items()}) for i in question.items
+        replace(i, **{k: single(x) for k, x in as_doubles(i).items()}) for i in question.items
     ]
     return {"items": tuple(rounded), "theta": single(question.theta)}
 

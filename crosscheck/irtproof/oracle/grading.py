@@ -25,7 +25,7 @@ from irtproof.oracle.precision import (
     shows_float32,
     unpadded,
 )
-from irtproof.oracle.questions import Question, parameters
+from irtproof.oracle.questions import Question, as_doubles
 from irtproof.oracle.reference_values import Values
 from irtproof_numeric.data.errors import InputError
 
@@ -155,7 +155,7 @@ class Mark:
         tolerances = self.case.tolerance
         if not self.precision.float32:
             return tolerances
-        # The error of a search is the square root of the arithmetic's.
+        # A maximum is flat, so a rounding error of ε in the function moves it by about √ε.
         power = 0.5 if self.case.question.quantity in error_budgets.SEARCHED else 1
         factor = (FLOAT32_ROUNDOFF / ROUNDOFF) ** power
         return [factor * max(x - UNDERFLOW, 0) + FLOAT32_UNDERFLOW for x in tolerances]
@@ -166,9 +166,9 @@ class Mark:
         if not self.precision.inputs:
             return 0.0
         question = self.case.question
-        given = {"theta": question.theta, **parameters(question.items[0])}
+        given = {"theta": question.theta, **as_doubles(question.items[0])}
         lists = {name: x if isinstance(x, list) else [x] for name, x in given.items()}
-        # The upper asymptote matters through 1 − d.
+        # The error in d is also taken relative to 1 − d, the floor of a wrong answer's probability.
         return max(
             error / (min(x, 1 - x) if name == "d" else abs(x)) if error else 0.0
             for name, column in lists.items()
@@ -209,13 +209,13 @@ def mark_all(
         values = [value for _, answer in group for value in answer.values]
         rounding = rounding_of(unpadded(values)) or everything
         precision = Precision(rounding, inputs=input_roundings(inputs, rounding))
-        found = [Mark(case, answer, precision) for case, answer in group]
+        graded = [Mark(case, answer, precision) for case, answer in group]
         if rounding is None:
-            found = _rounded_if_it_helps(found, possible_rounding(every_value))
+            graded = _rounded_if_it_helps(graded, possible_rounding(every_value))
         is_shown = all_float32 or shows_float32(values)
-        if fits_float32(values) and (is_shown or _needs_float32(found)):
-            found = [mark.as_float32 for mark in found]
-        marks |= {mark.case.id: mark for mark in found}
+        if fits_float32(values) and (is_shown or _needs_float32(graded)):
+            graded = [mark.as_float32 for mark in graded]
+        marks |= {mark.case.id: mark for mark in graded}
     return [marks[case.id] for case, _ in answered]
 
 

@@ -11,7 +11,7 @@ from irtproof.oracle.diagnosis import Finding, diagnose, simplest
 from irtproof.oracle.error_budgets import SEARCHED
 from irtproof.oracle.expectations import FAILED, Expectation
 from irtproof.oracle.grading import Mark, Status, grouped
-from irtproof.oracle.questions import Question, parameters
+from irtproof.oracle.questions import Question, as_doubles
 from irtproof.report.blocks import Block, Facts, Figure, Heading, Table, Text, Verdict
 from irtproof.report.result import Result, result
 from irtproof_numeric.progress import step
@@ -103,10 +103,12 @@ class Judgement(Result):
     def blocks(self) -> Iterator[Block]:
         yield Verdict(self._summary(), ok=self.ok and (self.verdict == "accurate" or None))
         yield from self._against_expectations()
-        for found, *rivals in grouped(self.diagnoses, lambda found: found.smallest.id).values():
-            yield Heading(f"It {found.explanation} ({found.fault})")
-            reach = f"{_count(found.explains, 'failure')} in {'; '.join(found.where)}"
-            yield Facts({"explains": reach, **found.smallest.facts("smallest")})
+        for diagnosis, *rivals in grouped(
+            self.diagnoses, lambda diagnosis: diagnosis.smallest.id
+        ).values():
+            yield Heading(f"It {diagnosis.explanation} ({diagnosis.fault})")
+            reach = f"{_count(diagnosis.explains, 'failure')} in {'; '.join(diagnosis.where)}"
+            yield Facts({"explains": reach, **diagnosis.smallest.facts("smallest")})
             for rival in rivals:
                 yield Text(f"The values also fit this: it {rival.explanation} ({rival.fault}).")
         if self.smallest_unexplained:
@@ -210,8 +212,8 @@ def judge(
         ok=all(f.expected or (f.status != "wrong" and not strict) for f in failures.values()),
         counts=dict.fromkeys(_WORST_FIRST, 0) | Counter(mark.status for mark in marks),
         precision=_precision(marks),
-        diagnoses=tuple(_diagnosis(found, failures) for found in findings),
-        examined=len({mark.case.id for found in findings for mark in found.marks})
+        diagnoses=tuple(_diagnosis(finding, failures) for finding in findings),
+        examined=len({mark.case.id for finding in findings for mark in finding.marks})
         + len(unexplained),
         unexplained=len(unexplained),
         smallest_unexplained=failures[simplest(unexplained).case.id] if unexplained else None,
@@ -223,12 +225,12 @@ def judge(
             x.pattern for x in expected if x not in still_failing and any(map(x.covers, passed))
         ),
         worse_than_expected={
-            id: str(found[0])
-            for id, found in entries.items()
-            if found and not failures[id].expected
+            id: str(recorded[0])
+            for id, recorded in entries.items()
+            if recorded and not failures[id].expected
         },
         expected_without_limit=tuple(
-            id for id, found in entries.items() if any(x.is_unlimited for x in found)
+            id for id, recorded in entries.items() if any(x.is_unlimited for x in recorded)
         ),
         conventions={
             **conventions,
@@ -260,17 +262,17 @@ def _failure(mark: Mark, expected: bool) -> Failure:
     )
 
 
-def _diagnosis(found: Finding, failures: Mapping[str, Failure]) -> Diagnosis:
-    questions = [mark.case.question for mark in found.marks]
-    asked = {parameters(item).get("D", 0) for question in questions for item in question.items}
-    others = [listing([D]) for D in sorted(asked - {0}) if f"D-{D:g}" != found.fault.name]
+def _diagnosis(finding: Finding, failures: Mapping[str, Failure]) -> Diagnosis:
+    questions = [mark.case.question for mark in finding.marks]
+    asked = {as_doubles(item).get("D", 0) for question in questions for item in question.items}
+    others = [listing([D]) for D in sorted(asked - {0}) if f"D-{D:g}" != finding.fault.name]
     places = grouped(questions, lambda question: question.quantity).items()
     return Diagnosis(
-        fault=found.fault.name,
-        explanation=found.fault.says.replace("{D}", " or ".join(others[:3])),
+        fault=finding.fault.name,
+        explanation=finding.fault.says.replace("{D}", " or ".join(others[:3])),
         where=tuple(f"{name} of {', '.join(sorted({q.model for q in qs}))}" for name, qs in places),
-        explains=len(found.marks),
-        smallest=failures[simplest(found.marks).case.id],
+        explains=len(finding.marks),
+        smallest=failures[simplest(finding.marks).case.id],
     )
 
 
@@ -296,10 +298,12 @@ def _worst(marks: Iterable[Mark]) -> Status:
 def _precision(marks: Sequence[Mark]) -> str:
     answered = (mark for mark in marks if mark.answer.values)
     by_quantity = {mark.case.question.quantity: mark.precision for mark in answered}
-    found = grouped(by_quantity, lambda quantity: str(by_quantity[quantity]))
-    if len(found) <= 1:
-        return next(iter(found), "float64")
-    return "; ".join(f"{text} ({', '.join(found[text])})" for text in found if text != "float64")
+    by_precision = grouped(by_quantity, lambda quantity: str(by_quantity[quantity]))
+    if len(by_precision) <= 1:
+        return next(iter(by_precision), "float64")
+    return "; ".join(
+        f"{text} ({', '.join(by_precision[text])})" for text in by_precision if text != "float64"
+    )
 
 
 def _tails_begin(marks: Sequence[Mark], failures: Mapping[str, Failure]) -> Failure | None:

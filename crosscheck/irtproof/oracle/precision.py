@@ -13,7 +13,8 @@ FLOAT32_DIGITS = 8
 LONG_INPUT = 10
 """An input printed to this many digits is taken as rounded, which is too little to hide a fault."""
 
-# One value of two digits shows that a program rounds, but it takes six values of one.
+# A single value rounded to 2 or more digits is enough to show that a program rounds. Values of one
+# digit, such as 0.3, may be exact, so 6 of them are needed.
 _LEAST_DIGITS = 2
 _EVIDENCE = 6
 
@@ -77,10 +78,10 @@ class Precision:
 
 def is_rounded(value: Decimal, error: float) -> bool:
     """Whether rounding to the value's own last digit could have left this error."""
-    return bool(telling([value])) and error <= 0.5 * 10.0 ** _exponent(value)
+    return bool(informative([value])) and error <= 0.5 * 10.0 ** _exponent(value)
 
 
-def telling(values: Iterable[Decimal]) -> set[Decimal]:
+def informative(values: Iterable[Decimal]) -> set[Decimal]:
     """The values whose digits say how they were printed: not 0, 1 or 0.25, but 0.2500."""
     return {
         value
@@ -101,7 +102,7 @@ def unpadded(values: Sequence[Decimal]) -> Sequence[Decimal]:
                 continue
         short = [Decimal(str(kind(x))).normalize() for x in numbers]
         digits = max((len(_written(value)) for value in short), default=0)
-        spare = (written - digits) * len(telling(short))
+        spare = (written - digits) * len(informative(short))
         if digits <= np.finfo(kind).precision and spare >= _EVIDENCE:
             return short
     return values
@@ -113,7 +114,7 @@ def rounding_of(values: Sequence[Decimal]) -> Rounding | None:
     Decimals are the most that any value has, and so are significant digits. Whichever more values
     reach is taken, unless too few do to tell rounding from a fault.
     """
-    evidence = telling(values)
+    evidence = informative(values)
     if not evidence:
         return None
     finite = [value for value in values if value.is_finite() and value]
@@ -126,15 +127,15 @@ def rounding_of(values: Sequence[Decimal]) -> Rounding | None:
         rounding: [value for value in evidence if _exponent(value) == rounding.last_place(value)]
         for rounding in forms
     }
-    found = max(reach, key=lambda rounding: len(reach[rounding]))
-    support = len(reach[found])
+    best = max(reach, key=lambda rounding: len(reach[rounding]))
+    support = len(reach[best])
     if digits.digits >= DOUBLE_DIGITS:  # every digit of a double, unless it is a form like %.20f
-        is_cut_short = any(len(_written(value)) < DOUBLE_DIGITS - 1 for value in reach[found])
-        return found if is_cut_short and 2 * support > len(evidence) else None
-    if support < (1 if found.digits >= _LEAST_DIGITS else _EVIDENCE):
+        is_cut_short = any(len(_written(value)) < DOUBLE_DIGITS - 1 for value in reach[best])
+        return best if is_cut_short and 2 * support > len(evidence) else None
+    if support < (1 if best.digits >= _LEAST_DIGITS else _EVIDENCE):
         return None
-    others = (form for form in forms if form is not found and form.digits >= _LEAST_DIGITS)
-    return replace(found, rivals=tuple(x for x in others if len(reach[x]) >= max(1, support - 3)))
+    others = (form for form in forms if form is not best and form.digits >= _LEAST_DIGITS)
+    return replace(best, rivals=tuple(x for x in others if len(reach[x]) >= max(1, support - 3)))
 
 
 def possible_rounding(values: Iterable[Decimal]) -> Rounding:
@@ -149,25 +150,25 @@ def input_roundings(
     """A short input, such as a = 1.25, is exact unless it has as many digits as the values have."""
     forms = (of_values, *of_values.rivals) if of_values else ()
     # 1.234 may be 3 decimals or 4 significant digits, and only an input below 1 tells which.
-    small = telling(x for column in columns.values() for x in column if abs(x) < 1)
+    small = informative(x for column in columns.values() for x in column if abs(x) < 1)
     shared = [
         form
         for form in forms
         if form.digits >= 3 and not (form.significant and small and _beyond(form, small) < 0)
     ]
-    # One item's b may end in a dropped 0, so its parameters are taken together.
+    # A lone b of 1.20 may be printed as 1.2, so all item parameters are judged together.
     of_items = [x for name, column in columns.items() if name != "theta" for x in column]
-    found = {
+    roundings = {
         name: _reached(shared, column if name == "theta" else of_items)
         or _own_rounding(column, shared)
         for name, column in columns.items()
     }
-    return {name: rounding for name, rounding in found.items() if rounding}
+    return {name: rounding for name, rounding in roundings.items() if rounding}
 
 
 def _reached(forms: Sequence[Rounding], inputs: Iterable[Decimal]) -> Rounding | None:
     """The forms that print these inputs to their last digit, as one."""
-    shown = telling(inputs)
+    shown = informative(inputs)
     fitting = [replace(form, rivals=()) for form in forms if shown and _beyond(form, shown) == 0]
     return replace(fitting[0], rivals=tuple(fitting[1:])) if fitting else None
 
@@ -175,7 +176,7 @@ def _reached(forms: Sequence[Rounding], inputs: Iterable[Decimal]) -> Rounding |
 def _own_rounding(column: Sequence[Decimal], forms: Sequence[Rounding]) -> Rounding | None:
     """The rounding of inputs that are long, or longer than the values."""
     own = rounding_of(column)
-    is_longer = own and any(_beyond(form, telling(column)) >= 0 for form in forms)
+    is_longer = own and any(_beyond(form, informative(column)) >= 0 for form in forms)
     return own if own and (is_longer or own.digits >= LONG_INPUT) else None
 
 
@@ -201,7 +202,7 @@ def shows_float32(values: Iterable[Decimal]) -> bool:
     """
     spare_digits = (
         math.log10(2) * (math.frexp(value)[1] - 24) - _exponent(value.normalize())
-        for value in telling(values)
+        for value in informative(values)
         if 1e-6 < abs(value) < 1e38 and math.frexp(value)[0] * 2**16 % 1
     )
     return sum(max(0, digits) for digits in spare_digits) >= 3

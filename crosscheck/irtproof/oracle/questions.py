@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.items import (
     GradedItem,
-    Item,
     LogisticItem,
     NominalItem,
     PartialCreditItem,
 )
+from irtproof_numeric.data.items import Item as AnyItem
 from irtproof_numeric.data.numbers import as_number, as_numbers
 
 _SEARCH = ("responses", "theta_range")
@@ -46,6 +46,8 @@ INPUTS: dict[str, tuple[str, ...]] = {
 """The inputs of each quantity, besides its items."""
 
 ONE_ITEM = ("probability", "derivative", "information")
+Item: TypeAlias = LogisticItem | GradedItem | PartialCreditItem | NominalItem
+"""The families that the case format has."""
 FAMILIES: dict[str, type[Item]] = {
     "2PL": LogisticItem,
     "3PL": LogisticItem,
@@ -87,7 +89,7 @@ class Question:
     @cached_property
     def model(self) -> str:
         """The simplest model that holds all the items, or "mixed"."""
-        models = set(map(model_of, self.items))
+        models = {item.simplest_model for item in self.items}
         return max(models) if len({FAMILIES[model] for model in models}) == 1 else "mixed"
 
     @cached_property
@@ -106,14 +108,14 @@ class Question:
         return name in INPUTS[self.quantity]
 
     def to_json(self) -> dict[str, Any]:
-        items = [{"model": model_of(item), **parameters(item)} for item in self.items]
+        items = [{"model": item.simplest_model, **as_doubles(item)} for item in self.items]
         inputs = {name: _listed(getattr(self, name)) for name in INPUTS[self.quantity]}
         return {"items": items, **inputs}
 
     @classmethod
     def from_json(cls, quantity: str, inputs: Mapping[str, Any]) -> "Question":
         require_choice("the quantity", quantity, INPUTS)
-        items = tuple(_item(str(j), **spec) for j, spec in enumerate(inputs["items"], 1))
+        items = tuple(item_from(str(j), **spec) for j, spec in enumerate(inputs["items"], 1))
         given = {name: _input(name, inputs[name]) for name in INPUTS[quantity]}
         question = cls(quantity=quantity, items=items, **given)
         question._require_fit()
@@ -139,18 +141,11 @@ class Question:
         return f"{self.quantity} of {test} at {_assignments(inputs)}"
 
 
-def model_of(item: Item) -> str:
-    if isinstance(item, LogisticItem):
-        return "4PL" if item.d < 1 else "3PL" if item.c else "2PL"
-    return next(model for model, family in FAMILIES.items() if isinstance(item, family))
-
-
-def parameters(item: Item) -> dict[str, Any]:
+def as_doubles(item: AnyItem) -> dict[str, Any]:
     """The item's parameters by name, as doubles and lists of doubles."""
-    values = {f.name: getattr(item, f.name) for f in fields(item) if f.name not in ("id", "model")}
     return {
         name: list(map(float, value)) if isinstance(value, tuple) else float(value)
-        for name, value in values.items()
+        for name, value in item.parameters.items()
     }
 
 
@@ -170,7 +165,7 @@ def logits(item: Item, theta: float) -> list[float]:
     return [slope(item) * (theta - float(b)) for b in locations]
 
 
-def _item(id: str, /, model: str, **given: Any) -> Item:
+def item_from(id: str, /, model: str, **given: Any) -> Item:
     require_choice("the model", model, FAMILIES)
     return FAMILIES[model](id=id, **given)
 

@@ -1,6 +1,7 @@
 """The true answer to a question, from the precise route alone."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import mpmath
@@ -9,6 +10,7 @@ import numpy as np
 from irtproof.oracle.questions import Question
 from irtproof.precise import route
 from irtproof.precise.accuracy import accuracy
+from irtproof.precise.arithmetic import curvatures, slopes
 from irtproof.precise.interval import unreliability_intervals
 from irtproof.precise.sequential import replay
 from irtproof_numeric.data.design import Design
@@ -58,9 +60,9 @@ def log_posterior(question: Question, theta: Any) -> Any:
 
 def slope_and_curvature(question: Question, theta: float) -> tuple[float, float]:
     """The first two derivatives of `log_posterior`, to about six digits."""
-    step = 2.0**-14
-    down, here, up = (log_posterior(question, theta + k * step) for k in (-1, 0, 1))
-    return float(up - down) / (2 * step), float((up - here) - (here - down)) / step**2
+    height, step = cache(lambda x: [log_posterior(question, x)]), 2.0**-14
+    with mpmath.workdps(30):
+        return float(*slopes(height, theta, step)), float(*curvatures(height, theta, step))
 
 
 def _at_theta(question: Question, digits: int) -> Values:
@@ -85,7 +87,7 @@ def _estimate(question: Question, digits: int) -> Values:
 
 def _classification(question: Question, digits: int) -> Values:
     is_lee = question.quantity == "lee"
-    found = accuracy(
+    rates = accuracy(
         question.bank,
         method="lee" if is_lee else "rudner",
         cuts=() if is_lee else (question.cut,),
@@ -94,11 +96,11 @@ def _classification(question: Question, digits: int) -> Values:
         population=Discrete(question.nodes, question.weights),
         digits=digits,
     )
-    return found.accuracy, found.consistency
+    return rates.accuracy, rates.consistency
 
 
 def _interval(question: Question, digits: int) -> Values:
-    (found,) = unreliability_intervals(
+    (interval,) = unreliability_intervals(
         question.bank,
         cuts=(question.cut,),
         cut_scores=(question.cut_score,),
@@ -106,24 +108,21 @@ def _interval(question: Question, digits: int) -> Values:
         ties=question.ties,
         digits=digits,
     ).intervals
-    return found.theta_lower, found.theta_upper
+    return interval.theta_lower, interval.theta_upper
 
 
-def _rule(question: Question) -> Rule:
+def _sequential(rule_type: type[Rule], is_trace: bool, question: Question, digits: int) -> Values:
     low, high = question.theta_range
-    return (GLR if question.quantity.startswith("glr") else SPRT)(
+    rule = rule_type(
         cut=question.cut,
         delta=question.delta,
         alpha=question.alpha,
         beta=question.beta,
         theta_range=(low, high),
     )
-
-
-def _sequential(question: Question, digits: int) -> Values:
-    length, is_trace = len(question.items), question.quantity.endswith("trace")
+    length = len(question.items)
     least = length if is_trace else question.min_items
-    design = Design(rule=_rule(question), min_items=least, max_items=length, selection="order")
+    design = Design(rule=rule, min_items=least, max_items=length, selection="order")
     (path,) = replay(question.bank, design, pattern(question), digits=digits)
     if is_trace:
         return [statistic for (statistic,) in path.statistics]
@@ -134,5 +133,8 @@ _SOLVERS: dict[str, Callable[[Question, int], Values]] = {
     **dict.fromkeys(("ml", "wle", "map", "eap"), _estimate),
     **dict.fromkeys(("lee", "rudner"), _classification),
     "interval": _interval,
-    **dict.fromkeys(("sprt_trace", "sprt_decision", "glr_trace", "glr_decision"), _sequential),
+    "sprt_trace": partial(_sequential, SPRT, True),
+    "sprt_decision": partial(_sequential, SPRT, False),
+    "glr_trace": partial(_sequential, GLR, True),
+    "glr_decision": partial(_sequential, GLR, False),
 }

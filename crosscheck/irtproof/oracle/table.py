@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -15,10 +14,9 @@ from irtproof.oracle.faults import FAULTS
 from irtproof.oracle.grading import Case, Mark, mark_all
 from irtproof.oracle.judgement import Judgement, judge
 from irtproof.oracle.precision import LONG_INPUT
-from irtproof.oracle.questions import Question, parameters
+from irtproof.oracle.questions import Item, Question, as_doubles, item_from
 from irtproof.oracle.reference_values import true_values
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.items import Item
 from irtproof_numeric.data.numbers import NumberLike, as_number
 from irtproof_numeric.progress import step
 
@@ -88,13 +86,13 @@ def _marks(answered: Sequence[tuple[Case, Answer]]) -> list[Mark]:
     exact = mark_all(answered, {})
     findings, unexplained = diagnose(exact)
     formulas = [fault for fault in FAULTS if not fault.is_of_tails]
-    is_explained = not unexplained and all(found.fault in formulas for found in findings)
+    is_explained = not unexplained and all(finding.fault in formulas for finding in findings)
     return exact if is_explained else marks
 
 
 def _own_columns(table: Table, mapping: dict[str, str]) -> dict[str, int]:
     """Where quantity, theta, value and category are. Takes their entries out of `mapping`."""
-    found = {}
+    positions = {}
     for role, usual in _OWN_COLUMNS.items():
         if mapping.get(role) == "":
             continue
@@ -107,13 +105,13 @@ def _own_columns(table: Table, mapping: dict[str, str]) -> dict[str, int]:
                 f"{table.name} has {len(places)} columns for {role}; rename the others"
             )
         if places and places[0] is not None:
-            found[role] = places[0]
+            positions[role] = places[0]
         elif name or role != "category":
             raise InputError(
                 f"{table.name} has no column {name or role} among {', '.join(table.header)};"
                 f" add it, or name yours with --columns {role}=NAME"
             )
-    return found
+    return positions
 
 
 def _items(
@@ -124,14 +122,15 @@ def _items(
     model: str | None,
 ) -> list[Item]:
     """Each row's item, with the doubles nearest to its parameters."""
-    found = understand(table, {**mapping, **{table.header[k]: "" for k in own.values()}})
-    used = [*found.numbers.values(), *(k for role, k in found.labels.items() if role != "id")]
+    roles = understand(table, {**mapping, **{table.header[k]: "" for k in own.values()}})
+    used = [*roles.numbers.values(), *(k for role, k in roles.labels.items() if role != "id")]
     keys = [tuple(cells[k] for k in used) for _, cells in table.rows]
     first_rows = {key: row for row, key in reversed(list(enumerate(keys)))}
     rows = sorted(first_rows.values())
     ids = [f"on row {table.rows[row][0]}" for row in rows]
-    built = build_items(table.take(rows), found, ids, D=D, model=model)
-    items = {keys[row]: replace(x, **parameters(x)) for row, x in zip(rows, built, strict=True)}
+    built = build_items(table.take(rows), roles, ids, D=D, model=model)
+    rounded = (item_from(x.id, x.simplest_model, **as_doubles(x)) for x in built)
+    items = {keys[row]: item for row, item in zip(rows, rounded, strict=True)}
     return [items[key] for key in keys]
 
 
@@ -191,8 +190,8 @@ def _answer(cell: Any) -> Answer:
 
 def _printed_inputs(questions: Sequence[Question]) -> dict[str, list[Decimal]]:
     """The distinct values of θ and of each parameter but D, in their shortest form."""
-    found: dict[str, set[float]] = {"theta": {question.theta for question in questions}}
+    inputs: dict[str, set[float]] = {"theta": {question.theta for question in questions}}
     for item in {id(question.items[0]): question.items[0] for question in questions}.values():
-        for name, value in parameters(item).items():
-            found.setdefault(name, set()).update(value if isinstance(value, list) else [value])
-    return {name: [Decimal(repr(x)) for x in found[name]] for name in found if name != "D"}
+        for name, value in as_doubles(item).items():
+            inputs.setdefault(name, set()).update(value if isinstance(value, list) else [value])
+    return {name: [Decimal(repr(x)) for x in inputs[name]] for name in inputs if name != "D"}

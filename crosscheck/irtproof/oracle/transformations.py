@@ -10,12 +10,12 @@ import mpmath
 import numpy as np
 
 from irtproof.oracle.error_budgets import SEARCHED
-from irtproof.oracle.questions import ONE_ITEM, Question, logits, parameters, slope
+from irtproof.oracle.questions import ONE_ITEM, Item, Question, as_doubles, logits, slope
 from irtproof.oracle.reference_values import AT_THETA, Values, true_values
 from irtproof.precise import route
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.items import GradedItem, Item, LogisticItem, NominalItem
+from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem
 
 Prediction: TypeAlias = Callable[[Question, Values], Values]
 """From a question and its truth, what a faulty program would answer: the truth itself, where the
@@ -57,7 +57,7 @@ def reparameterised(family: Any, new: Callable[[Any], dict[str, Any]]) -> Predic
             if question.quantity not in ONE_ITEM or question.model != "GRM":
                 raise
         (item,) = question.items
-        return [_from_boundaries(question, **parameters(item) | new(item))]
+        return [_from_boundaries(question, **as_doubles(item) | new(item))]
 
     return predict
 
@@ -91,8 +91,8 @@ def any_of(*predictions: Prediction) -> Prediction:
     """One fault that takes a different form in different quantities."""
 
     def predict(question: Question, truth: Values) -> Values:
-        found = (prediction(question, truth) for prediction in predictions)
-        return next((changed for changed in found if changed is not truth), truth)
+        predicted = (prediction(question, truth) for prediction in predictions)
+        return next((changed for changed in predicted if changed is not truth), truth)
 
     return predict
 
@@ -111,10 +111,10 @@ def item_probabilities(change: Callable[[Any], Any]) -> Prediction:
             return truth
         pairs = zip(question.items, rows, strict=True)
         flat = tuple(item_with(item, 0, row, [0] * len(row)) for item, row in pairs)
-        found, total = true_values(replace(question, items=flat)), mpmath.fprod(map(sum, rows))
+        normalised, total = true_values(replace(question, items=flat)), mpmath.fprod(map(sum, rows))
         if question.quantity == "log_likelihood":
-            return [found[0] + mpmath.log(total)]
-        return [value * total for value in found]
+            return [normalised[0] + mpmath.log(total)]
+        return [value * total for value in normalised]
 
     return predict
 

@@ -118,6 +118,17 @@ def bits_to_write(numbers: Iterable[Number]) -> int:
     )
 
 
+def slopes(f: Callable[[Real], Sequence[Real]], x: Real, step: Real) -> list[Real]:
+    """The derivative of each of f's values, by a central difference."""
+    return [(up - down) / (2 * step) for up, down in zip(f(x + step), f(x - step), strict=True)]
+
+
+def curvatures(f: Callable[[Real], Sequence[Real]], x: Real, step: Real) -> list[Real]:
+    """The second derivative of each of f's values, by a central difference."""
+    values = zip(f(x + step), f(x), f(x - step), strict=True)
+    return [(up - 2 * here + down) / (step * step) for up, here, down in values]
+
+
 def confirmed(compute: Callable[[int], Sequence[Real]], bits: int, *, depth: int) -> list[Real]:
     """Values on which `compute(goal)` agrees with itself to `bits` bits at two rising goals.
 

@@ -17,7 +17,6 @@ from irtproof.precise.integrals import End
 from irtproof.precise.roots import Function, bisect_rising
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem
 from irtproof_numeric.data.numbers import Number
 
 Enclosure: TypeAlias = tuple[End, End]
@@ -81,8 +80,9 @@ def bracket(
     goal, steepness = evaluator.goal - 32, max(model.steepness for model in evaluator.models)
     with mpfr(evaluator.goal + evaluator.loss(start)):
         level = to_mpfr(target)
-        found = bisect_rising(lambda x: f(x) - level, to_mpfr(start), to_mpfr(2 / steepness), goal)
-    return exact(found[0]) - Fraction(1, 2**goal), exact(found[1]) + Fraction(1, 2**goal)
+        step = to_mpfr(2 / steepness)
+        low, high = bisect_rising(lambda x: f(x) - level, to_mpfr(start), step, goal)
+    return exact(low) - Fraction(1, 2**goal), exact(high) + Fraction(1, 2**goal)
 
 
 def short_ratio(low: Fraction, high: Fraction) -> Fraction | None:
@@ -152,34 +152,20 @@ def _true_score(items: list[list[Real]]) -> tuple[Fraction, Fraction]:
 
 
 def _limit(on: Arithmetic, model: Model, theta: End) -> list[Real]:
-    item = model.item
-    if isinstance(item, NominalItem):
-        leading = item.a[-1 if theta > 0 else 0]
-        pairs = zip(item.a, item.c, strict=True)
-        terms = [on.exp(on.number(c)) if a == leading else on.number(0) for a, c in pairs]
-        return [term / sum(terms) for term in terms]
-    if item.a == 0:
+    if model.family.slope == 0:
         return Curve(on, model).probabilities(on.number(0))
-    if isinstance(item, LogisticItem):
-        asymptote = Fraction(item.d if theta > 0 else item.c)
-        return [on.number(1 - asymptote), on.number(asymptote)]
-    certain = item.categories - 1 if theta > 0 else 0
-    return [on.number(int(k == certain)) for k in range(item.categories)]
+    return model.family.limit(on, upward=theta > 0)
 
 
 def _rational_true_score(models: Sequence[Model], theta: Number) -> Fraction | None:
     """The true score exactly, in a design so symmetric that σ(z) + σ(−z) = 1 removes every σ."""
     score = Fraction(0)
     unpaired: dict[Fraction, Fraction] = defaultdict(Fraction)
-    for item in (model.item for model in models):
-        if isinstance(item, LogisticItem):
-            steps = [(item.b, Fraction(item.c), Fraction(item.d))]
-        elif isinstance(item, GradedItem):
-            steps = [(b, Fraction(0), Fraction(1)) for b in item.b]
-        else:
+    for family in (model.family for model in models):
+        if not family.ogives:
             return None
-        for b, c, d in steps:
-            z = Fraction(item.D) * Fraction(item.a) * (Fraction(theta) - Fraction(b))
+        for b, c, d in ([Fraction(x) for x in ogive] for ogive in family.ogives):
+            z = family.slope * (Fraction(theta) - b)
             score += (c + d) / 2
             unpaired[abs(z)] += (d - c) * ((z > 0) - (z < 0))
     return None if any(unpaired.values()) else score

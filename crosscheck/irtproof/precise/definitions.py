@@ -1,4 +1,4 @@
-"""The four families as textbooks define them, and what follows by numerical differentiation.
+"""What follows from a family's definition by numerical differentiation.
 
 Nothing here avoids cancellation. `Model.loss` says how many extra bits pay for it.
 """
@@ -6,7 +6,6 @@ Nothing here avoids cancellation. `Model.loss` says how many extra bits pay for 
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import accumulate, pairwise
 from typing import TypeAlias
 
 from irtproof.precise.arithmetic import (
@@ -15,39 +14,14 @@ from irtproof.precise.arithmetic import (
     Real,
     UnconfirmedError,
     bits_to_write,
+    curvatures,
+    slopes,
 )
+from irtproof.precise.families import family_of
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.items import GradedItem, Item, LogisticItem, NominalItem
-from irtproof_numeric.data.numbers import Number
+from irtproof_numeric.data.items import Item
 
 LARGEST_LOGIT = 200_000
-
-
-def logistic(
-    on: Arithmetic, theta: Real, D: Real, a: Real, b: Real, c: Real, d: Real
-) -> list[Real]:
-    correct = c + (d - c) / (1 + on.exp(-D * a * (theta - b)))
-    return [1 - correct, correct]
-
-
-def graded(on: Arithmetic, theta: Real, D: Real, a: Real, *b: Real) -> list[Real]:
-    at_least = [1, *(1 / (1 + on.exp(-D * a * (theta - b_k))) for b_k in b), 0]
-    return [this - following for this, following in pairwise(at_least)]
-
-
-def partial_credit(on: Arithmetic, theta: Real, D: Real, a: Real, *b: Real) -> list[Real]:
-    return _shares([1, *map(on.exp, accumulate(D * a * (theta - b_v) for b_v in b))])
-
-
-def nominal(on: Arithmetic, theta: Real, *a_then_c: Real) -> list[Real]:
-    categories = len(a_then_c) // 2
-    a, c = a_then_c[:categories], a_then_c[categories:]
-    return _shares([on.exp(a_k * theta + c_k) for a_k, c_k in zip(a, c, strict=True)])
-
-
-def _shares(terms: list[Real]) -> list[Real]:
-    total = sum(terms)
-    return [term / total for term in terms]
 
 
 class Curve:
@@ -72,16 +46,16 @@ class Curve:
         return [sum(p * self.on.log(p / q) for p, q in pairs)]
 
     def first_derivative(self, theta: Real) -> list[Real]:
-        return self._slope(self.probabilities, theta)
+        return slopes(self.probabilities, theta, self._step(theta))
 
     def second_derivative(self, theta: Real) -> list[Real]:
-        return self._curvature(self.probabilities, theta)
+        return curvatures(self.probabilities, theta, self._step(theta))
 
     def log_derivative(self, theta: Real) -> list[Real]:
-        return self._slope(self.log_probabilities, theta)
+        return slopes(self.log_probabilities, theta, self._step(theta))
 
     def observed_information(self, theta: Real) -> list[Real]:
-        return [-x for x in self._curvature(self.log_probabilities, theta)]
+        return [-x for x in curvatures(self.log_probabilities, theta, self._step(theta))]
 
     def information(self, theta: Real) -> list[Real]:
         pairs = zip(self.first_derivative(theta), self.probabilities(theta), strict=True)
@@ -90,15 +64,6 @@ class Curve:
     def _step(self, theta: Real) -> Real:
         """With this step, central differences keep half of the working bits."""
         return type(theta)(2) ** -(self.on.bits // 4)
-
-    def _slope(self, f: Callable[[Real], list[Real]], theta: Real) -> list[Real]:
-        h = self._step(theta)
-        return [(up - down) / (2 * h) for up, down in zip(f(theta + h), f(theta - h), strict=True)]
-
-    def _curvature(self, f: Callable[[Real], list[Real]], theta: Real) -> list[Real]:
-        h = self._step(theta)
-        values = zip(f(theta + h), f(theta), f(theta - h), strict=True)
-        return [(up - 2 * here + down) / (h * h) for up, here, down in values]
 
 
 Quantity: TypeAlias = Callable[..., list[Real]]
@@ -122,36 +87,15 @@ class Model:
     """An item's definition and exact parameters, with what is needed to choose a precision."""
 
     def __init__(self, item: Item) -> None:
-        self.item = item
-        self.definition: Callable[..., list[Real]]
-        self.parameters: tuple[Number, ...]
-        if isinstance(item, NominalItem):
-            self.definition, self.parameters = nominal, (*item.a, *item.c)
-            self._logits = [(float(a), float(c)) for a, c in zip(item.a, item.c, strict=True)]
-            slope, narrowest = Fraction(max(item.a)) - Fraction(min(item.a)), Fraction(1)
-        else:
-            slope, narrowest = Fraction(item.D) * Fraction(item.a), Fraction(1)
-            thresholds = (item.b,) if isinstance(item, LogisticItem) else item.b
-            s = float(slope)
-            self._logits = [(0.0, 0.0), *((s, -s * float(b)) for b in thresholds)]
-            self.parameters = (item.D, item.a, *thresholds)
-            if isinstance(item, LogisticItem):
-                self.definition, self.parameters = logistic, (*self.parameters, item.c, item.d)
-                narrowest = Fraction(item.d) - Fraction(item.c)
-            elif isinstance(item, GradedItem):
-                self.definition = graded
-                gaps = (slope * (Fraction(y) - Fraction(x)) for x, y in pairwise(thresholds))
-                narrowest = min([narrowest, *gaps])
-            else:
-                self.definition = partial_credit
-                self._logits = list(accumulate(self._logits, _add_lines))
-        self.steepness = max(self._logits)[0] - min(self._logits)[0]
+        self.item, self.family = item, family_of(item)
+        self.definition, self.parameters = self.family.definition, self.family.parameters
+        self.steepness = max(self.family.logits)[0] - min(self.family.logits)[0]
         self.length = bits_to_write(self.parameters)
-        self._least_loss = GUARD_BITS + 2 * _size(slope) + _size(narrowest)
+        self._least_loss = GUARD_BITS + 2 * _size(self.family.slope) + _size(self.family.narrowest)
 
     def loss(self, theta: float, largest_logit: int = LARGEST_LOGIT) -> int:
         """The bits that cancel when a probability as small as e^−|z| is taken from one near 1."""
-        logits = [slope * theta + intercept for slope, intercept in self._logits]
+        logits = [slope * theta + intercept for slope, intercept in self.family.logits]
         spread = max(logits) - min(logits)
         if spread > largest_logit:
             raise UnconfirmedError(
@@ -167,10 +111,6 @@ def models_of(bank: Bank) -> list[Model]:
 
 def _models(bank: Bank) -> list[Model]:
     return [Model(item) for item in bank]
-
-
-def _add_lines(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
-    return first[0] + second[0], first[1] + second[1]
 
 
 def _size(x: Fraction) -> int:

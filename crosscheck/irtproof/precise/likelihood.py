@@ -11,7 +11,6 @@ from irtproof.precise.arithmetic import Real, UnconfirmedError, mpfr, to_mpfr
 from irtproof.precise.definitions import Curve, Model, Quantity
 from irtproof.precise.evaluator import Evaluator, Evaluators
 from irtproof.precise.roots import Function, local_maxima
-from irtproof_numeric.data.items import LogisticItem
 from irtproof_numeric.data.numbers import Number
 
 Answers: TypeAlias = tuple[tuple[int, int], ...]
@@ -52,10 +51,9 @@ class Likelihood:
         return self.evaluator.total(Curve.information, theta, self.positions)
 
     def objective(self, theta_range: Range) -> Objective:
-        """ℓ. Without asymptotes it is concave, so the ends of the range are grid enough."""
-        items = (model.item for model in self.models)
-        bends = any(isinstance(i, LogisticItem) and (i.c > 0 or i.d < 1) for i in items)
-        points = grid(self.evaluator.models if bends else [], theta_range)
+        """ℓ. If it is concave, the two ends of the range are all the grid that it needs."""
+        is_concave = all(model.family.is_log_concave for model in self.models)
+        points = grid([] if is_concave else self.evaluator.models, theta_range)
         return Objective(self.slope, points, lambda peaks: list(map(self.log, peaks)))
 
     def _answered(self, quantity: Quantity, theta: Real) -> list[Real]:
@@ -88,11 +86,11 @@ def global_maximum(
         ends = f.grid[0], f.grid[-1]
         return [(x, x in ends) for x, height in zip(peaks, heights, strict=True) if height >= level]
 
-    found = leaders(goal)
-    if len(found) > 1:
+    highest = leaders(goal)
+    if len(highest) > 1:
         # Maxima that look level are compared again, far more finely, before they count as equal.
-        found = leaders(max(goal, 2 * zero_depth(at(goal), theta_range, 32)))
-    return found[-1]
+        highest = leaders(max(goal, 2 * zero_depth(at(goal), theta_range, 32)))
+    return highest[-1]
 
 
 def zero_depth(evaluator: Evaluator, theta_range: Range, bits: int) -> int:

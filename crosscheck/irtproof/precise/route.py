@@ -27,29 +27,12 @@ from irtproof.precise.arithmetic import (
     to_mpfr,
 )
 from irtproof.precise.definitions import Curve, Model, Quantity, models_of, working_bits
-from irtproof.precise.estimators import estimate, summed_score_eap
+from irtproof.precise.estimators import estimate as estimate
+from irtproof.precise.estimators import summed_score_eap as summed_score_eap
 from irtproof.precise.scores import summed
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number
-
-__all__ = [
-    "estimate",
-    "expected_score",
-    "first_derivative",
-    "information",
-    "kl_information",
-    "log_likelihood",
-    "log_probabilities",
-    "observed_information",
-    "probabilities",
-    "score_distribution",
-    "score_tails",
-    "second_derivative",
-    "standard_error",
-    "summed_score_eap",
-    "total_information",
-]
 
 # A score distribution takes time as the square of this.
 HIGHEST_SCORE = 50_000

@@ -8,7 +8,7 @@ gets J|f|/16 on top, which is one rounding a term. A summed-score probability ge
 is a sum of products of J probabilities, each of which may use its own |P|.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -19,7 +19,6 @@ from irtproof.precise.arithmetic import Real, Reals, mpfr
 from irtproof.precise.definitions import Curve, Model, Quantity, models_of, working_bits
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import require_choice
-from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem
 from irtproof_numeric.data.numbers import Number
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -71,29 +70,38 @@ def tolerance_scale(
     return table if quantity in BY_CATEGORY else table[:, :, 0]
 
 
+def input_effects(
+    f: Callable[[Sequence[Real]], list[Real]],
+    inputs: Sequence[Real],
+    value: Sequence[Real],
+    varied: Iterable[int],
+) -> list[list[Real]]:
+    """x ∂f/∂x for each of f's values, a row for each varied input. `value` is f(inputs)."""
+    moved = (f([*inputs[:i], inputs[i] + inputs[i] * NUDGE, *inputs[i + 1 :]]) for i in varied)
+    return [[(y - x) / NUDGE for x, y in zip(value, row, strict=True)] for row in moved]
+
+
 def _effects(quantity: Quantity, model: Model, points: Sequence[Number]) -> Reals:
     """Rows: f, or its absolute terms; then x ∂f/∂x for θ and for each other input."""
-    loss = max(model.loss(float(point)) for point in points)
+    family, loss = model.family, max(model.loss(float(point)) for point in points)
+    varied = [
+        i for i, x in enumerate(family.parameters) if x and family.names[i] not in family.unvaried
+    ]
+    absolute_terms: dict[Quantity, Quantity] = {
+        Curve.first_derivative: family.first_derivative_terms,
+        Curve.second_derivative: family.second_derivative_terms,
+        Curve.observed_information: family.observed_information_terms,
+        Curve.kl_information: _kl_information_terms,
+    }
     with mpfr(working_bits(quantity, GOAL, loss)) as on:
         curve, at = Curve(on, model), [on.number(point) for point in points]
         value = quantity(curve, *at)
-        moved = [quantity(curve, *_nudged(at, i)) for i in range(len(at))]
-        for i in _inputs(model):
-            moved.append(quantity(Curve(on, model, _nudged(curve.parameters, i)), *at))
-        effects = [[(y - x) / NUDGE for x, y in zip(value, row, strict=True)] for row in moved]
-        terms = _ABSOLUTE_TERMS.get(quantity)
-        return np.array([terms(curve, model, *at) if terms else value, *effects], dtype=object)
-
-
-def _nudged(values: Sequence[Real], i: int) -> list[Real]:
-    return [*values[:i], values[i] + values[i] * NUDGE, *values[i + 1 :]]
-
-
-def _inputs(model: Model) -> list[int]:
-    item, parameters = model.item, model.parameters
-    first = 0 if isinstance(item, NominalItem) else 1
-    exact_asymptote = isinstance(item, LogisticItem) and float(item.d) == item.d
-    return [i for i in range(first, len(parameters) - exact_asymptote) if parameters[i]]
+        of_theta = input_effects(lambda x: quantity(curve, *x), at, value, range(len(at)))
+        of_parameters = input_effects(
+            lambda x: quantity(Curve(on, model, x), *at), curve.parameters, value, varied
+        )
+        size = absolute_terms[quantity](curve, *at) if quantity in absolute_terms else value
+        return np.array([size, *of_theta, *of_parameters], dtype=object)
 
 
 def _item(quantity: Quantity, model: Model, points: Sequence[Number]) -> Floats:
@@ -155,51 +163,6 @@ def _without_each(items: Sequence[Floats], outside: Floats) -> Iterator[Floats]:
         yield from _without_each(kept, np.convolve(outside, reduce(np.convolve, added)))
 
 
-def _score_terms(curve: Curve, model: Model, theta: Real) -> list[Real]:
-    """The absolute terms of d log P_k/dθ for an item that is not logistic."""
-    p, given = curve.probabilities(theta), curve.parameters
-    if isinstance(model.item, GradedItem):
-        return [abs(given[0] * given[1]) * (1 - p_k) for p_k in p]
-    is_nominal = isinstance(model.item, NominalItem)
-    slopes = [given[k] if is_nominal else k * given[0] * given[1] for k in range(len(p))]
-    return [sum(p_v * abs(a_k - a_v) for p_v, a_v in zip(p, slopes, strict=True)) for a_k in slopes]
-
-
-def _first_derivative_terms(curve: Curve, model: Model, theta: Real) -> list[Real]:
-    if isinstance(model.item, LogisticItem):
-        return curve.first_derivative(theta)
-    pairs = zip(curve.probabilities(theta), _score_terms(curve, model, theta), strict=True)
-    return [p * terms for p, terms in pairs]
-
-
-def _second_derivative_terms(curve: Curve, model: Model, theta: Real) -> list[Real]:
-    """P″ is s P′ (σ(−z) − σ(z)) for a logistic item, and P ((log P)′² + (log P)″) for any."""
-    if isinstance(model.item, LogisticItem):
-        D, a, *_ = curve.parameters
-        return [D * a * slope for slope in curve.first_derivative(theta)]
-    parts = curve.probabilities(theta), _score_terms(curve, model, theta)
-    triples = zip(*parts, curve.observed_information(theta), strict=True)
-    return [p * (terms**2 + observed) for p, terms, observed in triples]
-
-
-def _observed_information_terms(curve: Curve, model: Model, theta: Real) -> list[Real]:
-    """Only an asymptote makes it cross zero: s P′ (d σ(z)² − c σ(−z)²)/P², and Q's mirror image."""
-    if not isinstance(model.item, LogisticItem):
-        return curve.observed_information(theta)
-    D, a, _, c, d = curve.parameters
-    (q, p), factor = curve.probabilities(theta), D * a * curve.first_derivative(theta)[1]
-    up, down = ((p - c) / (d - c)) ** 2, ((d - p) / (d - c)) ** 2
-    return [factor * ((1 - d) * up + (1 - c) * down) / q**2, factor * (d * up + c * down) / p**2]
-
-
-def _kl_information_terms(curve: Curve, _: Model, theta: Real, other: Real) -> list[Real]:
+def _kl_information_terms(curve: Curve, theta: Real, other: Real) -> list[Real]:
     pairs = zip(curve.probabilities(theta), curve.probabilities(other), strict=True)
     return [sum(p * abs(curve.on.log(p / q)) for p, q in pairs)]
-
-
-_ABSOLUTE_TERMS: dict[Quantity, Quantity] = {
-    Curve.first_derivative: _first_derivative_terms,
-    Curve.second_derivative: _second_derivative_terms,
-    Curve.observed_information: _observed_information_terms,
-    Curve.kl_information: _kl_information_terms,
-}

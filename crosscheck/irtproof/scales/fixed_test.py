@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
-from irtproof.files.reversal import slope_steps
 from irtproof.placement import cuts_on_theta, place_population, population_words
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, require_bank
@@ -121,7 +120,7 @@ def _rising_numbers(name: str, values: Several | None) -> tuple[Number, ...]:
 def require_rising(bank: Bank) -> None:
     """Refuse a bank in which a higher summed score need not mean a higher θ."""
     require_bank(bank)
-    steps = {item.id: slope_steps(item) for item in bank}
+    steps = {item.id: item.slope_steps for item in bank}
     if wrong := [id for id in steps if min(steps[id]) < 0]:
         others = f" (nor do {len(wrong) - 1} more)" if len(wrong) > 1 else ""
         falling = {id for id in wrong if max(steps[id]) <= 0}

@@ -11,7 +11,8 @@ import sympy
 from sympy import Expr, Symbol
 
 from irtproof.compare.tolerance import UNITS, error_in_units
-from irtproof.precise.arithmetic import bits_for, confirmed
+from irtproof.precise.arithmetic import bits_for, confirmed, slopes
+from irtproof.precise.sensitivity import input_effects
 from irtproof.report.blocks import Block, Facts, Table, Verdict
 from irtproof.report.digits import significant
 from irtproof.report.result import Result, result
@@ -25,7 +26,6 @@ from irtproof_numeric.data.numbers import NumberLike, as_number, as_numbers
 THETA = (-8, -4, -2, -1, -0.3, 0, 0.5, 1, 2, 4, 8)
 # A definition such as 1 − Φ(z) cancels. This many more bits reach below the range of float64.
 _SPARE_BITS = 1_100
-_NUDGE = mpmath.ldexp(1, -60)
 
 
 @dataclass(frozen=True)
@@ -185,18 +185,18 @@ def _checked(
     if not all(0 <= P_k <= 1 for P_k in truths[:-1]):
         raise InputError(f"with these parameters a probability is outside [0, 1] at θ = {point[0]}")
     try:
-        found = [*code[0](*point), code[1](*point)]
+        computed = [*code[0](*point), code[1](*point)]
     except (ArithmeticError, ValueError):  # where other languages give infinity or NaN
-        found = [math.nan] * len(truths)
+        computed = [math.nan] * len(truths)
     with mpmath.workprec(bits):
-        scales = [abs(truth) for truth in truths]
-        for n, x in enumerate(point):
-            nudged = [*point[:n], x * (1 + _NUDGE), *point[n + 1 :]]
-            for k, moved in enumerate(_precise(definition, nudged, bits)):
-                scales[k] += abs(moved - truths[k]) / _NUDGE
-        errors = list(map(error_in_units, found, truths, scales))
+        inputs = list(map(mpmath.mpf, point))
+        effects = input_effects(
+            lambda x: _precise(definition, x, bits), inputs, truths, range(len(inputs))
+        )
+        scales = [sum(map(abs, terms)) for terms in zip(truths, *effects, strict=True)]
+        errors = list(map(error_in_units, computed, truths, scales))
     names = [*(f"P(X = {k})" for k in range(len(truths) - 1)), "information"]
-    for name, value, truth, error in zip(names, found, truths, errors, strict=True):
+    for name, value, truth, error in zip(names, computed, truths, errors, strict=True):
         yield CheckedValue(point[0], name, float(value), float(truth), error)
 
 
@@ -204,18 +204,14 @@ def _precise(definition: Callable[..., Any], point: Sequence[Any], bits: int) ->
     """Each probability, then information from central differences. Nothing here is symbolic."""
     with mpmath.workprec(2 * bits + _SPARE_BITS):
         theta, *parameters = map(mpmath.mpf, point)
-        step = mpmath.ldexp(1, -bits)
+
+        def probabilities(x: Any) -> list[Any]:
+            return [mpmath.mpf(P_k) for P_k in definition(x, *parameters)]
+
         try:
-            P, below, above = (
-                [mpmath.mpf(P_k) for P_k in definition(x, *parameters)]
-                for x in (theta, theta - step, theta + step)
-            )
+            P, dP = probabilities(theta), slopes(probabilities, theta, mpmath.ldexp(1, -bits))
         except (ArithmeticError, TypeError):
             raise InputError(
                 f"with these parameters the model is undefined at θ = {point[0]}"
             ) from None
-        slopes = ((high - low) / (2 * step) for low, high in zip(below, above, strict=True))
-        return [
-            *P,
-            mpmath.fsum(slope**2 / P_k for P_k, slope in zip(P, slopes, strict=True) if P_k),
-        ]
+        return [*P, mpmath.fsum(dP_k**2 / P_k for P_k, dP_k in zip(P, dP, strict=True) if P_k)]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from irtproof.report.blocks import Figure
+from irtproof.report.figures import legend_above
 from irtproof_derivations import route
 from irtproof_derivations.generated.helpers import sigma
 from irtproof_numeric.data.bank import Bank
@@ -44,7 +45,7 @@ def _curves(ax: "Axes", curves: Mapping[str, Any], quantity: str) -> None:
     for label, values in curves.items():
         ax.plot(THETA, values, label=label)
     ax.set(xlabel="ability θ", ylabel=quantity)
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)
+    legend_above(ax, 4)
 
 
 def _response_curves(ax: "Axes") -> None:
@@ -83,7 +84,7 @@ def _score_distributions(ax: "Axes") -> None:
     for theta, pmf in zip(abilities, route.score_distribution(bank, abilities), strict=True):
         ax.plot(pmf, marker="o", markersize=4, label=f"θ = {theta}")
     ax.set(xlabel="summed score", ylabel="probability")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    legend_above(ax, 3)
 
 
 def _pass_rates(ax: "Axes") -> None:

@@ -28,7 +28,9 @@ def as_latex() -> str:
 
 
 def _chapters() -> dict[str, list[CheckedDerivation]]:
-    checked = {found.topic: found for found in check_all(list(TOPICS.values()))}
-    if failures := [failure for found in checked.values() for failure in found.failures()]:
+    checked = {derivation.topic: derivation for derivation in check_all(list(TOPICS.values()))}
+    if failures := [
+        failure for derivation in checked.values() for failure in derivation.failures()
+    ]:
         raise CheckFailedError(f"no handbook was written; not proved: {'; '.join(failures)}")
     return {name: [checked[topic.name] for topic in topics] for name, topics in CHAPTERS.items()}

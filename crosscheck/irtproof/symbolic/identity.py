@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from irtproof.report.blocks import Block, Facts, Verdict
 from irtproof.report.digits import significant
 from irtproof.report.result import Result, result
-from irtproof.symbolic.topics import topic_named
+from irtproof.symbolic.topics import ITEM_INFORMATION, topic_named
 from irtproof_derivations.proof import identity
 from irtproof_derivations.proof.prover import Prover
 from irtproof_derivations.proof.steps import Let
@@ -66,14 +66,14 @@ def check_identity(
         right = as_expression("the other formula", other)
     else:
         raise InputError("category and categories go with a topic")
-    found = identity.compare(*_same_symbols([left, right]))
+    comparison = identity.compare(*_same_symbols([left, right]))
     return Identity(
-        verdict=found.verdict,
-        points=found.points,
+        verdict=comparison.verdict,
+        points=comparison.points,
         counterexample=None
-        if found.point is None
-        else {x.name: float(v) for x, v in found.point.items()},
-        values=found.values and tuple(map(float, found.values)),
+        if comparison.point is None
+        else {x.name: float(v) for x, v in comparison.point.items()},
+        values=comparison.values and tuple(map(float, comparison.values)),
     )
 
 
@@ -107,7 +107,7 @@ def _against_topic(
     size = topic.size(categories=categories)
     derivation = topic.build(**size)
     facts = derivation.facts
-    if "I" in facts and topic.name.endswith("-information") and topic.name != "kl-information":
+    if topic.name in ITEM_INFORMATION:
         if category is not None:
             raise InputError("information is of the whole item, so it takes no category")
         derived = facts["I"]

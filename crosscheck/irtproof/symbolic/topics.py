@@ -11,11 +11,14 @@ from irtproof.report.result import Result, result
 from irtproof.symbolic import handbook
 from irtproof.symbolic.derivation import CheckedDerivation, check_all
 from irtproof_derivations.proof.steps import Size, Topic
-from irtproof_derivations.topics import CHAPTERS, TOPICS
+from irtproof_derivations.topics import CHAPTERS, TOPICS, code
 from irtproof_numeric import progress
 from irtproof_numeric.data.errors import InputError
 
-CORE = [name for name in TOPICS if name.endswith(("-code", "-information", "-recursion"))]
+_MODELS = ("2pl", "3pl", "4pl", "graded", "nominal", "partial-credit")
+ITEM_INFORMATION = [f"{model}-information" for model in _MODELS]
+_CORE = {*ITEM_INFORMATION, "kl-information", "score-recursion", *(x.name for x in code.TOPICS)}
+CORE = [name for name in TOPICS if name in _CORE]
 
 
 @dataclass(frozen=True)
@@ -73,10 +76,10 @@ def derive(
 ) -> Topics | CheckedDerivation:
     """Check a derivation and show it, at the given size. With no topic, list the topics."""
     if topic is not None:
-        found = topic_named(topic)
-        size = found.size(items=items, categories=categories)
-        with progress.step(f"Proving {found.name}"):
-            return CheckedDerivation.of(found, size)
+        chosen = topic_named(topic)
+        size = chosen.size(items=items, categories=categories)
+        with progress.step(f"Proving {chosen.name}"):
+            return CheckedDerivation.of(chosen, size)
     if items is not None or categories is not None:
         raise InputError("a number of items or categories needs a topic")
     return Topics(

@@ -43,10 +43,10 @@ def _vanishes(expression: Expr) -> bool:
 @lru_cache(maxsize=4096)
 def signs(expression: Expr) -> Signs:
     """The signs that the expression may take, given the signs declared for its variables."""
-    found = _evident_signs(expression)
-    if found >= {-1, 1} and (expression.is_Add or expression.is_Mul):
+    evident = _evident_signs(expression)
+    if evident >= {-1, 1} and (expression.is_Add or expression.is_Mul):
         return _factored_signs(expression)
-    return found
+    return evident
 
 
 def _evident_signs(expression: Expr) -> Signs:
@@ -72,7 +72,7 @@ def _factored_signs(expression: Expr) -> Signs:
     field = Field([expression])
     value = field.irreducible(field.convert(expression))
     generators = [_bounded(atom) for atom in field.atoms]
-    found = [signs(QQ.to_sympy(value.coefficient))]
+    of_factors = [signs(QQ.to_sympy(value.coefficient))]
     for factor, power in value.factors.items():
         numerator, denominator = sympy.fraction(sympy.together(factor.as_expr(*generators)))
         for part in (numerator, denominator):
@@ -80,8 +80,8 @@ def _factored_signs(expression: Expr) -> Signs:
             of_terms = (
                 _signs_of_product(map(_evident_signs, t.as_ordered_factors())) for t in terms
             )
-            found.append(_signs_of_power(_signs_of_sum(of_terms), power))
-    return _signs_of_product(found)
+            of_factors.append(_signs_of_power(_signs_of_sum(of_terms), power))
+    return _signs_of_product(of_factors)
 
 
 def _bounded(atom: Expr) -> Expr:

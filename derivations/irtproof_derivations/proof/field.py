@@ -80,11 +80,11 @@ class Field:
 
     def __init__(self, expressions: Iterable[Expr]) -> None:
         self.units: dict[Expr | _Exponent, Rational] = {}
-        found = leaves(expressions)
-        for base, power in (pair for leaf in found for pair in _powers(leaf)):
+        all_leaves = leaves(expressions)
+        for base, power in (pair for leaf in all_leaves for pair in _powers(leaf)):
             unit = self.units.get(base, S.Zero if isinstance(base, _Exponent) else S.One)
             self.units[base] = unit.gcd(power) or S.One
-        atoms = {("leaf", leaf): leaf for leaf in found if not _powers(leaf)}
+        atoms = {("leaf", leaf): leaf for leaf in all_leaves if not _powers(leaf)}
         for base, unit in self.units.items():
             if isinstance(base, _Exponent):
                 atoms["root", base] = sympy.exp(base.of * unit, evaluate=False)

@@ -44,8 +44,8 @@ def coefficients(polynomial: Expr, variable: Expr) -> list[Expr]:
 
 
 def _coefficient(polynomial: Expr, variable: Expr, power: int) -> Expr:
-    found = coefficients(polynomial, variable)
-    return found[power] if 0 <= power < len(found) else Integer(0)
+    terms = coefficients(polynomial, variable)
+    return terms[power] if 0 <= power < len(terms) else Integer(0)
 
 
 def _integral(polynomial: Expr, variable: Expr, lower: Expr, upper: Expr) -> Expr:

@@ -76,8 +76,8 @@ class Prover:
         results = execution.results(line.routine, line.arguments, self.size.get("categories", 1))
         try:
             return all(
-                len(found) == len(expected) and all(map(vanishes, map(sub, found, expected)))
-                for found in (sympy.flatten([result]) for result in results)
+                len(returned) == len(expected) and all(map(vanishes, map(sub, returned, expected)))
+                for returned in (sympy.flatten([result]) for result in results)
             )
         except UnprovedError:
             return False

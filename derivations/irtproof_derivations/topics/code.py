@@ -35,7 +35,7 @@ def helper_code() -> Derivation:
     )
 
 
-def _family_code(family: str, title: str) -> Topic:
+def _family_code(family: str) -> Topic:
     def build(categories: int = 2) -> Derivation:
         P = models.generic(family, categories)
         abilities = {"theta": models.theta, "other": models.symbol("other")}
@@ -49,7 +49,8 @@ def _family_code(family: str, title: str) -> Topic:
         )
 
     name = f"{family.replace('_', '-')}-code"
-    if family == "logistic":
+    title = f"The generated code for {forms.FAMILIES[family].title}"
+    if not forms.FAMILIES[family].item_type.series:
         return topic(name, title)(build)
     return topic(name, title, categories=(3, 2, 4, 5), most={"categories": 6})(build)
 
@@ -75,11 +76,4 @@ def score_code(items: int, categories: int) -> Derivation:
     return Derivation([Code(claim, forms.SCORE_DISTRIBUTION, arguments, definition)])
 
 
-TOPICS = [
-    helper_code,
-    _family_code("logistic", "The generated code for the logistic models"),
-    _family_code("graded", "The generated code for the graded response model"),
-    _family_code("partial_credit", "The generated code for the partial credit models"),
-    _family_code("nominal", "The generated code for the nominal response model"),
-    score_code,
-]
+TOPICS = [helper_code, *map(_family_code, forms.FAMILIES), score_code]

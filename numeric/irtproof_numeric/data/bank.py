@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 from unicodedata import normalize
@@ -26,6 +26,10 @@ def label_key(label: object) -> str:
     return "".join(normalize("NFKC", str(label)).casefold().split()).rstrip(".")
 
 
+def require_lowest_score(lowest_score: object) -> None:
+    limits.require_count("lowest_score", lowest_score, least=-1_000, most=1_000)
+
+
 @dataclass(frozen=True, repr=False)
 class Bank:
     """Items of any mix of models. `columns` holds text per item, such as its content area.
@@ -44,6 +48,11 @@ class Bank:
     def __post_init__(self) -> None:
         object.__setattr__(self, "items", tuple(self.items))
         limits.require_count("the number of items", len(self), most=limits.BANK_ITEMS)
+        for position, item in enumerate(self.items, 1):
+            if not isinstance(item, Item) or type(item) is Item:
+                raise InputError(
+                    f"a bank holds items such as LogisticItem; entry {position:,} is {item!r:.60}"
+                )
         if len(set(self.ids)) < len(self):
             repeated, count = Counter(self.ids).most_common(1)[0]
             raise InputError(f"item {repeated} appears {count} times; give each item its own id")
@@ -78,17 +87,16 @@ class Bank:
         """A hash of the ids and exact parameters in order, whatever file form they came in."""
         digest = hashlib.sha256()
         for item in self:
-            values = [getattr(item, f.name) for f in fields(item) if f.name not in ("id", "model")]
             ratios = [
                 [x.as_integer_ratio() for x in (value if isinstance(value, tuple) else [value])]
-                for value in values
+                for value in item.parameters.values()
             ]
             digest.update(repr((item.id, type(item).__name__, ratios)).encode())
         return digest.hexdigest()
 
     def scores(self, lowest_score: int = 0) -> range:
         """The summed scores of a form whose items are scored from `lowest_score`."""
-        limits.require_count("lowest_score", lowest_score, least=0, most=limits.CATEGORIES)
+        require_lowest_score(lowest_score)
         least = lowest_score * len(self)
         return range(least, least + self.max_score + 1)
 
