@@ -1,26 +1,27 @@
 from . import oracle as oracle
 from . import testing as testing
-from .auditing.attainable import Limits as Limits
-from .auditing.attainable import Wald as Wald
 from .auditing.audit import audit as audit
 from .auditing.audit import population_accuracy as population_accuracy
 from .auditing.audit_result import Audit as Audit
 from .auditing.content import AreaShare as AreaShare
 from .auditing.design_file import read_design as read_design
+from .auditing.findings import AuditFindings as AuditFindings
+from .auditing.findings import Wald as Wald
 from .auditing.rates import CutRates as CutRates
+from .auditing.rates import Performance as Performance
 from .auditing.rates import Point as Point
 from .auditing.rates import Rates as Rates
-from .auditing.rates import RatesAndStandard as RatesAndStandard
+from .auditing.rates import Standard as Standard
 from .auditing.replay import replay as replay
 from .auditing.replay_result import Replay as Replay
-from .auditing.searches import FrontierPoint as FrontierPoint
 from .auditing.simulation import Simulated as Simulated
 from .auditing.simulation import simulate as simulate
 from .auditing.tuning import tune as tune
+from .auditing.tuning_result import FrontierPoint as FrontierPoint
+from .auditing.tuning_result import Limits as Limits
 from .auditing.tuning_result import Tuning as Tuning
 from .compare.checks import Check as Check
 from .compare.crosscheck import Crosscheck as Crosscheck
-from .compare.crosscheck import crosscheck as crosscheck
 from .datatypes import GLR as GLR
 from .datatypes import ILR as ILR
 from .datatypes import MISSING as MISSING
@@ -86,10 +87,10 @@ from .scales.accuracy import accuracy as accuracy
 from .scales.cut_table import CutScoreRow as CutScoreRow
 from .scales.cut_table import CutScoreTable as CutScoreTable
 from .scales.cut_table import cut_score_table as cut_score_table
-from .scales.interval import Category as Category
-from .scales.interval import CutInterval as CutInterval
-from .scales.interval import UnreliabilityInterval as UnreliabilityInterval
 from .scales.interval import unreliability_interval as unreliability_interval
+from .scales.interval_result import Category as Category
+from .scales.interval_result import CutInterval as CutInterval
+from .scales.interval_result import UnreliabilityInterval as UnreliabilityInterval
 from .scales.planning import ItemPlan as ItemPlan
 from .scales.planning import LengthPlan as LengthPlan
 from .scales.planning import PlannedForm as PlannedForm
@@ -120,7 +121,8 @@ from .symbolic.topics import Proofs as Proofs
 from .symbolic.topics import Topics as Topics
 from .symbolic.topics import derive as derive
 from .symbolic.topics import prove as prove
-from .verification import Verification as Verification
-from .verification import verify as verify
+from .verification.crosscheck import crosscheck as crosscheck
+from .verification.verify import Verification as Verification
+from .verification.verify import verify as verify
 
 __version__: str

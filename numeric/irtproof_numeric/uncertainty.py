@@ -1,6 +1,7 @@
 """A figure with its uncertainty."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 
@@ -14,6 +15,13 @@ class Value(NamedTuple):
     @property
     def uncertainty(self) -> float:
         return self.standard_error or self.margin or 0.0
+
+    def through(self, monotone: Callable[[float], float]) -> "Value":
+        """A monotone function of the figure, with the uncertainty that follows."""
+        value, reach = monotone(self.value), self.uncertainty
+        if reach > 0:
+            reach = max(abs(monotone(self.value + step) - value) for step in (-reach, reach))
+        return Value(value, margin=reach) if self.standard_error is None else Value(value, reach)
 
 
 def sample_mean(mean: float, variance: float, examinees: float) -> Value:

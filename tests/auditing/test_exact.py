@@ -33,7 +33,7 @@ def enumerated(bank, design, theta):
 
 def assert_matches_enumeration(bank, design, algorithm):
     found = operating_characteristic(bank, design, THETA, algorithm=algorithm)
-    computed = (found.p_category, found.p_length, found.mean_length, found.p_forced)
+    computed = (found.p_category, found.p_length, found.mean_length, found.forced.sum(axis=1))
     for value, truth in zip(computed, enumerated(bank, design, THETA), strict=True):
         np.testing.assert_allclose(value, truth, rtol=1e-11, atol=1e-15)
 
@@ -41,7 +41,7 @@ def assert_matches_enumeration(bank, design, algorithm):
 def assert_brackets(found, p_pass, mean_length, forced):
     assert np.all(np.abs(found.p_pass - p_pass) <= found.margin)
     assert np.all(np.abs(found.mean_length - mean_length) <= found.length_margin)
-    assert np.all(np.abs(found.p_forced - forced) <= found.forced_margin)
+    assert np.all(np.abs(found.forced.sum(axis=1) - forced) <= found.forced_margin)
 
 
 @st.composite
@@ -90,7 +90,7 @@ def test_a_wide_bracket_contains_the_value_of_every_path(seed, tolerance):
     design = Design(rule=rule, min_items=int(random.integers(1, 15)), max_items=14)
     truth = operating_characteristic(bank, design, THETA, algorithm="paths")
     found = operating_characteristic(bank, design, THETA, tolerance=tolerance, algorithm="lattice")
-    assert_brackets(found, truth.p_pass, truth.mean_length, truth.p_forced)
+    assert_brackets(found, truth.p_pass, truth.mean_length, truth.forced.sum(axis=1))
     assert 2 * found.margin.max() <= tolerance
 
 
@@ -104,7 +104,7 @@ def test_the_bracket_holds_where_the_rounding_is_bounded_by_chance():
         found = operating_characteristic(
             bank, design, THETA, tolerance=tolerance, algorithm="lattice"
         )
-        assert_brackets(found, truth.p_pass, truth.mean_length, truth.p_forced)
+        assert_brackets(found, truth.p_pass, truth.mean_length, truth.forced.sum(axis=1))
 
 
 @pytest.mark.parametrize("tolerance", [1e-3, 1e-5])

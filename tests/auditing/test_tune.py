@@ -10,9 +10,12 @@ import pytest
 
 import irtproof
 from irtproof import InputError, Normal
-from irtproof.auditing import design_file, measuring, searches
+from irtproof.auditing import design_file
 from irtproof.auditing.designs import as_design
 from irtproof.precise import sequential as precise
+from irtproof_numeric.sequential import characteristic
+from irtproof_numeric.sequential.exact import frontier as searches
+from irtproof_numeric.sequential.exact.constant_bounds import constant_bounds
 from irtproof_numeric.sequential.replay import replay
 from support import REFERENCE
 
@@ -129,7 +132,7 @@ def test_rates_that_only_an_early_stop_can_give():
     tuned = irtproof.tune(bank, cut=0, delta=1, alpha=0.1, beta=0.1, **FEW)
     assert tuned.usable
     assert not tuned.impossible
-    found = searches.constant_bounds(bank, tuned.given_design, hold=False)
+    found = constant_bounds(bank, tuned.given_design, hold=False)
     assert irtproof.audit(bank, found, alpha=0.1, beta=0.1).promise_kept
     assert irtproof.audit(bank, tuned.design).test_could_keep
 
@@ -153,10 +156,10 @@ def test_a_population_far_from_the_cut_needs_no_testing():
 
 
 def test_a_simulation_that_disagrees_exits_1(cli, monkeypatch, tmp_path):
-    honest = measuring.simulate
+    honest = characteristic.simulate
     drifted = irtproof.Bank([replace(item, b=float(item.b) + 0.1) for item in SHORT])
     monkeypatch.setattr(
-        measuring, "simulate", lambda *args, **kw: honest(*args, **kw | {"true_bank": drifted})
+        characteristic, "simulate", lambda *args, **kw: honest(*args, **kw | {"true_bank": drifted})
     )
     run = cli("tune", SHORT_FILE, "--cut", 0, "--accuracy", 0.85, "--save", tmp_path / "d.json")
     assert run.code == 1

@@ -10,9 +10,10 @@ from scipy import integrate, stats
 
 import irtproof
 from irtproof import SPRT, Bank, Density, Discrete, InputError, LogisticItem, read_population
-from irtproof.compare.scales import check_accuracy, check_interval
 from irtproof.precise import polygon as precise_polygon
 from irtproof.precise.populations import distribution_of
+from irtproof.scales.interval import check_interval
+from irtproof.verification.scales import check_accuracy
 from irtproof_numeric import populations
 from irtproof_numeric.populations.density import polygon_of
 from irtproof_numeric.populations.groups import Group
@@ -150,8 +151,8 @@ def test_an_audit_s_average_is_the_sum_over_the_whole_table(population):
     theta, weights = populations.distribution_of(population).fine_rule(np.arange(-10, 11) / 2)
     passes = solver.outcomes(theta, 1e-4).p_pass
     found = average(solver, population, 1e-4)
-    assert found.accuracy == pytest.approx(weights @ abs(passes - (theta < 0)), abs=1e-10)
-    assert found.shares[:, :, 1].sum() == pytest.approx(weights @ (abs(theta) < 0.5), abs=1e-12)
+    assert found.accuracy.value == pytest.approx(weights @ abs(passes - (theta < 0)), abs=1e-10)
+    assert found.counts[:, :, 1].sum() == pytest.approx(weights @ (abs(theta) < 0.5), abs=1e-12)
 
 
 @settings(max_examples=15)
@@ -176,8 +177,11 @@ def test_the_margins_of_the_true_categories_add_up():
     bank = irtproof.example_bank("certification")
     solver = required_solver(bank, irtproof.Design(rule=SPRT(cut=0), min_items=1, max_items=40))
     both, high = (average(solver, p, 1e-3) for p in (ROUGH, Discrete([0.1], [1])))
-    assert both.margin_by_category.sum() == pytest.approx(both.margin)
-    assert list(high.margin_by_category) == [0, high.margin] != [0, 0]
+    assert both.confusion.sum(axis=1) @ both.category_means.margins == pytest.approx(
+        both.margins[0]
+    )
+    assert list(high.category_means.margins) == pytest.approx([0, high.margins[0]])
+    assert high.margins[0] > 0
 
 
 def test_what_is_no_density_or_no_population_is_refused():

@@ -96,7 +96,7 @@ def test_simulation_matches_the_sum_over_every_path(rule):
 @pytest.mark.parametrize("forced", ["midpoint", "sign", "estimate"])
 def test_ties_pass(forced):
     design = Design(rule=SPRT(cut=0), min_items=1, max_items=20, forced=forced)
-    tally = simulate(identical_bank(20), design, "-0.2", examinees=20_000)
+    tally = simulate(identical_bank(20), design, -0.2, examinees=20_000)
     assert_near(tally.share(tally.confusion[0, 1]), 0.409227)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Unpack
+from functools import partial
+from typing import Any, Unpack
 
-from irtproof.auditing import attainable
+from irtproof import defaults
 from irtproof.auditing.audit_result import Audit
 from irtproof.auditing.designs import (
     DesignKeywords,
@@ -13,8 +14,11 @@ from irtproof.auditing.designs import (
     design_conventions,
     examinee_population,
 )
-from irtproof.auditing.measuring import Computation, Method, Simulation, choose_method, measure
+from irtproof.auditing.measuring import curve, measure_performance, measure_rates
+from irtproof.auditing.promise import promise_kept
 from irtproof.auditing.rates import Point, Rates
+from irtproof.auditing.witness import design_checks
+from irtproof.defaults import CERTAINTY
 from irtproof.placement import population_words
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import require_bank
@@ -24,19 +28,17 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import NumberLike, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
-from irtproof_numeric.data.rules import Rule, TunedSPRT
+from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.progress import step
+from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
+from irtproof_numeric.sequential.exact import attainable
 from irtproof_numeric.sequential.exact.population import accuracy_alone
 from irtproof_numeric.sequential.exact.solver import (
-    TOLERANCE,
-    exact_solver,
     required_solver,
     why_not_exact,
 )
 from irtproof_numeric.sequential.indifference import indifference_points
 
-EXAMINEES = 50_000
-PER_POINT = 5_000
 CURVE_POINTS = 1_000
 HOW_EXACT = {
     "score": "the summed score is sufficient, and its distribution is carried from item to item",
@@ -54,9 +56,10 @@ def audit(
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
     theta: NumberLike | Sequence[NumberLike] | None = None,
-    tolerance: NumberLike = TOLERANCE,
-    examinees: int = EXAMINEES,
-    per_point: int = PER_POINT,
+    certainty: NumberLike = CERTAINTY,
+    tolerance: NumberLike = defaults.AUDIT_TOLERANCE,
+    examinees: int = defaults.AUDIT_EXAMINEES,
+    per_point: int = defaults.AUDIT_PER_POINT,
     seed: int = 0,
     true_bank: Bank | None = None,
     **options: Unpack[DesignKeywords],
@@ -68,6 +71,7 @@ def audit(
     method: "exact", "simulate", or "auto", which is exact wherever it can be.
     scale: (A, B), if the options, `theta` and a normal population are on the scale A + B θ.
     theta: where to give the operating characteristic; by default, around each cut.
+    certainty: how often a decision must be right, outside the unreliability interval.
     tolerance: the greatest width of a bracket on P(pass | θ) and on accuracy.
     examinees, per_point: the sizes of the simulated population and of the sample at each θ.
     true_bank: the same items with the parameters that really give the responses. The test
@@ -78,36 +82,45 @@ def audit(
     population = examinee_population(bank, design, reporting, population)
     thetas = _curve_thetas(design.rule, theta, reporting)
     truth = None if true_bank is None else _matched(true_bank, bank)
-    sample = Simulation(bank, design, examinees, per_point, seed, truth)
+    sizes = {"examinees": examinees, "per_point": per_point, "seed": seed}
+    sample = Simulation(bank=bank, design=design, true_bank=truth, **sizes)  # type: ignore[arg-type]
     width = float(as_probability("tolerance", tolerance))
-    way = choose_method(sample, method, population, width)
-    rates, curve = measure(way, population, thetas, reporting)
-    without_minimum = as_calibrated = None
-    if design.min_items > 1 and not isinstance(design.rule, TunedSPRT):
-        unheld = _variant(way, sample, replace(design, min_items=1), truth)
-        without_minimum, _ = measure(unheld, population, scale=reporting)
-    if truth:
-        as_calibrated, _ = measure(_variant(way, sample, design, None), population, scale=reporting)
+    level = as_probability("the certainty", certainty)
+    test = sample.by_method(method, population, width)
+    rates, points = measure_performance(test, population, reporting, level), curve(test, thetas)
+
+    def variant(**changes: Any) -> Rates:
+        """A design to compare with: from the same draws, or on a coarser lattice."""
+        other = replace(test if isinstance(test, Simulation) else sample, **changes)
+        exact = other.computed(2 * width) if isinstance(test, Computation) else None
+        return measure_rates(exact or other, population, reporting)
+
+    without_minimum = None
+    if design.min_items > 1 and design.rule.rates_set_bounds:
+        without_minimum = variant(design=replace(design, min_items=1))
     kept = test_could_keep = bank_could_keep = None
     with step("Finding what any test could do"):
-        test = attainable.fixed_test(bank, design, truth or bank)
-        covered = (truth or bank) if design.why_order_varies else test
+        items = test.full_test
+        covered = (truth or bank) if design.why_order_varies else items
         best = attainable.limits_of(covered, design.rule, population)
         if design.rule.promises:
-            kept = attainable.promise_kept(design.rule, rates, per_point)
+            kept = promise_kept(design.rule, rates, per_point)
             # A design that keeps the promise shows that its items can, where limits cannot tell.
-            test_could_keep = (kept and covered is test) or attainable.could_keep(test, design.rule)
+            test_could_keep = (kept and covered is items) or attainable.could_keep(
+                items, design.rule
+            )
             bank_could_keep = (
                 kept or test_could_keep or attainable.could_keep(truth or bank, design.rule)
             )
-    if kept is None and (test_could_keep if covered is test else bank_could_keep) is False:
+    if kept is None and (test_could_keep if covered is items else bank_could_keep) is False:
         kept = False
     return Audit(
         **vars(rates),
-        method="exact" if isinstance(way, Computation) else "simulate",
-        algorithm=way.solver.algorithm if isinstance(way, Computation) else "simulation",
-        why=_why(way, method),
-        tolerance_met=_widest_bracket(rates, curve) <= width,
+        method="exact" if isinstance(test, Computation) else "simulate",
+        algorithm=test.solver.algorithm if isinstance(test, Computation) else "simulation",
+        why=_why(test, method),
+        tolerance_met=_widest_bracket(rates, points) <= width,
+        certainty=level,
         promises=design.rule.promises,
         promise_kept=kept,
         test_could_keep=test_could_keep,
@@ -115,17 +128,21 @@ def audit(
         least_error_sum=best.least_error_sum if best else None,
         ceiling=best.ceiling if best else None,
         limits_cover=len(covered),
-        wald=attainable.wald_approximation(attainable.fixed_test(bank, design, bank), design),
+        wald=attainable.wald_approximation(replace(sample, true_bank=None).full_test, design),
         without_minimum=without_minimum,
-        as_calibrated=as_calibrated,
-        curve=curve,
+        as_calibrated=variant(true_bank=None) if truth else None,
+        curve=points,
         design=design,
         true_bank=truth,
         bank=bank,
-        conventions=_conventions(way, population, reporting),
+        conventions=design_conventions(design, reporting)
+        | {"population": population_words(reporting, population), "certainty": level}
+        | ({"true_bank": truth.name} if truth else {})
+        | ({"tolerance": width} if isinstance(test, Computation) else sizes),
+        _checks=partial(design_checks, bank, design),
         _scale=reporting,
         _population=population,
-        _method=way,
+        _test=test,
         _theta_was_given=theta is not None,
     )
 
@@ -147,19 +164,10 @@ def population_accuracy(
     return accuracy_alone(required_solver(bank, design), population)
 
 
-def _variant(way: Method, sample: Simulation, design: Design, truth: Bank | None) -> Method:
-    """A design to compare with: from the same draws, or on a coarser lattice."""
-    if isinstance(way, Simulation):
-        return replace(way, design=design, true_bank=truth)
-    if solver := exact_solver(sample.bank, design, true_bank=truth):
-        return Computation(sample.bank, solver, 2 * way.tolerance, truth)
-    return replace(sample, design=design, true_bank=truth)
-
-
-def _widest_bracket(rates: Rates, curve: Sequence[Point]) -> float:
+def _widest_bracket(rates: Rates, points: Sequence[Point]) -> float:
     brackets = [
         source.brackets.get(name, (0, 0))
-        for source in (rates, *curve)
+        for source in (rates, *points)
         for name in ("accuracy", "false_pass", "false_fail", "p_pass")
     ]
     return max(high - low for low, high in brackets)
@@ -190,17 +198,7 @@ def _matched(true_bank: Bank, bank: Bank) -> Bank:
     return true_bank.take(position[name] for name in bank.ids)
 
 
-def _why(way: Method, method: str) -> str:
-    if isinstance(way, Computation):
-        return HOW_EXACT[way.solver.algorithm]
-    return "that was asked for" if method == "simulate" else why_not_exact(way.design)
-
-
-def _conventions(way: Method, population: Population, scale: ReportingScale) -> dict[str, object]:
-    stated = design_conventions(way.design, scale)
-    stated["population"] = population_words(scale, population)
-    if way.true_bank:
-        stated["true_bank"] = way.true_bank.name
-    if isinstance(way, Computation):
-        return stated | {"tolerance": way.tolerance}
-    return stated | {"examinees": way.examinees, "per_point": way.per_point, "seed": way.seed}
+def _why(test: SequentialTest, method: str) -> str:
+    if isinstance(test, Computation):
+        return HOW_EXACT[test.solver.algorithm]
+    return "that was asked for" if method == "simulate" else why_not_exact(test.design)

@@ -1,94 +1,41 @@
 """The result of an audit, and its tables."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from irtproof.auditing import explanation, figures
-from irtproof.auditing.attainable import Wald
 from irtproof.auditing.content import content_tables
-from irtproof.auditing.measuring import Computation, Method
-from irtproof.auditing.rates import Measured, Point, Rates
+from irtproof.auditing.findings import AuditFindings
+from irtproof.auditing.rates import Measured
 from irtproof.report.blocks import Block, Facts, Figure, Table, Verdict
 from irtproof.report.digits import fixed, significant
-from irtproof.report.result import Result, result
-from irtproof.reporting_scale import ReportingScale
-from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
-from irtproof_numeric.data.numbers import Default, show
-from irtproof_numeric.data.population import Population
-from irtproof_numeric.data.rules import TunedSPRT
+from irtproof.report.result import result
+from irtproof.report.wording import certainty_words
+from irtproof_numeric.data.numbers import show
+from irtproof_numeric.sequential.characteristic import Computation, Simulation
 
 _AT_ONE_CUT = {
     "accuracy": "accuracy",
     "wrongly_passed": "wrongly passed",
     "wrongly_failed": "wrongly failed",
-    "sensitivity": "sensitivity",
-    "specificity": "specificity",
-    "pass_rate": "pass rate",
     "mean_length": "mean length",
     "forced_share": "forced",
 }
-_AT_SEVERAL_CUTS = {
-    "accuracy": "accuracy",
+_AT_SEVERAL_CUTS = _AT_ONE_CUT | {
     "wrongly_passed": "placed too high",
     "wrongly_failed": "placed too low",
-    "mean_length": "mean length",
-    "forced_share": "forced",
 }
 
 
 @result
-class Audit(Result, Rates):
-    """A classification test's real rates (the fields of `Rates`), and what explains them.
-
-    method, algorithm, why: "exact" or "simulate"; by which algorithm; and the reason, in words.
-    tolerance_met: false if a bracket on a probability is wider than was asked. It still holds.
-    promises: whether α and β at θ₁ and θ₂ are a claim: the rule's own, or the user's.
-    promise_kept: whether every real rate is within α and β. None if it is too near to tell, or if
-        nothing was promised.
-    test_could_keep, bank_could_keep: whether any rule could keep the promise on the test's items
-        (the most informative ones, where the order varies), and on the whole bank.
-    least_error_sum, ceiling: no decision that rests on the `limits_cover` items that this design
-        can give has a lower α + β, or a higher accuracy. None for over 10,000 items.
-    without_minimum: the rates if the test could stop from its first item on. None if it
-        already can, or if its bounds were tuned for this minimum.
-    as_calibrated: with a `true_bank`, the rates if the bank's own parameters were the true ones.
-    """
-
-    method: str
-    algorithm: str
-    why: str
-    tolerance_met: bool
-    promises: bool
-    promise_kept: bool | None
-    test_could_keep: bool | None
-    bank_could_keep: bool | None
-    least_error_sum: float | None
-    ceiling: float | None
-    limits_cover: int
-    wald: Wald | None
-    without_minimum: Rates | None
-    as_calibrated: Rates | None
-    curve: tuple[Point, ...]
-    design: Design
-    true_bank: Bank | None
-    _method: Method
-    _scale: ReportingScale
-    _population: Population
-    _theta_was_given: bool
+class Audit(AuditFindings):
+    """An audit's findings, in words, tables and figures."""
 
     @property
     def title(self) -> str:
         rule = self.design.rule
         cuts = ", ".join(show(self._scale.exact_score(cut)) for cut in rule.cuts)
         return f"Audit of the {rule.name} rule at {self._scale.name} = {cuts}"
-
-    @property
-    def has_indifference_region(self) -> bool:
-        """Whether θ₁ and θ₂ are points that the rule or the user chose."""
-        rule = self.design.rule
-        is_chosen = isinstance(rule, TunedSPRT) or not isinstance(rule.delta, Default)
-        return self.promises or (is_chosen and rule.delta > 0)
 
     def blocks(self) -> Iterator[Block]:
         yield from self._findings()
@@ -103,6 +50,7 @@ class Audit(Result, Rates):
     def _findings(self) -> Iterator[Block]:
         yield self.verdict()
         yield self.main_table()
+        yield self._standard_table()
         yield Facts(explanation.reasons(self))
         if self.has_indifference_region:
             yield self._error_table()
@@ -146,9 +94,40 @@ class Audit(Result, Rates):
             at_points.append(row(f"Mean length at {high}", "length_at_theta_2", 0))
         labels = _AT_ONE_CUT if len(self.cuts) == 1 else _AT_SEVERAL_CUTS
         overall = [row(f"Population: {label}", name) for name, label in labels.items()]
+        blanks = [""] * (self.promises + bool(self.wald))
+        for name in ("consistency", "kappa"):
+            others = [""] * (len(shown) - 1)
+            overall.append([f"Population: {name}", *blanks, self._text(self, name), *others])
         rows = at_points + overall if self.promises else overall + at_points
         header = ["", *["Nominal"] * self.promises, *["Wald"] * bool(self.wald), *shown]
         return Table(header, rows, caption=explanation.uncertainty_caption(self))
+
+    def _standard_table(self) -> Table:
+        score, name = self._scale.score, self._scale.name
+        columns = [
+            [
+                self._text(cut, "sensitivity"),
+                self._text(cut, "specificity"),
+                self._text(cut, "pass_rate"),
+                self._text(standard, "effective_cut"),
+                self._text(standard, "theta_lower", score),
+                self._text(standard, "theta_upper", score),
+                self._text(standard, "consistency_below"),
+                self._text(standard, "consistency_above"),
+            ]
+            for cut, standard in zip(self.cuts, self.standards, strict=True)
+        ]
+        sure = f"right {certainty_words(self.certainty)} of the time"
+        labels = [
+            *("Sensitivity", "Specificity", "Pass rate", "Effective cut, where P(pass) is ½"),
+            *(f"Unreliability interval: {end} {name}" for end in ("lower", "upper")),
+            *(
+                f"Share of those truly {side} who are classified {sure}"
+                for side in ("below", "above")
+            ),
+        ]
+        header = ["At the cut", *(f"{cut.cut:g}" for cut in self.cuts)]
+        return Table(header, list(zip(labels, *columns, strict=True)))
 
     def _error_table(self) -> Table:
         sources: list[tuple[str, Measured, str]] = []
@@ -183,8 +162,9 @@ class Audit(Result, Rates):
         ]
         return Table([self._scale.name, *decisions, "Mean length", "Forced"], rows, align="r")
 
-    def _text(self, source: Measured, name: str) -> str:
-        way = self._method
-        if isinstance(way, Computation):
-            return source.text(name, way.tolerance)
-        return source.text(name, 0.1 / math.sqrt(max(way.examinees, way.per_point)))
+    def _text(self, source: Measured, name: str, shown: Callable[[float], float] = float) -> str:
+        test = self._test
+        if isinstance(test, Simulation):
+            return source.text(name, 0.1 / math.sqrt(max(test.examinees, test.per_point)), shown)
+        assert isinstance(test, Computation)
+        return source.text(name, test.tolerance, shown)

@@ -12,6 +12,8 @@ from irtproof_numeric.sequential.ranking import target_shares
 
 # Items are whole, so no test meets its targets exactly. An area is missed below this part of its.
 NEAR_ENOUGH = 0.9
+# A length that is rarer than this is not counted as one that tests have.
+UNSEEN = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +34,13 @@ class AreaShare:
         return self.runs_out or self.reached < NEAR_ENOUGH * self.target
 
 
-def area_shares(bank: Bank, design: Design, given: Floats, longest: int) -> tuple[AreaShare, ...]:
-    """`given` is how often each item of the bank was given, and `longest` the longest test."""
+def area_shares(
+    bank: Bank, design: Design, given: Floats, p_length: Floats
+) -> tuple[AreaShare, ...]:
+    """`given` is how often each item of the bank was given, and `p_length` starts at one item."""
     if design.content is None:
         return ()
+    longest = int((p_length > UNSEEN).nonzero()[0][-1]) + 1
     members, scarce = bank.areas(design.content), scarce_areas(bank, design, longest)
     return tuple(
         AreaShare(

@@ -2,24 +2,20 @@
 
 import math
 from decimal import ROUND_FLOOR, Context
-from typing import TYPE_CHECKING
 
-from irtproof.auditing.attainable import is_within
 from irtproof.auditing.content import missed_targets
-from irtproof.auditing.measuring import Simulation
+from irtproof.auditing.findings import AuditFindings
+from irtproof.auditing.promise import is_within
 from irtproof.auditing.rates import CutRates, Rates
 from irtproof.placement import population_words
 from irtproof.report.blocks import Verdict
 from irtproof.report.digits import fixed, percent, significant
+from irtproof.report.wording import these_items
 from irtproof.reporting_scale import ReportingScale
-from irtproof.scales.fixed_test import certainty_words
 from irtproof_numeric.data.numbers import Number, show
-from irtproof_numeric.data.rules import SPRT, Bayes, ConfidenceInterval, Rule, TunedSPRT, complement
+from irtproof_numeric.data.rules import SPRT, Bayes, TunedSPRT
+from irtproof_numeric.sequential.characteristic import Computation, Simulation
 from irtproof_numeric.sequential.exact.neyman_pearson import SMALLEST_RATE
-
-if TYPE_CHECKING:
-    from irtproof.auditing.audit_result import Audit
-
 
 MOST_EXPOSED = 5
 
@@ -36,10 +32,6 @@ def rate(value: float, nominal: Number = 1) -> str:
     return next(telling, texts[0])
 
 
-def these_items(count: int, which: str = "these") -> str:
-    return f"{which} {count:,} items" if count > 1 else "this one item"
-
-
 def point_labels(scale: ReportingScale, cut: CutRates) -> dict[str, str]:
     low, high = scale.point_names
     return {
@@ -48,7 +40,7 @@ def point_labels(scale: ReportingScale, cut: CutRates) -> dict[str, str]:
     }
 
 
-def verdict(audit: "Audit") -> Verdict:
+def verdict(audit: AuditFindings) -> Verdict:
     accuracy = (
         f"The test classifies {percent(audit.accuracy)} of the population correctly, with"
         f" {fixed(audit.mean_length, 1)} items on average."
@@ -59,7 +51,7 @@ def verdict(audit: "Audit") -> Verdict:
         simulated = "These figures are simulated." * (audit.method == "simulate")
         sentences = [accuracy, population_errors(audit), simulated]
     misses = [missed_targets(audit.content), _missed_exposure(audit)]
-    text = " ".join(filter(None, [*sentences, stopping_level(audit.design.rule), *misses]))
+    text = " ".join(filter(None, [*sentences, audit.design.rule.stopping_level, *misses]))
     return Verdict(text, False if any(misses) else audit.promise_kept)
 
 
@@ -74,30 +66,17 @@ def population_errors(rates: Rates) -> str:
     return f"It wrongly passes {too_high}{below} and wrongly fails {too_low}{above}."
 
 
-def stopping_level(rule: Rule) -> str:
-    """What α and β mean, for the rules in which they are no error rates."""
-    to_pass, to_fail = (certainty_words(complement(rate)) for rate in (rule.alpha, rule.beta))
-    if isinstance(rule, ConfidenceInterval):
-        level = certainty_words(complement(rule.alpha, rule.beta))
-        tails = f" (one-sided, {to_pass} to pass and {to_fail} to fail)" * (to_pass != to_fail)
-        return f"It stops when the {level} confidence interval{tails} excludes the cut."
-    if isinstance(rule, Bayes):
-        level = to_pass if to_pass == to_fail else f"{to_pass} (to pass) or {to_fail} (to fail)"
-        return f"It stops when one side of the cut has a posterior probability of {level}."
-    return ""
-
-
-def _missed_exposure(audit: "Audit") -> str:
-    way = audit._method
-    if not (isinstance(way, Simulation) and way.control) or way.control.met:
+def _missed_exposure(audit: AuditFindings) -> str:
+    test = audit._test
+    if not (isinstance(test, Simulation) and test.control) or test.control.met:
         return ""
     return (
-        f"The exposure limit is missed: one item is seen by {percent(way.control.highest_rate)} of"
+        f"The exposure limit is missed: one item is seen by {percent(test.control.highest_rate)} of"
         f" examinees, against {percent(audit.design.max_exposure or 0)}."
     )
 
 
-def _promise(audit: "Audit") -> str:
+def _promise(audit: AuditFindings) -> str:
     rule = audit.design.rule
     is_simulated = audit.method == "simulate"
     evidence = "This sample" if is_simulated else "The bracket"
@@ -118,7 +97,7 @@ def _promise(audit: "Audit") -> str:
     return " ".join(sentences)
 
 
-def _remedy(audit: "Audit") -> str:
+def _remedy(audit: AuditFindings) -> str:
     design = audit.design
     items = these_items(design.max_items, "the best" if design.why_order_varies else "these")
     if audit.test_could_keep:
@@ -136,21 +115,22 @@ def _remedy(audit: "Audit") -> str:
     return f"{none}, but a test of the whole bank could." if audit.bank_could_keep else f"{none}."
 
 
-def uncertainty_caption(audit: "Audit") -> str:
-    if isinstance(audit._method, Simulation):
+def uncertainty_caption(audit: AuditFindings) -> str:
+    if isinstance(audit._test, Simulation):
         return "Simulated, ± one standard error"
     return (
         "Computed, ± a guaranteed bracket" if audit.algorithm == "lattice" else "Computed exactly"
     )
 
 
-def _how(audit: "Audit") -> str:
-    way = audit._method
-    if isinstance(way, Simulation):
+def _how(audit: AuditFindings) -> str:
+    test = audit._test
+    if isinstance(test, Simulation):
         return (
-            f"Simulated, because {audit.why}: samples of {way.examinees:,} from the population and"
-            f" {way.per_point:,} at each {audit._scale.name}."
+            f"Simulated, because {audit.why}: samples of {test.examinees:,} from the population and"
+            f" {test.per_point:,} at each {audit._scale.name}."
         )
+    assert isinstance(test, Computation)
     note = f"No simulation: {audit.why}."
     if any(errors := audit.quadrature_errors.values()):
         accuracy, length = (f"{error:.0e}" for error in errors)
@@ -158,13 +138,13 @@ def _how(audit: "Audit") -> str:
         note += f" and {length} to that in length."
     if not audit.tolerance_met:
         note += (
-            f" The tolerance of {way.tolerance:g} was not reached, though the brackets hold: the"
+            f" The tolerance of {test.tolerance:g} was not reached, though the brackets hold: the"
             " lattice met its limit of work or memory, or some log ratios lie on a bound."
         )
     return note
 
 
-def reasons(audit: "Audit") -> dict[str, str]:
+def reasons(audit: AuditFindings) -> dict[str, str]:
     """Sentences by topic. A topic with nothing to say is left out."""
     topics = {
         "The rates": _gap,
@@ -179,13 +159,13 @@ def reasons(audit: "Audit") -> dict[str, str]:
     return {topic: text for topic, explain in topics.items() if (text := explain(audit))}
 
 
-def _gap(audit: "Audit") -> str:
+def _gap(audit: AuditFindings) -> str:
     """Why the rate that is furthest above its nominal value, or nearest to it, is what it is."""
-    rule, way = audit.design.rule, audit._method
+    rule, test = audit.design.rule, audit._test
     if not audit.promises:
-        return _no_promise(audit)
+        return rule.why_no_promise
     nominal = {"false_pass": float(rule.alpha), "false_fail": float(rule.beta)}
-    size = way.per_point if isinstance(way, Simulation) else 0
+    size = test.per_point if isinstance(test, Simulation) else 0
     ranked = sorted(
         ((cut, name) for cut in audit.cuts for name in nominal),
         key=lambda pair: -getattr(*pair) / nominal[pair[1]],
@@ -207,22 +187,7 @@ def _gap(audit: "Audit") -> str:
     )
 
 
-def _no_promise(audit: "Audit") -> str:
-    rule = audit.design.rule
-    if isinstance(rule, TunedSPRT):
-        return "These bounds promise no rates. To judge them by yours, give --alpha and --beta."
-    if rule.delta == 0:
-        return "With delta 0, α and β set the bounds but promise no rates."
-    level = "takes no account of looking after every item, nor of forced decisions"
-    if isinstance(rule, Bayes):
-        level = "limits the errors made at a bound, if the prior is right, and not the forced ones"
-    return (
-        f"The rule's level {level}. To judge the test by its error rates at cut ± δ, give --delta,"
-        " with the level as --alpha and --beta."
-    )
-
-
-def _other_population(audit: "Audit") -> str:
+def _other_population(audit: AuditFindings) -> str:
     rule = audit.design.rule
     if not isinstance(rule, TunedSPRT) or rule.promises or rule.population == audit._population:
         return ""
@@ -232,12 +197,12 @@ def _other_population(audit: "Audit") -> str:
     return f"The bounds were tuned for another population: {words}."
 
 
-def _excess(audit: "Audit", cut: CutRates, name: str, nominal: float, size: int) -> str:
+def _excess(audit: AuditFindings, cut: CutRates, name: str, nominal: float, size: int) -> str:
     design, words = audit.design, name.replace("_", "-")
     calibrated = audit.as_calibrated and audit.as_calibrated.cuts[audit.cuts.index(cut)]
     if calibrated and is_within(calibrated, name, nominal, size) is not False:
         return f"The {words} rate is too high because the true parameters are not the bank's."
-    if isinstance(design.rule, TunedSPRT):
+    if not design.rule.rates_set_bounds:
         return f"These bounds were not tuned to a {words} rate of {rate(nominal)}."
     if is_within(cut, f"{name}_by_bound", nominal, size) is not False:
         return _truncation(audit, cut, name)
@@ -253,7 +218,7 @@ def _excess(audit: "Audit", cut: CutRates, name: str, nominal: float, size: int)
     return f"The bounds alone give a {words} rate of {by_bound}, as {cause}."
 
 
-def _truncation(audit: "Audit", cut: CutRates, name: str) -> str:
+def _truncation(audit: AuditFindings, cut: CutRates, name: str) -> str:
     forced = getattr(cut, f"{name}_forced") / getattr(cut, name)
     text = (
         f"Truncation: decisions forced at item {audit.design.max_items:,} make up"
@@ -267,7 +232,7 @@ def _truncation(audit: "Audit", cut: CutRates, name: str) -> str:
     return f"{text} The nominal rates assume that the test goes on to a bound{needs}."
 
 
-def _drift(audit: "Audit") -> str:
+def _drift(audit: AuditFindings) -> str:
     if not (other := audit.as_calibrated):
         return ""
     if not audit.has_indifference_region:
@@ -278,7 +243,7 @@ def _drift(audit: "Audit") -> str:
     )
 
 
-def _population(audit: "Audit") -> str:
+def _population(audit: AuditFindings) -> str:
     inside = audit.errors_inside_by_bound + audit.errors_inside_forced
     errors = inside + audit.errors_outside_by_bound + audit.errors_outside_forced
     forced = audit.errors_inside_forced + audit.errors_outside_forced
@@ -295,7 +260,7 @@ def _population(audit: "Audit") -> str:
     )
 
 
-def _minimum(audit: "Audit") -> str:
+def _minimum(audit: AuditFindings) -> str:
     if not (other := audit.without_minimum):
         return ""
     held, free = (
@@ -307,7 +272,7 @@ def _minimum(audit: "Audit") -> str:
     return f"Requiring {audit.design.min_items:,} items gives {held}, in place of {free}."
 
 
-def _limits(audit: "Audit") -> str:
+def _limits(audit: AuditFindings) -> str:
     if audit.ceiling is None or audit.least_error_sum is None:
         return ""
     items = these_items(audit.limits_cover)
@@ -321,7 +286,7 @@ def _limits(audit: "Audit") -> str:
     return f"{text}, or α + β below {rate(float(least))}{where}."
 
 
-def _exposure(audit: "Audit") -> str:
+def _exposure(audit: AuditFindings) -> str:
     if not (exposure := audit.exposure):
         return ""
     ranked = sorted(exposure, key=exposure.__getitem__, reverse=True)[:MOST_EXPOSED]

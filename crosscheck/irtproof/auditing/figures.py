@@ -6,25 +6,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from irtproof.auditing.measuring import Computation, Method, point
+from irtproof.auditing.findings import AuditFindings
+from irtproof.auditing.measuring import curve as measure_curve
 from irtproof.auditing.rates import Point
 from irtproof.report.blocks import Figure
 from irtproof.report.digits import percent
-from irtproof.scales.figures import information_label, legend_above, mark_cuts
+from irtproof.report.figures import legend_above, mark_cuts
+from irtproof.scales.figures import information_label
+from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
 from irtproof_numeric.sequential.indifference import indifference_points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from irtproof.auditing.audit_result import Audit
 
 # A drawn line needs no more than these.
 DRAWN_TOLERANCE = 2e-3
 DRAWN_EXAMINEES = 5_000
 
 
-def audit_figures(audit: "Audit") -> list[Figure]:
-    curve = cache(lambda: _dense_curve(audit._method))
+def audit_figures(audit: AuditFindings) -> list[Figure]:
+    curve = cache(lambda: _dense_curve(audit._test))
     low, high = audit._scale.point_names
     promise = (
         f" The promise is kept if the curve runs below the nominal point at {low} and above the"
@@ -45,22 +47,22 @@ def audit_figures(audit: "Audit") -> list[Figure]:
     ]
 
 
-def _dense_curve(way: Method) -> list[Point]:
+def _dense_curve(test: SequentialTest) -> list[Point]:
     """Points that crowd around each cut, where the curves bend."""
-    rule = way.design.rule
+    rule = test.design.rule
     offsets = max(2, 2 * float(rule.delta)) * np.sinh(np.linspace(-3, 3, 41)) / np.sinh(3)
     cuts = np.array(rule.cuts, dtype=float)
     near = cuts[:, None] + offsets
     is_own = np.abs(near[..., None] - cuts).argmin(axis=2) == np.arange(len(cuts))[:, None]
     theta = np.union1d(near[is_own], indifference_points(rule)).tolist()
-    if isinstance(way, Computation):
-        way = replace(way, tolerance=DRAWN_TOLERANCE)
-    else:
-        way = replace(way, per_point=min(way.per_point, DRAWN_EXAMINEES))
-    return [point(way, one, endings) for one, endings in zip(theta, way.at(theta), strict=True)]
+    if isinstance(test, Computation):
+        test = replace(test, tolerance=DRAWN_TOLERANCE)
+    elif isinstance(test, Simulation):
+        test = replace(test, per_point=min(test.per_point, DRAWN_EXAMINEES))
+    return list(measure_curve(test, theta))
 
 
-def _characteristic(ax: "Axes", audit: "Audit", curve: list[Point]) -> None:
+def _characteristic(ax: "Axes", audit: AuditFindings, curve: list[Point]) -> None:
     scores, rule = _scores(audit, curve), audit.design.rule
     for k, cut in enumerate(audit.cuts):
         label = "Real" if len(audit.cuts) == 1 else f"Above {cut.cut:g}"
@@ -73,18 +75,18 @@ def _characteristic(ax: "Axes", audit: "Audit", curve: list[Point]) -> None:
     ax.legend(loc="best")
 
 
-def _information(ax: "Axes", audit: "Audit", curve: list[Point]) -> None:
+def _information(ax: "Axes", audit: AuditFindings, curve: list[Point]) -> None:
     ax.plot(_scores(audit, curve), [one.information for one in curve], label="tests given")
     mark_cuts(ax, [cut.cut for cut in audit.cuts])
     ax.set(xlabel=audit._scale.name, ylabel=information_label(audit._scale), ylim=(0, None))
     legend_above(ax)
 
 
-def _scores(audit: "Audit", curve: list[Point]) -> list[float]:
+def _scores(audit: AuditFindings, curve: list[Point]) -> list[float]:
     return [audit._scale.score(one.theta) for one in curve]
 
 
-def _length(ax: "Axes", audit: "Audit", curve: list[Point]) -> None:
+def _length(ax: "Axes", audit: AuditFindings, curve: list[Point]) -> None:
     ax.plot(_scores(audit, curve), [one.mean_length for one in curve], label="Real")
     points = _regions(ax, audit)
     limit = audit.design.max_items
@@ -97,7 +99,7 @@ def _length(ax: "Axes", audit: "Audit", curve: list[Point]) -> None:
     ax.legend(loc="best")
 
 
-def _regions(ax: "Axes", audit: "Audit") -> list[float]:
+def _regions(ax: "Axes", audit: AuditFindings) -> list[float]:
     """Shade each indifference region, and give their ends. With none, mark the cuts."""
     if not audit.has_indifference_region:
         mark_cuts(ax, [cut.cut for cut in audit.cuts])
@@ -110,7 +112,7 @@ def _regions(ax: "Axes", audit: "Audit") -> list[float]:
     return [end for pair in ends for end in pair]
 
 
-def _errors(ax: "Axes", audit: "Audit") -> None:
+def _errors(ax: "Axes", audit: AuditFindings) -> None:
     places = [f"Between {' and '.join(audit._scale.point_names)}", "Elsewhere"]
     by_bound = np.array([audit.errors_inside_by_bound, audit.errors_outside_by_bound])
     forced = np.array([audit.errors_inside_forced, audit.errors_outside_forced])

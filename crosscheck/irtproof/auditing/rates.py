@@ -1,7 +1,7 @@
 """What an audit measures. Each figure is a plain number, with its uncertainty beside it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,11 @@ from irtproof_numeric.uncertainty import Value
 
 _LENGTHS = ("mean_length", "length_at_theta_1", "length_at_theta_2")
 # Every other figure is a probability.
-_RANGES = dict.fromkeys(_LENGTHS, (0, math.inf)) | {"effective_cut": (-math.inf, math.inf)}
+_RANGES = {
+    **dict.fromkeys(_LENGTHS, (0, math.inf)),
+    **dict.fromkeys(("effective_cut", "theta_lower", "theta_upper"), (-math.inf, math.inf)),
+    "kappa": (-1, 1),
+}
 
 
 def stated(**values: Value) -> dict[str, Any]:
@@ -48,13 +52,17 @@ class Measured:
         if name in self.standard_errors:
             return Value(value, standard_error=self.standard_errors[name])
         low, high = self.brackets[name]
-        return Value(value, margin=max(high - value, value - low))
+        return Value(value, margin=max(high - value, value - low) if low < high else 0)
 
-    def text(self, name: str, resolution: float = 1e-4) -> str:
+    def text(
+        self, name: str, resolution: float = 1e-4, shown: Callable[[float], float] = float
+    ) -> str:
         """The figure ± its uncertainty. A bracket is rounded outwards, so it still holds."""
-        value, error, margin = self.value(name)
-        if not math.isfinite(value + (margin or error or 0)):
-            return "n/a"
+        value, error, margin = self.value(name).through(shown)
+        if not math.isfinite(value):
+            return fixed(value)
+        if not math.isfinite(margin or error or 0):
+            return f"{fixed(value, 2)} ± unknown"
         places = min(max(math.ceil(-math.log10(resolution)), 4), 12)
         if name in _LENGTHS:
             places -= 2
@@ -100,10 +108,13 @@ class CutRates(Measured):
     false_fail_forced: float
     length_at_theta_1: float
     length_at_theta_2: float
+    sensitivity: float
+    specificity: float
+    pass_rate: float
 
 
 @dataclass(frozen=True, kw_only=True)
-class PopulationRates(Measured):
+class Rates(Measured):
     """The test over a population. Inside means strictly between some θ₁ and its θ₂.
 
     Brackets cover the lattice. `quadrature_errors` estimates, apart from them, the error of
@@ -112,9 +123,13 @@ class PopulationRates(Measured):
 
     `wrongly_passed` and `wrongly_failed` are the shares of the population put in too high and in
     too low a category. `sensitivity` is P(pass | truly above), `specificity` P(fail | truly
-    below), and with several cuts they and `pass_rate` are for the lowest.
+    below), and with several cuts they and `pass_rate` are for the lowest, while `false_pass` and
+    `false_fail` are the highest among `cuts`.
     """
 
+    false_pass: float
+    false_fail: float
+    cuts: tuple[CutRates, ...]
     accuracy: float
     wrongly_passed: float
     wrongly_failed: float
@@ -135,17 +150,26 @@ class PopulationRates(Measured):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rates(PopulationRates):
-    """With several cuts, `false_pass` and `false_fail` are the highest among `cuts`."""
+class Standard(Measured):
+    """Where a test really draws the line at one cut, and how sharply.
 
-    false_pass: float
-    false_fail: float
-    cuts: tuple[CutRates, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class RatesAndStandard(Rates):
-    """`effective_cut` is where P(pass) is ½, on the reporting scale; NaN if it is nowhere."""
+    `effective_cut` is where P(pass) is ½, on the reporting scale; NaN if it is nowhere. From
+    `theta_lower` to `theta_upper` a decision is less certain than was asked, and each consistency
+    is the share of a true group that lies outside that interval (Emons, Sijtsma & Meijer 2007).
+    """
 
     p_pass_at_cut: float
     effective_cut: float
+    theta_lower: float
+    theta_upper: float
+    consistency_below: float
+    consistency_above: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Performance(Rates, Standard):
+    """`consistency` is the chance that two administrations agree. At the top is `standards[0]`."""
+
+    consistency: float
+    kappa: float
+    standards: tuple[Standard, ...]

@@ -84,7 +84,7 @@ def replay(
         confusion=cells.reshape(categories, categories),
         exposure_met=control.met if control else None,
         unanswered_items=unanswered,
-        content=area_shares(bank, design, given, int(paths.length.max())),
+        content=area_shares(bank, design, given, np.bincount(paths.length)[1:] / decided.sum()),
         examinee=sheet.examinees,
         decision=paths.decision,
         length=paths.length,

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from irtproof.auditing.content import AreaShare, content_tables, missed_targets
-from irtproof.auditing.explanation import stopping_level
 from irtproof.quantities import Values
 from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import percent
+from irtproof.report.figures import legend_above
 from irtproof.report.files import write_csv
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale
@@ -148,7 +148,7 @@ class Replay(Result):
             f" {self.full_length[decided].mean():.1f}."
         )
         missed = missed_targets(self.content)
-        sentences = filter(None, [agreement, stopping_level(self._design.rule), missed])
+        sentences = filter(None, [agreement, self._design.rule.stopping_level, missed])
         yield Verdict(" ".join(sentences), False if missed else None)
         endings = {
             "Stopped by the rule": decided & ~self.forced,
@@ -226,4 +226,4 @@ class Replay(Result):
             ax.plot(lengths[who], last[who], marker=marker, linestyle="", label=label)
         ax.set(xlabel="Items given", ylabel="Statistic")
         ax.locator_params(axis="x", integer=True)
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+        legend_above(ax)

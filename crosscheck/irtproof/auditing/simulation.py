@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from typing import Unpack
 
-import numpy as np
-
-from irtproof.auditing.content import AreaShare, content_tables, missed_targets
+from irtproof.auditing.content import AreaShare, area_shares, content_tables, missed_targets
 from irtproof.auditing.designs import (
     DesignKeywords,
     as_design,
     design_conventions,
     examinee_population,
 )
-from irtproof.auditing.measuring import Simulation, population_rates
 from irtproof.placement import population_words
 from irtproof.report.blocks import Block, Table, Verdict
 from irtproof.report.digits import fixed
@@ -23,6 +20,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.sequential.characteristic import Simulation
 
 _FIGURES = ("accuracy", "mean_length", "forced_share")
 
@@ -70,14 +68,14 @@ def simulate(
     reporting = as_scale(scale)
     design = as_design(bank, rule, reporting, **options)
     population = examinee_population(bank, design, reporting, population)
-    sample = Simulation(bank, design, examinees, per_point=1, seed=seed)
-    rates = population_rates(sample.with_exposure_control(population), population)
+    sample = Simulation(bank=bank, design=design, examinees=examinees, per_point=1, seed=seed)
+    tally = sample.with_exposure_control(population).over(population)
     return Simulated(
-        **{name: getattr(rates, name) for name in _FIGURES},
-        standard_errors={name: rates.standard_errors[name] for name in _FIGURES},
-        confusion=np.rint(examinees * np.array(rates.confusion)).astype(np.int64),
-        lengths=np.rint(examinees * np.array([0, *rates.p_length])).astype(np.int64),
-        content=rates.content,
+        **{name: getattr(tally, name).value for name in _FIGURES},
+        standard_errors={name: getattr(tally, name).standard_error for name in _FIGURES},
+        confusion=tally.confusion,
+        lengths=tally.lengths,
+        content=area_shares(bank, design, tally.exposure_rates, tally.lengths[1:] / examinees),
         conventions=design_conventions(design, reporting)
         | {"population": population_words(reporting, population)}
         | {"examinees": examinees, "seed": seed},

@@ -1,21 +1,23 @@
 """A classification test that meets a target."""
 
-import math
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Unpack
 
-from irtproof.auditing import attainable, searches
+from irtproof import defaults
 from irtproof.auditing.designs import (
     DesignKeywords,
     as_design,
     design_conventions,
     examinee_population,
 )
-from irtproof.auditing.measuring import Computation, Simulation, choose_method
-from irtproof.auditing.rates import RatesAndStandard
-from irtproof.auditing.standard import measure_with_standard
+from irtproof.auditing.measuring import measure_performance
+from irtproof.auditing.promise import promise_kept
+from irtproof.auditing.rates import Performance
 from irtproof.auditing.tuning_result import Tuning
+from irtproof.auditing.witness import design_checks, simulation_checks
+from irtproof.defaults import CERTAINTY
 from irtproof.placement import population_words
 from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof_numeric.data.bank import Bank
@@ -25,12 +27,13 @@ from irtproof_numeric.data.numbers import Default, NumberLike, as_number, as_pro
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule, TunedSPRT
 from irtproof_numeric.progress import step
-from irtproof_numeric.sequential.exact.solver import TOLERANCE, required_solver
+from irtproof_numeric.sequential.characteristic import Simulation
+from irtproof_numeric.sequential.exact import attainable
+from irtproof_numeric.sequential.exact.constant_bounds import constant_bounds, items_needed
+from irtproof_numeric.sequential.exact.frontier import Frontier, as_tuned, departure
+from irtproof_numeric.sequential.exact.solver import TOLERANCE
 from irtproof_numeric.sequential.exact.walk import is_walk
 
-# A simulation disagrees with a right result this seldom, on each side of each figure.
-FALSE_ALARM = 1e-6
-STANDARD_ERRORS = 4.75
 # Brackets on rates below this cannot be narrow enough to tune by.
 SMALLEST_TARGET = 1e-8
 
@@ -44,8 +47,8 @@ def tune(
     free_standard: bool = False,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
-    examinees: int = 100_000,
-    per_point: int = 20_000,
+    examinees: int = defaults.TUNE_EXAMINEES,
+    per_point: int = defaults.TUNE_PER_POINT,
     seed: int = 0,
     **options: Unpack[DesignKeywords],
 ) -> Tuning:
@@ -70,47 +73,45 @@ def tune(
     _require_tunable(given, target, cost)
     equal_costs = cost == 1 if target else float(given.rule.alpha) == float(given.rule.beta)
     hold = equal_costs and not free_standard
-    sample = Simulation(bank, given, examinees, per_point, seed)
-    way = choose_method(sample, "auto", population, TOLERANCE)
-    before = measure_with_standard(way, population, reporting)
-    frontier = searches.Frontier(bank, given, population, cost, hold=hold)
+    sizes = {"examinees": examinees, "per_point": per_point, "seed": seed}
+    sample = Simulation(bank=bank, design=given, **sizes)  # type: ignore[arg-type]
+
+    def measured(design: Design, method: str) -> Performance:
+        test = replace(sample, design=design).by_method(method, population, TOLERANCE)
+        return measure_performance(test, population, reporting, CERTAINTY)
+
+    before = measured(given, "auto")
+    frontier = Frontier(bank, given, population, cost, hold=hold)
     points = frontier.points()
     with step("Searching for bounds"):
-        if target:
-            design = frontier.shortest(target)
-        else:
-            design = searches.constant_bounds(bank, given, hold=hold)
+        design = frontier.shortest(target) if target else constant_bounds(bank, given, hold=hold)
 
-    def computed(design: Design) -> RatesAndStandard:
-        way = Computation(bank, required_solver(bank, design), TOLERANCE)
-        return measure_with_standard(way, population, reporting)
-
-    def meets(found: RatesAndStandard) -> bool:
+    def meets(found: Performance) -> bool:
         if target:
             return found.brackets["accuracy"][0] >= target
-        return attainable.promise_kept(given.rule, found, per_point) is True
+        return promise_kept(given.rule, found, per_point) is True
 
-    rates = computed(design)
+    rates = measured(design, "exact")
     # On a short test the rates move in jumps, and a search can pass over the given design.
     if cost == 1 and is_walk(given) and meets(before):
-        as_given, as_found = (searches.departure(one.p_pass_at_cut) for one in (before, rates))
+        as_given, as_found = (departure(each.p_pass_at_cut) for each in (before, rates))
         is_beaten = not meets(rates) or before.mean_length < rates.mean_length
         if is_beaten and (as_given <= as_found or not hold):
-            design = searches.as_tuned(bank, given)
-            rates = computed(design)
+            design = as_tuned(bank, given)
+            rates = measured(design, "exact")
     feasible = meets(rates)
     design = _with_its_claims(design, target, population)
-    simulated = measure_with_standard(replace(sample, design=design), population, reporting)
+    simulated = measured(design, "simulate")
+    checks = simulation_checks(rates, simulated, sample)
     with step("Finding what any test could do"):
-        test = attainable.fixed_test(bank, design, bank)
+        test = frontier.test
         best = attainable.limits_of(test, design.rule, population)
         assert best is not None
         whole = None if feasible else attainable.limits_of(bank, design.rule, population)
-        needed = None if feasible or target else searches.items_needed(bank, design, hold=hold)
+        needed = None if feasible or target else items_needed(bank, design, hold=hold)
         impossible = (
             target > best.ceiling if target else attainable.could_keep(test, given.rule) is False
         )
-    settings = {"examinees": examinees, "per_point": per_point, "seed": seed}
     return Tuning(
         **vars(rates),
         feasible=feasible,
@@ -127,12 +128,13 @@ def tune(
         given_design=given,
         frontier=points,
         simulated=simulated,
-        disagreements=_disagreements(rates, simulated, sample),
+        disagreements=tuple(check.quantity for check in checks if not check.ok),
+        _checks=partial(design_checks, bank, design),
         bank=bank,
         _scale=reporting,
         conventions=design_conventions(design, reporting)
         | {"false_pass_cost": cost, "standard": "held" if hold else "free"}
-        | {"population": population_words(reporting, population), **settings},
+        | {"population": population_words(reporting, population), "certainty": CERTAINTY, **sizes},
     )
 
 
@@ -162,33 +164,3 @@ def _with_its_claims(design: Design, target: float | None, population: Populatio
         for rate in (rule.alpha, rule.beta)
     )
     return replace(design, rule=replace(rule, alpha=alpha, beta=beta, population=population))
-
-
-def _disagreements(
-    computed: RatesAndStandard, simulated: RatesAndStandard, sample: Simulation
-) -> tuple[str, ...]:
-    """The figures on which the simulation lies beyond its sampling error from the computation."""
-    below, above = (round(sample.examinees * sum(row)) for row in simulated.confusion)
-    sizes = {
-        **dict.fromkeys(("accuracy", "wrongly_passed", "wrongly_failed"), sample.examinees),
-        **{"pass_rate": sample.examinees, "sensitivity": above, "specificity": below},
-        **dict.fromkeys(("false_pass", "false_fail", "p_pass_at_cut"), sample.per_point),
-    }
-    plausible = {
-        name: attainable.plausible_range(getattr(simulated, name), size, FALSE_ALARM)
-        for name, size in sizes.items()
-        if size
-    }
-    if math.isfinite(found := simulated.effective_cut):
-        # Its standard error is itself estimated, from a slope, so it gets twice the room.
-        reach = 2 * STANDARD_ERRORS * simulated.standard_errors["effective_cut"]
-        plausible["effective_cut"] = (found - reach, found + reach)
-    # The second term is Bernstein's: long tests may be too rare for the sample's spread to show.
-    reach = STANDARD_ERRORS * simulated.standard_errors["mean_length"]
-    reach += STANDARD_ERRORS**2 / 3 * sample.design.max_items / sample.examinees
-    plausible["mean_length"] = (simulated.mean_length - reach, simulated.mean_length + reach)
-    return tuple(
-        name
-        for name, (low, high) in plausible.items()
-        if high < computed.brackets[name][0] or computed.brackets[name][1] < low
-    )

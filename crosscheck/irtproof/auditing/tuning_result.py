@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irtproof.auditing import design_file
-from irtproof.auditing.attainable import Limits
 from irtproof.auditing.content import content_tables, missed_targets
-from irtproof.auditing.explanation import ceiling, point_labels, rate, these_items
-from irtproof.auditing.rates import RatesAndStandard
-from irtproof.auditing.searches import FrontierPoint, departure
+from irtproof.auditing.explanation import ceiling, point_labels, rate
+from irtproof.auditing.rates import Performance
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent, significant
 from irtproof.report.result import Result, result
+from irtproof.report.wording import these_items
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
@@ -21,9 +20,13 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import show
 from irtproof_numeric.sequential.bounds import stopping_bounds
+from irtproof_numeric.sequential.exact.attainable import Limits
+from irtproof_numeric.sequential.exact.frontier import FrontierPoint, departure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+__all__ = ["FrontierPoint", "Limits", "Tuning"]
 
 LABELS = {
     "accuracy": "Accuracy",
@@ -33,6 +36,8 @@ LABELS = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "pass_rate": "Pass rate",
+    "consistency": "Consistency",
+    "kappa": "Kappa",
     "false_pass": "False-pass rate",
     "false_fail": "False-fail rate",
     "p_pass_at_cut": "P(pass) at the cut",
@@ -42,8 +47,8 @@ BOUND_ROWS = 6
 
 
 @result
-class Tuning(Result, RatesAndStandard):
-    """A tuned design and its real rates (the fields of `RatesAndStandard`).
+class Tuning(Result, Performance):
+    """A tuned design and its real rates (the fields of `Performance`).
 
     feasible: whether `design` meets the target. If not, it is the nearest that was found.
     impossible: whether no test on these items could meet it, by any rule.
@@ -67,10 +72,10 @@ class Tuning(Result, RatesAndStandard):
     whole_bank: Limits | None
     items_needed: int | None
     design: Design
-    given: RatesAndStandard
+    given: Performance
     given_design: Design
     frontier: tuple[FrontierPoint, ...]
-    simulated: RatesAndStandard
+    simulated: Performance
     disagreements: tuple[str, ...]
     bank: Bank
     _scale: ReportingScale
@@ -103,7 +108,8 @@ class Tuning(Result, RatesAndStandard):
         yield self.verdict()
         yield self._comparison()
         yield Text(
-            "Wrongly passed and failed are shares of the population. The effective cut is where"
+            "Wrongly passed and failed are shares of the population. Consistency is the chance"
+            " that two administrations agree. The effective cut is where"
             " P(pass) is ½: the standard that a test really applies."
         )
         yield from content_tables(self.content)
@@ -121,7 +127,7 @@ class Tuning(Result, RatesAndStandard):
 
     def verdict(self) -> Verdict:
         if self.disagreements:
-            names = ", ".join(LABELS[name].lower() for name in self.disagreements)
+            names = ", ".join(name.replace("_", " ") for name in self.disagreements)
             return Verdict(f"The simulation disagrees on {names}. Do not use this design.", False)
         if not self.feasible:
             gap = self._accuracy_gap() if self.target_accuracy else self._rates_gap()

@@ -28,6 +28,7 @@ def audit(
     *,
     method: str = "auto",
     theta: Numerals = (),
+    certainty: Numeral = str(defaults.CERTAINTY),
     tolerance: Numeral = str(defaults.AUDIT_TOLERANCE),
     examinees: int = defaults.AUDIT_EXAMINEES,
     per_point: int = defaults.AUDIT_PER_POINT,
@@ -41,6 +42,7 @@ def audit(
         method: exact, simulate, or auto, which is exact wherever it can be.
         theta: Give P(pass) and the length at this θ; repeat it for more. Around the cut if left
             out.
+        certainty: How often a decision must be right, outside the unreliability interval.
         tolerance: The greatest width of a bracket on P(pass) and on accuracy.
         examinees: The size of a simulated population.
         per_point: The number of examinees simulated at each fixed θ.
@@ -55,6 +57,7 @@ def audit(
             method=method,
             **setting,
             theta=theta or None,
+            certainty=certainty,
             tolerance=tolerance,
             examinees=examinees,
             per_point=per_point,

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from irtproof.compare.tolerance import absolute_error
+from irtproof_numeric.uncertainty import Value
 
+STANDARD_ERRORS = 4.9
 CONVERGED = 1e-10
 """What is allowed of a float64 root or integral, which the tolerance rule does not cover."""
 
@@ -47,6 +49,19 @@ def compared(
     both_undefined = value != value and truth != truth
     error = 0.0 if both_undefined else float(absolute_error(value, truth))
     return Check(quantity, route, against, error, float(allowed), where)
+
+
+def against_simulation(quantity: str, simulated: Value, truth: Value, size: float | None) -> Check:
+    """Allow what chance exceeds about once in a million, and the truth's own margin.
+
+    `size` is the sample's, over the most that one examinee adds to the figure. It gives
+    Bernstein's term, for events too rare for the sample's spread to show. With none, the standard
+    error is itself an estimate, from a slope, and gets twice the room.
+    """
+    reach = STANDARD_ERRORS * simulated.uncertainty
+    reach += 2 / 3 * STANDARD_ERRORS**2 / size if size else reach
+    allowed = reach + truth.uncertainty
+    return compared(quantity, "simulated", simulated.value, truth.value, "", allowed=allowed)
 
 
 def worst(checks: Iterable[Check]) -> list[Check]:

@@ -83,11 +83,9 @@ class Result:
         An interval, audit or tuning is first cross-checked for its page. If the routes disagree,
         the page says so at its top, and `CheckFailedError` is raised once it is written.
         """
-        from irtproof.compare.evidence import evidence
-
         require_writable(path)
         blocks = list(self.page_blocks())
-        checked = self._checks() if self._checks else evidence(self)
+        checked = self._checks() if self._checks else None
         if checked:
             blocks = [*([] if checked.ok else [checked.verdict()]), *blocks, *checked.section()]
         write_text(path, html.page(self.title, self._report(blocks, command)))

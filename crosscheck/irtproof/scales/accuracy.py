@@ -5,12 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+import numpy as np
+
+from irtproof.defaults import CERTAINTY
 from irtproof.report.blocks import Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
+from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike
 from irtproof.routes import Route, RouteName
-from irtproof.scales.figures import draw_correct, information_figure, legend_above
+from irtproof.scales.figures import draw_correct, information_figure
 from irtproof.scales.fixed_test import (
     FixedTest,
     Several,
@@ -19,13 +23,16 @@ from irtproof.scales.fixed_test import (
     rule_words,
     two_routes,
 )
-from irtproof.scales.interval import OneOrSeveral, one_or_several
+from irtproof.scales.interval_result import OneOrSeveral, one_or_several
 from irtproof_numeric.arrays import as_floats
+from irtproof_numeric.classification.crossings import effective_cuts, unreliability_intervals
+from irtproof_numeric.classification.figures import population_figures
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number, as_numbers, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
-from irtproof_numeric.fixed_length import accuracy as fast
+from irtproof_numeric.fixed_length import reliability
+from irtproof_numeric.fixed_length.characteristic import METHODS, SummedScore
 from irtproof_numeric.progress import step
 
 if TYPE_CHECKING:
@@ -37,7 +44,7 @@ _NAMES = {"lee": "Lee (summed score)", "rudner": "Rudner (θ estimate)"}
 # Their usual shares of the time on the precise route, where it is long enough to show.
 _WORK = {"lee": 1, "rudner": 5, "reliability": 1}
 _MARGINAL = ("accuracy", "consistency", "kappa")
-_AT_A_CUT = (*_MARGINAL, "sensitivity", "specificity")
+_AT_A_CUT = (*_MARGINAL, "sensitivity", "specificity", "pass_rate")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +57,7 @@ class CutAccuracy:
     kappa: Number
     sensitivity: Number
     specificity: Number
+    pass_rate: Number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +84,10 @@ class MethodAccuracy:
 
 @result
 class Accuracy(Result):
-    """The figures at the top are those of `method`; `lee` and `rudner` hold both in full."""
+    """The figures at the top are those of `method`; `lee` and `rudner` hold both in full.
+
+    `effective_cut` (on the reporting scale) and the interval at 90% are the summed score's.
+    """
 
     method: str
     accuracy: Number
@@ -84,6 +95,10 @@ class Accuracy(Result):
     kappa: Number
     sensitivity: OneOrSeveral
     specificity: OneOrSeveral
+    pass_rate: OneOrSeveral
+    effective_cut: OneOrSeveral
+    theta_lower: OneOrSeveral
+    theta_upper: OneOrSeveral
     confusion: tuple[tuple[Number, ...], ...]
     alpha: Number
     reliability: Number
@@ -103,6 +118,7 @@ class Accuracy(Result):
         yield Figure(caption, self._draw)
         yield information_figure(self._test)
         yield from self._marginal_tables()
+        yield self._standard_table()
         yield self._confusion_table()
         yield self._conditional_table()
         yield Facts({"Cronbach's alpha": fixed(self.alpha), "reliability": fixed(self.reliability)})
@@ -126,7 +142,10 @@ class Accuracy(Result):
 
     def _marginal_tables(self) -> Iterator[Table]:
         def table(caption: str, names: Sequence[str], *sources: object) -> Table:
-            rows = [[name, *(fixed(getattr(s, name)) for s in sources)] for name in names]
+            rows = [
+                [name.replace("_", " "), *(fixed(getattr(s, name)) for s in sources)]
+                for name in names
+            ]
             return Table(["", *_NAMES.values()], rows, caption=caption)
 
         scale = self._test.scale
@@ -135,6 +154,16 @@ class Accuracy(Result):
         for rule, lee, rudner in zip(self.rules, self.lee.cuts, self.rudner.cuts, strict=True):
             cut = fixed(lee.theta_cut) if scale.is_theta else scale.text(lee.theta_cut, 4)
             yield table(f"{rule}; cut {scale.name} = {cut}", _AT_A_CUT, lee, rudner)
+
+    def _standard_table(self) -> Table:
+        scale = self._test.scale
+        columns = map(np.atleast_1d, (self.effective_cut, self.theta_lower, self.theta_upper))
+        rows = [
+            [rule, fixed(float(effective), scale.places(3)), scale.span(lower, upper, 3)]
+            for rule, effective, lower, upper in zip(self.rules, *columns, strict=True)
+        ]
+        header = ["rule", "effective cut, where P(above) is ½", "unreliability interval at 90%"]
+        return Table(header, rows, caption=f"As {scale.name}")
 
     def _confusion_table(self) -> Table:
         count = len(self.confusion)
@@ -167,18 +196,37 @@ class Accuracy(Result):
 
 def _marginal(test: FixedTest, method: str, route: Route) -> tuple[Any, dict[str, Number]]:
     """The confusion table, and the fields of a `CutAccuracy`, which are meant for one cut."""
-    found: Any
     if route.digits:
         from irtproof.precise import accuracy as precise
 
         options = test.precise_options(route)
-        found = precise.accuracy(test.bank, method=method, population=test.population, **options)
-        of_cut = found.sensitivity[0], found.specificity[0], found.cuts[0]
+        exact = precise.accuracy(test.bank, method=method, population=test.population, **options)
+        named = {name: np.ravel(getattr(exact, name))[0] for name in _AT_A_CUT}
+        named["theta_cut"] = exact.cuts[0]
+        return route.shown(exact.confusion), {name: route.shown(named[name]) for name in named}
+    figures = population_figures(METHODS[method](test.bank, test.cuts).over(test.population))
+    values = figures._asdict() | figures.cuts[0]._asdict()
+    named = {name: values[name].value for name in _AT_A_CUT}
+    return figures.confusion, named | {"theta_cut": test.cuts[0].theta}
+
+
+def _standards(test: FixedTest, route: Route) -> dict[str, OneOrSeveral]:
+    columns: Any
+    if route.digits:
+        from irtproof.precise import characteristic, interval
+
+        form = characteristic.SummedScore(test.bank, test.theta_cuts, test.cut_scores, test.ties)
+        exact = interval.standards(form, CERTAINTY, route.digits)
+        columns = route.shown(np.array([exact.effective_cut, exact.theta_lower, exact.theta_upper]))
     else:
-        found = fast.accuracy(test.bank, test.cuts, test.population, method)
-        of_cut = found.recall[-1], found.recall[0], test.cuts[0].theta
-    values = map(route.shown, (found.accuracy, found.consistency, found.kappa, *of_cut))
-    return route.shown(found.confusion), dict(zip((*_AT_A_CUT, "theta_cut"), values, strict=True))
+        fast = SummedScore(test.bank, test.cuts)
+        bounds = unreliability_intervals(fast, [CERTAINTY] * len(test.cuts), test.population)
+        by_cut = zip(effective_cuts(fast), bounds, strict=True)
+        columns = np.array([[x.value for x in (cut, *ends[:2])] for cut, ends in by_cut]).T
+    if not test.scale.is_theta:
+        columns[0] = test.scale.score(columns[0].astype(float))
+    named = zip(("effective_cut", "theta_lower", "theta_upper"), columns.tolist(), strict=True)
+    return {name: tuple(values) if len(values) > 1 else values[0] for name, values in named}
 
 
 def _conditional(
@@ -191,7 +239,7 @@ def _conditional(
         options = test.precise_options(route)
         found = conditional_accuracy(test.bank, theta, method=method, **options)
     else:
-        found = fast.conditional_accuracy(test.bank, test.cuts, as_floats(theta), method)
+        found = METHODS[method](test.bank, test.cuts).conditional(as_floats(theta))
     columns = (route.shown(column).tolist() for column in found)
     return tuple(
         Conditional(theta=point, probabilities=tuple(p), accuracy=right, consistency=same)
@@ -220,10 +268,10 @@ def _by_method(
 
 def _reliability(test: FixedTest, route: Route) -> Sequence[Any]:
     if route.digits:
-        from irtproof.precise.accuracy import reliability
+        from irtproof.precise import accuracy as precise
 
-        return reliability(test.bank, population=test.population, digits=route.digits)
-    return fast.reliability(test.bank, test.population)
+        return precise.reliability(test.bank, population=test.population, digits=route.digits)
+    return reliability.reliability(test.bank, test.population)
 
 
 def accuracy(
@@ -270,6 +318,8 @@ def accuracy(
         kappa=top.kappa,
         sensitivity=one_or_several(top.cuts, "sensitivity"),
         specificity=one_or_several(top.cuts, "specificity"),
+        pass_rate=one_or_several(top.cuts, "pass_rate"),
+        **_standards(test, chosen),
         confusion=top.confusion,
         alpha=alpha,
         reliability=reliability,

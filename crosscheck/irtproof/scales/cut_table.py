@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from irtproof.defaults import CERTAINTY
 from irtproof.report.blocks import TABLE_ROWS, Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
+from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike
-from irtproof.scales.figures import legend_above
-from irtproof.scales.fixed_test import CERTAINTY, checked_test
+from irtproof.scales.fixed_test import checked_test
 from irtproof.scales.planning import dividing_theta, hopeless, share_words
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError

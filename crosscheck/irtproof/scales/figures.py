@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from irtproof.report.blocks import Figure
+from irtproof.report.figures import legend_above, mark_cuts
+from irtproof.report.wording import certainty_words
 from irtproof.reporting_scale import ReportingScale
-from irtproof.scales.fixed_test import FixedTest, certainty_words
+from irtproof.scales.fixed_test import FixedTest
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
-from irtproof_numeric.fixed_length.accuracy import conditional_accuracy
+from irtproof_numeric.fixed_length.characteristic import METHODS
 from irtproof_numeric.fixed_length.cuts import true_categories
 from irtproof_numeric.populations import distribution_of
 
@@ -73,7 +75,7 @@ def draw_correct(
     theta = theta_grid(test.population, [*cuts, *marks])
     scores = test.scale.score(theta)
     for method, label in labels.items():
-        p = conditional_accuracy(test.bank, test.cuts, theta, method)[0]
+        p = METHODS[method](test.bank, test.cuts).conditional(theta)[0]
         # The curve jumps at a cut, so each category is a piece of its own, with both ends.
         pieces = [
             np.vstack(
@@ -97,12 +99,3 @@ def theta_grid(population: Population, marks: Iterable[float]) -> Floats:
     finite = [mark for mark in marks if math.isfinite(mark)]
     ends = [*distribution_of(population).bulk, *np.subtract(finite, 0.5), *np.add(finite, 0.5)]
     return np.union1d(np.linspace(min(ends), max(ends), _POINTS), finite)
-
-
-def mark_cuts(ax: "Axes", cuts: Sequence[float]) -> None:
-    for k, cut in enumerate(cuts):
-        ax.axvline(cut, color="black", linestyle="--", linewidth=1, label=None if k else "cut")
-
-
-def legend_above(ax: "Axes") -> None:
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)

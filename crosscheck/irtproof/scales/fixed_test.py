@@ -4,13 +4,13 @@ import math
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
 from irtproof.placement import cuts_on_theta, place_population, population_words
+from irtproof.report.wording import counted
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, require_bank
 from irtproof_numeric.data import limits
@@ -30,8 +30,6 @@ from irtproof_numeric.fixed_length.true_score import TIE_SHIFTS
 Ties: TypeAlias = Literal["pass", "fail", "split"]
 Several: TypeAlias = NumberLike | Iterable[NumberLike]
 
-CERTAINTY = Decimal("0.9")
-
 
 @dataclass(frozen=True)
 class FixedTest:
@@ -46,7 +44,9 @@ class FixedTest:
     scale: ReportingScale
 
     def __str__(self) -> str:
-        return f"{item_count(len(self.bank))}, scores {self.scores[0]:,} to {self.scores[-1]:,}"
+        return (
+            f"{counted(len(self.bank), 'item')}, scores {self.scores[0]:,} to {self.scores[-1]:,}"
+        )
 
     @cached_property
     def cuts(self) -> list[Cut]:
@@ -155,17 +155,8 @@ def two_routes(name: str | None, digits: int | None) -> Route:
     return route
 
 
-def item_count(count: int) -> str:
-    return "1 item" if count == 1 else f"{count:,} items"
-
-
 def rule_words(boundary: float) -> str:
     """The rule on observed scores that a boundary on the form's own scale stands for."""
     least = math.floor(boundary) + 1
     half = f", and half of those at {least - 1}" if boundary % 1 == 0 else ""
     return f"{least} or more{half}"
-
-
-def certainty_words(certainty: Number) -> str:
-    """A level as a percentage, unrounded: 0.99999 must not read as 100%."""
-    return f"{Decimal(show(certainty)).scaleb(2):f}%"

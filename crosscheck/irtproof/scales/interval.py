@@ -1,28 +1,35 @@
 """Whom a fixed-length scale classifies with a given certainty."""
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+from typing import Any, NamedTuple
 
-from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
-from irtproof.report.digits import fixed, percent
-from irtproof.report.result import Result, result
-from irtproof.reporting_scale import THETA, ReportingScale, ScaleLike
+from irtproof.compare import cases
+from irtproof.compare.checks import Check, compared
+from irtproof.defaults import CERTAINTY, CROSSCHECK_MOST_ITEMS
+from irtproof.report.result import Checked
+from irtproof.reporting_scale import TRUSTED_THETA, ScaleLike
 from irtproof.routes import Route, RouteName
-from irtproof.scales.figures import information_figure, interval_figure
 from irtproof.scales.fixed_test import (
-    CERTAINTY,
     FixedTest,
     Several,
     Ties,
-    certainty_words,
     checked_test,
     rule_words,
     two_routes,
 )
+from irtproof.scales.interval_result import (
+    LABELS,
+    Category,
+    CutInterval,
+    UnreliabilityInterval,
+    one_or_several,
+)
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.items import Item, LogisticItem
 from irtproof_numeric.data.numbers import Number, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.fixed_length import interval as fast
@@ -30,201 +37,13 @@ from irtproof_numeric.fixed_length.cuts import true_categories
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.progress import step
 
-OneOrSeveral: TypeAlias = Any
-"""A number for one cut and one certainty, and otherwise a tuple in the order of `intervals`."""
-
 _MOST_CERTAINTIES = 100
-_LABELS = {
-    "theta_cut": "cut θ",
-    "theta_lower": "lower bound θ",
-    "theta_upper": "upper bound θ",
-    "cut_score": "cut score",
-    "true_score_cut": "true score at the cut",
-    "true_score_lower": "true score at the lower bound",
-    "true_score_upper": "true score at the upper bound",
-    "consistency_below": "consistency below the cut",
-    "consistency_above": "consistency above the cut",
+_CHECKED_DIGITS = 15
+_INTERVAL = {
+    "interval bounds": ("theta_lower", "theta_upper"),
+    "interval's true scores": ("true_score_cut", "true_score_lower", "true_score_upper"),
+    "interval's consistency": ("consistency_below", "consistency_above"),
 }
-CONSISTENCY_NOTE = Text(
-    "A true score is a person's mean score over many administrations. Consistency here is that of"
-    " Emons, Sijtsma & Meijer (2007): the share of a true group whose members are each classified"
-    " correctly with the stated certainty. It is not the agreement of two administrations, which"
-    " the accuracy command gives."
-)
-
-
-@dataclass(frozen=True, kw_only=True)
-class CutInterval:
-    """One cut at one certainty. `rule` says which observed scores are classified above."""
-
-    certainty: Number
-    rule: str
-    theta_cut: Number
-    theta_lower: Number
-    theta_upper: Number
-    cut_score: Number
-    true_score_cut: Number
-    true_score_lower: Number
-    true_score_upper: Number
-    consistency_below: Number
-    consistency_above: Number
-
-
-@dataclass(frozen=True, kw_only=True)
-class Category:
-    """A true category, counted from 0. `size` is its share of the population, in float64.
-
-    `consistency` is the share of it with P(classified in it | θ) ≥ `certainty`. Between two cuts
-    that is less than the share `outside_intervals`, as errors go both ways there.
-    """
-
-    certainty: Number
-    category: int
-    size: float
-    consistency: Number
-    outside_intervals: Number
-
-
-@result
-class UnreliabilityInterval(Result):
-    """`intervals` and `categories` run through the cuts at each certainty in turn.
-
-    `certified` is None on the fast route. On the precise one it says whether interval arithmetic
-    guarantees every digit, and `uncertified` names the values for which it could not.
-    """
-
-    certainty: OneOrSeveral
-    theta_cut: OneOrSeveral
-    theta_lower: OneOrSeveral
-    theta_upper: OneOrSeveral
-    cut_score: OneOrSeveral
-    true_score_cut: OneOrSeveral
-    true_score_lower: OneOrSeveral
-    true_score_upper: OneOrSeveral
-    consistency_below: OneOrSeveral
-    consistency_above: OneOrSeveral
-    intervals: tuple[CutInterval, ...]
-    categories: tuple[Category, ...]
-    certified: bool | None
-    uncertified: tuple[str, ...]
-    _test: FixedTest
-
-    @property
-    def title(self) -> str:
-        return f"Unreliability interval: {self._test}"
-
-    def blocks(self) -> Iterator[Block]:
-        yield self.verdict()
-        yield from self.figures()
-        yield self.main_table()
-        if len(self._test.cuts) > 1:
-            yield self._category_table()
-        if self.certified is not None:
-            yield from self._digits()
-        yield CONSISTENCY_NOTE
-
-    def verdict(self) -> Verdict:
-        """In words, at the first certainty."""
-        count = len(self._test.cuts)
-        categories = self.categories[: count + 1]
-        level = certainty_words(categories[0].certainty)
-        uncertain = sum(c.size * (1 - float(c.consistency)) for c in categories if c.size)
-        rest = f"For {percent(uncertain)} of the population the result is less certain than that."
-        if count > 1:
-            shares = ", ".join(percent(category.consistency) for category in categories)
-            return Verdict(
-                f"Of the {count + 1} true categories, lowest first, these shares are classified"
-                f" correctly at least {level} of the time: {shares}. {rest}"
-            )
-        found = self.intervals[0]
-        return Verdict(
-            f'The rule "{found.rule}" is right at least {level} of the time for'
-            f" {_whom(found, self._test.scale)}."
-            f" That is {_share(found.consistency_below, 'below')} and"
-            f" {_share(found.consistency_above, 'above')}. {rest}"
-        )
-
-    def main_table(self) -> Table:
-        scale = self._test.scale
-        header = ["rule", "certainty", f"cut {scale.name}", f"interval on {scale.name}"]
-        header.append("interval on true score")
-        rows = [
-            [
-                found.rule,
-                certainty_words(found.certainty),
-                scale.text(found.theta_cut, 3),
-                scale.span(found.theta_lower, found.theta_upper, 3),
-                THETA.span(found.true_score_lower, found.true_score_upper, 2),
-                fixed(float(found.consistency_below)),
-                fixed(float(found.consistency_above)),
-            ]
-            for found in self.intervals
-        ]
-        return Table([*header, "consistency below", "consistency above"], rows)
-
-    def figures(self) -> list[Figure]:
-        test = self._test
-        first = self.intervals[: len(test.cuts)]
-        bounds = [(float(found.theta_lower), float(found.theta_upper)) for found in first]
-        return [
-            interval_figure(test, bounds, first[0].certainty),
-            information_figure(test),
-        ]
-
-    def _category_table(self) -> Table:
-        ends = true_categories(self._test.cuts)
-        rows = [
-            [
-                self._test.scale.span(*ends[c.category], 2),
-                certainty_words(c.certainty),
-                *(fixed(float(x)) for x in (c.size, c.outside_intervals, c.consistency)),
-            ]
-            for c in self.categories
-        ]
-        header = [f"true {self._test.scale.name}", "certainty", "share of population"]
-        return Table([*header, "outside the intervals", "consistency"], rows)
-
-    def _digits(self) -> Iterator[Block]:
-        for found in self.intervals:
-            yield Table(
-                ["quantity", "value"],
-                [[label, fixed(getattr(found, name))] for name, label in _LABELS.items()],
-                caption=f"{found.rule}, at {certainty_words(found.certainty)}",
-            )
-        if len(self._test.cuts) > 1:
-            rows = [
-                [str(c.category), certainty_words(c.certainty), fixed(c.consistency)]
-                for c in self.categories
-            ]
-            yield Table(["true category", "certainty", "consistency"], rows)
-        if self.certified:
-            yield Text("Interval arithmetic guarantees each of these digits.")
-        else:
-            names = ", ".join(self.uncertified)
-            yield Text(f"Interval arithmetic could not guarantee the digits of: {names}.")
-
-
-def one_or_several(rows: Sequence[object], name: str) -> OneOrSeveral:
-    values = tuple(getattr(row, name) for row in rows)
-    return values if len(values) > 1 else values[0]
-
-
-def _whom(found: CutInterval, scale: ReportingScale) -> str:
-    sides = [
-        f"{word} {fixed(float(score), 1)} ({scale.name} {sign} {scale.text(theta, 2)})"
-        for word, sign, score, theta in (
-            ("below", "<", found.true_score_lower, found.theta_lower),
-            ("at least", "≥", found.true_score_upper, found.theta_upper),
-        )
-        if math.isfinite(theta)
-    ]
-    return f"people whose true score is {' or '.join(sides)}" if sides else "nobody"
-
-
-def _share(consistency: Number, side: str) -> str:
-    if math.isnan(consistency):
-        return f"no one truly {side} the cut (the population has none)"
-    return f"{percent(consistency)} of those truly {side} the cut"
 
 
 class _Level(NamedTuple):
@@ -265,7 +84,7 @@ def cut_interval(
     """A route's interval on the form's own scale, whose scores start at `least_score`."""
     values = {
         name: route.shown(value, offset=least_score if "score" in name else 0)
-        for name in _LABELS
+        for name in LABELS
         for value in [found.cut if name == "theta_cut" else getattr(found, name)]
     }
     return CutInterval(certainty=certainty, rule=rule_words(boundary + least_score), **values)
@@ -325,12 +144,61 @@ def unreliability_interval(
             uncertified += level.uncertified
             advance(1)
     return UnreliabilityInterval(
-        **{name: one_or_several(intervals, name) for name in ["certainty", *_LABELS]},
+        **{name: one_or_several(intervals, name) for name in ["certainty", *LABELS]},
         intervals=tuple(intervals),
         categories=tuple(categories),
         certified=not uncertified if chosen.digits else None,
         uncertified=tuple(dict.fromkeys(uncertified)),
         _test=test,
+        _checks=partial(_page_checks, test, levels),
         conventions=test.conventions | chosen.conventions,
         bank=bank,
     )
+
+
+def _page_checks(test: FixedTest, certainties: Sequence[Number]) -> Checked:
+    from irtproof.compare.crosscheck import result_checks
+
+    return result_checks(test.bank, [partial(check_test, test, certainties)])
+
+
+def check_test(test: FixedTest, certainties: Sequence[Number]) -> Iterator[Check]:
+    """The same interval on the precise route; for a long test, at the same θ on fewer items."""
+    cuts = {"cut": test.theta_cuts or None, "cut_score": test.cut_scores or None}
+    if len(test.bank) > CROSSCHECK_MOST_ITEMS:
+        cuts = {"cut": tuple(cut.theta for cut in test.cuts)}
+    bank = cases.sample(test.bank, CROSSCHECK_MOST_ITEMS)
+    return check_interval(bank, certainties, ties=test.ties, population=test.population, **cuts)
+
+
+def check_interval(bank: Bank, certainty: Several = CERTAINTY, **options: Any) -> Iterator[Check]:
+    """`options` are those of `unreliability_interval`.
+
+    Asymptotes and certainties are taken as the decimals that they print as. The double 0.9 exceeds
+    9/10 by 2e-17, and whether a bound exists must not hang on that.
+    """
+    bank = replace(bank, items=tuple(map(_with_decimal_asymptotes, bank)))
+    options["certainty"] = [_as_printed(level) for level in as_numbers("the certainty", certainty)]
+    options["scale"] = TRUSTED_THETA
+    fast = unreliability_interval(bank, **options)
+    precise = unreliability_interval(bank, digits=_CHECKED_DIGITS, **options)
+    for value, truth in zip(fast.intervals, precise.intervals, strict=True):
+        for quantity, names in _INTERVAL.items():
+            for name in names:
+                where = f"{bank.name}, {truth.rule}, {name.replace('_', ' ')}"
+                yield compared(quantity, "fast", getattr(value, name), getattr(truth, name), where)
+    for group, exact in zip(fast.categories, precise.categories, strict=True):
+        where = f"{bank.name}, category {exact.category}"
+        yield compared(
+            "interval's consistency", "fast", group.consistency, exact.consistency, where
+        )
+
+
+def _with_decimal_asymptotes(item: Item) -> Item:
+    if not isinstance(item, LogisticItem):
+        return item
+    return replace(item, c=_as_printed(item.c), d=_as_printed(item.d))
+
+
+def _as_printed(number: Number) -> Number:
+    return Decimal(repr(number)) if isinstance(number, float) else number

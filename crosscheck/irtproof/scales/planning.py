@@ -9,21 +9,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from irtproof import defaults
+from irtproof.defaults import CERTAINTY
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
+from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
+from irtproof.report.wording import certainty_words, counted
 from irtproof.reporting_scale import ReportingScale, ScaleLike
-from irtproof.scales.figures import interval_figure, legend_above
-from irtproof.scales.fixed_test import (
-    CERTAINTY,
-    FixedTest,
-    Several,
-    Ties,
-    certainty_words,
-    checked_test,
-    item_count,
-    rule_words,
-)
+from irtproof.scales.figures import interval_figure
+from irtproof.scales.fixed_test import FixedTest, Several, Ties, checked_test, rule_words
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
@@ -91,7 +86,7 @@ class LengthPlan(Result):
             " cut score.",
             self._draw,
         )
-        yield _form_table({item_count(form.length): form for form in self.forms}, self._scale)
+        yield _form_table({counted(form.length, "item"): form for form in self.forms}, self._scale)
         yield Text(
             "One form of each length was tried, with every cut score. A longer form repeats the"
             " bank's items, and a part of the bank is drawn evenly from its most to its least"
@@ -109,14 +104,14 @@ class LengthPlan(Result):
         )
         if chosen is None:
             return Verdict(
-                f"No form of up to {item_count(self.max_length)} drawn evenly from the bank"
+                f"No form of up to {counted(self.max_length, 'item')} drawn evenly from the bank"
                 f" classifies {goal}, with any cut score.",
                 ok=False,
             )
         size = len(self._planner.bank)
-        form = f"A form of {item_count(chosen.length)} like these"
+        form = f"A form of {counted(chosen.length, 'item')} like these"
         if chosen.length == size:
-            form = f"The whole bank of {item_count(size)}"
+            form = f"The whole bank of {counted(size, 'item')}"
         elif chosen.length < size:
             form = f"A form of {chosen.length:,} of these {size:,} items, named below"
         text = f'{form}, with the rule "{chosen.rule}", classifies {goal}.'
@@ -160,7 +155,7 @@ class ItemPlan(Result):
 
     @property
     def title(self) -> str:
-        return f"A form of {item_count(len(self.items))}"
+        return f"A form of {counted(len(self.items), 'item')}"
 
     def blocks(self) -> Iterator[Block]:
         best, certainty = self.best, self._planner.certainty
@@ -285,7 +280,7 @@ def plan_length(
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
-    max_length: int = 1_000,
+    max_length: int = defaults.PLAN_MAX_LENGTH,
 ) -> LengthPlan:
     """How many items like the bank's give both true groups this consistency (Emons et al. 2007).
 

@@ -9,21 +9,20 @@ import numpy as np
 
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats, Integers, as_floats
+from irtproof_numeric.classification.crossings import unreliability_intervals
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.fixed_length.characteristic import SummedScore
 from irtproof_numeric.fixed_length.cuts import (
     Cut,
     category_probabilities,
-    sides,
     true_categories,
 )
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.quadrature import in_blocks
-from irtproof_numeric.roots import FAR, bracketed_roots, rising_roots
+from irtproof_numeric.roots import FAR, bracketed_roots
 
-# A limit of P(correct) that equals the certainty, as 1 − c can, is approached and never reached.
-_LIMIT_MARGIN = 1e-13
 _SCAN_HALVINGS = 12
 
 
@@ -43,47 +42,13 @@ def intervals(
     bank: Bank, cuts: Sequence[Cut], certainties: Sequence[Number], population: Population
 ) -> list[Interval]:
     """One interval for each cut, at the certainty in the same position."""
-    theta = _bounds(bank, cuts, certainties)
-    true_scores = route.expected_score(bank, theta.clip(-FAR, FAR))
-    return [
-        Interval(
-            cut.theta,
-            cut.true_score,
-            cut.cut_score,
-            lower,
-            upper,
-            cut.true_score if lower == cut.theta else true_lower,
-            cut.true_score if upper == cut.theta else true_upper,
-            Group(population, high=cut.theta).share(-math.inf, lower),
-            Group(population, low=cut.theta).share(upper, math.inf),
-        )
-        for cut, (lower, upper), (true_lower, true_upper) in zip(
-            cuts, theta.reshape(-1, 2).tolist(), true_scores.reshape(-1, 2).tolist(), strict=True
-        )
-    ]
-
-
-def _bounds(bank: Bank, cuts: Sequence[Cut], certainties: Sequence[Number]) -> Floats:
-    """θ_l and θ_u of each cut in turn. Log odds are nearly linear in θ, so few steps are needed."""
-    theta = np.repeat([cut.theta for cut in cuts], 2)
-    boundaries = np.repeat([cut.boundary for cut in cuts], 2)
-    side = np.tile([-1.0, 1.0], len(cuts))
-    odds = [math.log(p) - math.log(1 - Fraction(p)) for p in certainties]
-    targets = side * np.repeat(odds, 2)
-
-    def excess(theta: Floats, which: Integers) -> Floats:
-        points, rows = np.unique(theta, return_inverse=True)
-        below, above = sides(route.score_distribution(bank, points)[rows], boundaries[which])
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.log(above) - np.log(below) - targets[which])
-
-    every = np.arange(len(theta))
-    short = every[side * excess(theta, every) < 0]
-    reached = short[side[short] * excess(side[short] * FAR, short) > _LIMIT_MARGIN]
-    bounds = theta.copy()
-    bounds[short] = side[short] * math.inf
-    bounds[reached] = rising_roots(excess, theta[reached], reached)
-    return bounds
+    found = unreliability_intervals(SummedScore(bank, cuts), certainties, population)
+    figures = np.array([[figure.value for figure in interval] for interval in found])
+    bounds, at_cut = figures[:, :2], as_floats([[cut.theta, cut.true_score] for cut in cuts])
+    scores = route.expected_score(bank, bounds.clip(-FAR, FAR).ravel()).reshape(-1, 2)
+    scores = np.where(bounds == at_cut[:, :1], at_cut[:, 1:], scores)
+    rows = np.hstack([bounds, scores, figures[:, 2:]]).tolist()
+    return [Interval(*cut[:3], *row) for cut, row in zip(cuts, rows, strict=True)]
 
 
 def category_shares(

@@ -1,33 +1,29 @@
-"""What a simulation counts, and the estimates that follow from the counts."""
+"""What a simulation counts."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
+from irtproof_numeric.classification.characteristic import CategoryMeans, moments
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.sequential.indifference import indifference_points
+from irtproof_numeric.sequential.outcome_distribution import OutcomeDistribution
 from irtproof_numeric.sequential.verdicts import Outcomes
-from irtproof_numeric.uncertainty import Value, proportion, sample_mean
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
-    """Counts of examinees. Adding two tallies pools their examinees.
+class Tally(OutcomeDistribution):
+    """Adding two tallies pools their examinees.
 
-    counts: by [true category, decision, inside an indifference region, forced]. A θ on a cut is
-        above it, and θ₁ and θ₂ are outside the region.
-    lengths: by the number of items taken, from 0 to the maximum.
     exposure: by the bank's item, how many were given it.
     retests: by [decision, decision on a second administration], if there was one.
     """
 
-    counts: Integers
-    lengths: Integers
+    is_sample = True
     exposure: Integers
     retests: Integers
 
@@ -46,32 +42,13 @@ class Tally:
         return Tally(*map(np.add, vars(self).values(), vars(other).values()))
 
     @property
-    def examinees(self) -> int:
-        return int(self.lengths.sum())
-
-    @property
-    def confusion(self) -> Integers:
-        """By [true category, decision]."""
-        confusion: Integers = self.counts.sum(axis=(2, 3))
-        return confusion
-
-    def share(self, count: int) -> Value:
-        return proportion(int(count) / self.examinees, self.examinees)
-
-    @property
-    def accuracy(self) -> Value:
-        return self.share(self.confusion.trace())
-
-    @property
-    def forced_share(self) -> Value:
-        return self.share(self.counts[..., 1].sum())
-
-    @property
-    def mean_length(self) -> Value:
-        length = np.arange(len(self.lengths))
-        mean = int(length @ self.lengths) / self.examinees
-        variance = math.fsum((length - mean) ** 2 * self.lengths) / self.examinees
-        return sample_mean(mean, variance, self.examinees)
+    def category_means(self) -> CategoryMeans:
+        log_sizes, decided = self._per_category(self.confusion)
+        means = moments(decided)
+        # Disagreement is seen in the retests alone.
+        means[:, -1] = 1 - self.retests.trace() / self.examinees
+        retests = self.retests if self.retests.any() else None
+        return CategoryMeans(log_sizes, means, examinees=self.examinees, retests=retests)
 
     @property
     def exposure_rates(self) -> Floats:

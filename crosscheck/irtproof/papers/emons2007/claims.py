@@ -13,7 +13,7 @@ from irtproof.papers.emons2007.design import (
     conditions,
 )
 from irtproof_numeric.data.population import STANDARD_NORMAL
-from irtproof_numeric.fixed_length.accuracy import reliability
+from irtproof_numeric.fixed_length.reliability import reliability
 
 _ABOUT = 0.05
 _SHORT = (6, 8, 10, 12)

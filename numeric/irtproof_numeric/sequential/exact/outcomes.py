@@ -50,10 +50,6 @@ class Outcomes:
         return np.asarray(np.einsum("tnc->tn", self.ends))
 
     @property
-    def p_forced(self) -> Floats:
-        return _probability(self.forced.sum(axis=1))
-
-    @property
     def shares(self) -> Floats:
         """[θ, category, forced 0/1]."""
         return np.stack([np.maximum(self.p_category - self.forced, 0), self.forced], axis=2)
@@ -70,6 +66,9 @@ class Outcomes:
     @property
     def mean_length_bracket(self) -> Floats:
         return _around(self.mean_length, self.length_margin)
+
+    def take(self, rows: list[int]) -> "Outcomes":
+        return Outcomes(*(values[rows] for values in vars(self).values()))
 
     def put(self, rows: Integers, other: "Outcomes") -> None:
         """Replace these rows by those of `other`."""

@@ -6,13 +6,15 @@ import numpy as np
 
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats, as_floats
+from irtproof_numeric.classification.characteristic import CategoryMeans, moments
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.populations import is_summed, nodes_and_weights, standard_deviation
-from irtproof_numeric.sequential.exact.outcomes import Tolerance
+from irtproof_numeric.sequential.exact.outcomes import Outcomes, Tolerance
 from irtproof_numeric.sequential.exact.solver import TOLERANCE, Solver
 from irtproof_numeric.sequential.indifference import indifference_points
+from irtproof_numeric.sequential.outcome_distribution import OutcomeDistribution
 
 LAST_LEVEL = 4
 # The quadrature is refined until its error is below this share of the tolerance,
@@ -27,31 +29,28 @@ SHORT_TEST = 32
 SHORT_TEST_SHARE = 0.1
 
 
-@dataclass(frozen=True)
-class Averages:
-    """`shares` is [true category, decision, inside an indifference region 0/1, forced 0/1].
+@dataclass(frozen=True, eq=False)
+class Averages(OutcomeDistribution):
+    """`sums` has the `moments` and then the margin of a decision, summed by true category.
 
-    The margins bound what the lattice can have changed; `margin_by_category` is the part of
-    `margin` in each true category. The quadrature errors are estimates: the change on halving
-    every panel.
+    Margins bound what the lattice can have changed. The quadrature errors are estimates: the
+    change on halving every panel.
     """
 
-    shares: Floats
-    p_length: Floats
-    margin: float
-    length_margin: float
+    is_sample = False
+    sums: Floats
     forced_margin: float
-    margin_by_category: Floats
-    accuracy_quadrature_error: float = 0
-    length_quadrature_error: float = 0
+    length_margin: float
+    quadrature_errors: dict[str, float]
 
     @property
-    def accuracy(self) -> float:
-        return min(float(np.trace(self.shares).sum()), 1)
+    def margins(self) -> tuple[float, float, float]:
+        return float(self.sums[:, -1].sum()), self.forced_margin, self.length_margin
 
     @property
-    def mean_length(self) -> float:
-        return float(self.p_length @ np.arange(1, len(self.p_length) + 1))
+    def category_means(self) -> CategoryMeans:
+        log_sizes, means = self._per_category(self.sums)
+        return CategoryMeans(log_sizes, means[:, :-1], margins=means[:, -1])
 
 
 def population_nodes(
@@ -73,25 +72,21 @@ def average(solver: Solver, population: Population, tolerance: float) -> Average
     widths = Tolerance.of(tolerance)
     if _is_short(solver):
         widths = widths._replace(probability=SHORT_TEST_SHARE * tolerance)
-    found = average_at(solver, population, widths, 0)
-    if is_summed(population):
-        return found
+    finer = average_at(solver, population, widths, 0)
     goal = QUADRATURE_SHARE * tolerance if solver.algorithm == "lattice" else QUADRATURE_ERROR
-    for level in range(1, LAST_LEVEL + 1):
-        coarser, found = found, average_at(solver, population, widths, level)
-        accuracy_error = abs(found.accuracy - coarser.accuracy)
-        length_error = abs(found.mean_length - coarser.mean_length)
-        if max(accuracy_error, length_error / found.mean_length / 10) <= goal:
+    errors = {"accuracy": 0.0, "mean_length": 0.0}
+    for level in range(1, 0 if is_summed(population) else LAST_LEVEL + 1):
+        coarser, finer = finer, average_at(solver, population, widths, level)
+        errors = {n: abs(getattr(finer, n).value - getattr(coarser, n).value) for n in errors}
+        if max(errors["accuracy"], errors["mean_length"] / finer.mean_length.value / 10) <= goal:
             break
-    return replace(
-        found, accuracy_quadrature_error=accuracy_error, length_quadrature_error=length_error
-    )
+    return replace(finer, quadrature_errors=errors)
 
 
 def accuracy_alone(solver: Solver, population: Population) -> float:
     """The point estimate, with no check of the quadrature."""
     narrow = ROUGH._replace(probability=SHORT_TEST_SHARE * TOLERANCE)
-    return average_at(solver, population, narrow if _is_short(solver) else ROUGH, 0).accuracy
+    return average_at(solver, population, narrow if _is_short(solver) else ROUGH, 0).accuracy.value
 
 
 def _is_short(solver: Solver) -> bool:
@@ -104,19 +99,27 @@ def average_at(
     """The averages by one level of the quadrature."""
     rule = solver.design.rule
     theta, weights = population_nodes(solver.model.truth, rule, population, level)
-    found = solver.model.outcomes(theta, tolerance, weights)
-    true = np.searchsorted(as_floats(rule.cuts), theta, side="right")
+    return _weighted(rule, theta, solver.model.outcomes(theta, tolerance, weights), weights)
+
+
+def each_theta(solver: Solver, theta: Floats, tolerance: float) -> list[Averages]:
+    """For examinees who all have one θ."""
+    outcomes, rule = solver.outcomes(theta, tolerance), solver.design.rule
+    return [_weighted(rule, theta[[t]], outcomes.take([t]), np.ones(1)) for t in range(len(theta))]
+
+
+def _weighted(rule: Rule, theta: Floats, outcomes: Outcomes, weights: Floats) -> Averages:
+    true, categories = np.searchsorted(as_floats(rule.cuts), theta, "right"), len(rule.cuts) + 1
     low, high = indifference_points(rule).T
-    inside = ((low < theta[:, None]) & (theta[:, None] < high)).any(axis=1)
-    weighted = weights[:, None, None] * found.shares
-    categories = len(rule.cuts) + 1
-    shares = np.zeros((categories, categories, 2, 2))
-    np.add.at(shares.swapaxes(1, 2), (true, inside.astype(int)), weighted)
+    inside = ((low < theta[:, None]) & (theta[:, None] < high)).any(axis=1).astype(int)
+    counts = np.zeros((categories, categories, 2, 2))
+    np.add.at(counts.swapaxes(1, 2), (true, inside), weights[:, None, None] * outcomes.shares)
+    columns = np.column_stack([moments(outcomes.p_category), outcomes.margin])
     return Averages(
-        shares,
-        weights @ found.p_length,
-        margin=float(weights @ found.margin),
-        length_margin=float(weights @ found.length_margin),
-        forced_margin=float(weights @ found.forced_margin),
-        margin_by_category=weights * found.margin @ np.eye(categories)[true],
+        counts,
+        np.r_[0, weights @ outcomes.p_length],
+        sums=(weights * np.eye(categories)[:, true]) @ columns,
+        forced_margin=float(weights @ outcomes.forced_margin),
+        length_margin=float(weights @ outcomes.length_margin),
+        quadrature_errors={},
     )

@@ -6,12 +6,14 @@ from fractions import Fraction
 import pytest
 
 from irtproof import SPRT, Bank, InputError, NominalItem
+from irtproof.auditing.witness import check_patterns
 from irtproof.compare import cases
 from irtproof.compare.curves import check_quantity
-from irtproof.compare.scales import check_closed_forms, check_interval
-from irtproof.compare.sequential import check_every_path, check_strings
 from irtproof.precise import cuts, families
 from irtproof.precise.sequential import rules as precise_rules
+from irtproof.scales.interval import check_interval
+from irtproof.verification.scales import check_closed_forms
+from irtproof.verification.sequential import check_every_path
 from irtproof_derivations import exact, sprt
 from irtproof_derivations.generated import logistic
 from irtproof_numeric import route as fast
@@ -139,7 +141,7 @@ def test_a_rule_that_one_route_lacks_is_refused_and_not_run_as_the_sprt(route, m
     monkeypatch.setitem(route.PROCEDURES, Mine, route.PROCEDURES[SPRT])
     bank, design = cases.TINY_SPRTS[0]
     with pytest.raises(InputError, match="Mine is not a known rule"):
-        list(check_strings(bank, replace(design, rule=Mine(cut=0)), 2))
+        list(check_patterns(bank, replace(design, rule=Mine(cut=0))))
 
 
 @pytest.mark.parametrize("command", ["crosscheck", "verify"])

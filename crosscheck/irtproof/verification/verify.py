@@ -2,28 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from irtproof.auditing.audit import audit
 from irtproof.auditing.audit_result import Audit
 from irtproof.auditing.designs import DesignKeywords, as_design
-from irtproof.compare.crosscheck import Crosscheck, formula_jobs, run_checks
-from irtproof.compare.evidence import FOUNDATIONS, design_jobs, interval_jobs
+from irtproof.auditing.witness import design_jobs
+from irtproof.compare.crosscheck import FOUNDATIONS, Crosscheck, formula_jobs, run_checks
+from irtproof.defaults import CERTAINTY
 from irtproof.files.generated import example_bank
 from irtproof.placement import is_default, on_scale
 from irtproof.report.blocks import Block, Heading, Text, Verdict
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof.routes import require_bank
-from irtproof.scales.fixed_test import CERTAINTY, Several, Ties, require_rising
-from irtproof.scales.interval import UnreliabilityInterval, unreliability_interval
+from irtproof.scales.fixed_test import Several, Ties, require_rising
+from irtproof.scales.interval import check_test, unreliability_interval
+from irtproof.scales.interval_result import UnreliabilityInterval
 from irtproof.symbolic.topics import Proofs, prove
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.numbers import DefaultInt
+from irtproof_numeric.data.numbers import DefaultInt, as_numbers
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
-from irtproof_numeric.data.rules import Rule, TunedSPRT
+from irtproof_numeric.data.rules import Rule
 
 _EXAMPLE_SCORE = 10
 _EXAMPLE_CUT = -0.5
@@ -118,8 +121,8 @@ def verify(
         cut = DefaultInt(0)
     elif cut is None and cut_score is None:
         cut_score = form.scores(lowest_score)[_EXAMPLE_SCORE]
-    if isinstance(settled, TunedSPRT) and settled.population and is_default(population):
-        population = on_scale(reporting, settled.population)
+    if isinstance(settled, Rule) and settled.tuned_for and is_default(population):
+        population = on_scale(reporting, settled.tuned_for)
     interval, why_not = None, None if cut is None else _why_no_interval(form)
     if why_not is None:
         interval = unreliability_interval(
@@ -138,12 +141,17 @@ def verify(
     if options.get("cut") is None:
         options["cut"] = cut
     design = as_design(pool, rule, reporting, **options)
-    audited = audit(pool, design, population=population, scale=reporting, seed=seed)
+    levels = as_numbers("the certainty", certainty)
+    audited = audit(
+        pool, design, population=population, scale=reporting, certainty=levels[0], seed=seed
+    )
 
     jobs, notes = formula_jobs(pool, quantities=FOUNDATIONS)
     if form is not pool:
         jobs += formula_jobs(form, quantities=FOUNDATIONS)[0]
-    jobs += design_jobs(pool, design) + (interval_jobs(interval) if interval else [])
+    jobs += design_jobs(pool, design)
+    if interval:
+        jobs.append(partial(check_test, interval._test, levels))
     proofs, checked = prove(core=True), run_checks(jobs, notes, bank, {})
     return Verification(
         ok=proofs.ok and checked.ok,

@@ -1,10 +1,9 @@
-"""What a design's rates are held against: its promise, Wald's approximation, the best possible."""
+"""What a design's rates are held against: Wald's approximation, and the best possible."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from irtproof.auditing.rates import CutRates, Rates
 from irtproof_numeric import route
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
@@ -13,11 +12,7 @@ from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import SPRT, Rule
 from irtproof_numeric.sequential.exact.neyman_pearson import BestTests, Pair, accuracy_ceiling
 from irtproof_numeric.sequential.indifference import indifference_points
-from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.procedure import wald_bounds
-
-# Sampling error alone puts a simulated rate outside its plausible range this seldom, on each side.
-CHANCE = 0.0005
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,42 +42,6 @@ class Wald:
     length_at_theta_2: float
 
 
-def promise_kept(rule: Rule, rates: Rates, per_point: int) -> bool | None:
-    """None when a rate is too near its nominal value for its bracket or the sample to tell."""
-    return _all_of(
-        [
-            is_within(cut, name, float(nominal), per_point)
-            for cut in rates.cuts
-            for name, nominal in (("false_pass", rule.alpha), ("false_fail", rule.beta))
-        ]
-    )
-
-
-def is_within(cut: CutRates, name: str, nominal: float, per_point: int) -> bool | None:
-    if name in cut.brackets:
-        low, high = cut.brackets[name]
-    else:
-        low, high = plausible_range(getattr(cut, name), per_point)
-    return True if high <= nominal * (1 + 1e-12) else False if low > nominal else None
-
-
-def plausible_range(share: float, size: int, chance: float = CHANCE) -> tuple[float, float]:
-    """Clopper and Pearson's (1934) interval, which holds for the rarest events too."""
-    from scipy.special import betaincinv
-
-    count = round(share * size)
-    low = betaincinv(count, size - count + 1, chance) if count else 0
-    high = betaincinv(count + 1, size - count, 1 - chance) if count < size else 1
-    return float(low), float(high)
-
-
-def fixed_test(bank: Bank, design: Design, truth: Bank) -> Bank:
-    """The true items of the design's test; if its order varies, of the best ones at the cut."""
-    if design.why_order_varies:
-        design = replace(design, selection="cut", randomesque=1, max_exposure=None)
-    return truth.take(item_order(bank, design).tolist())
-
-
 def limits_of(items: Bank, rule: Rule, population: Population) -> Limits | None:
     """None for more items than a test can have."""
     if len(items) > limits.TEST_ITEMS:
@@ -99,7 +58,7 @@ def could_keep(items: Bank, rule: Rule) -> bool | None:
     if len(items) > limits.TEST_ITEMS:
         return None
     alpha, beta = float(rule.alpha), float(rule.beta)
-    return _all_of([tests.can_keep(alpha, beta) for tests in _best_tests(items, rule)])
+    return all_of([tests.can_keep(alpha, beta) for tests in _best_tests(items, rule)])
 
 
 def wald_approximation(test: Bank, design: Design) -> Wald | None:
@@ -131,5 +90,5 @@ def _best_tests(items: Bank, rule: Rule) -> list[BestTests]:
     ]
 
 
-def _all_of(answers: list[bool | None]) -> bool | None:
+def all_of(answers: list[bool | None]) -> bool | None:
     return False if False in answers else None if None in answers else True

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 import irtproof
 from irtproof.compare.checks import compared, worst
 from irtproof.compare.curves import QUANTITIES, check_quantity
-from irtproof.compare.scales import check_interval
 from irtproof.compare.tolerance import UNITS, error_in_units
+from irtproof.scales.interval import check_interval
 from support import PUBLIC_BANKS, REFERENCE, banks, decimals
 
 

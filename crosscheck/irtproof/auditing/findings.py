@@ -1,0 +1,62 @@
+"""What an audit finds."""
+
+from irtproof.auditing.rates import Performance, Point, Rates
+from irtproof.report.result import Result, result
+from irtproof.reporting_scale import ReportingScale
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.numbers import Default, Number
+from irtproof_numeric.data.population import Population
+from irtproof_numeric.sequential.characteristic import SequentialTest
+from irtproof_numeric.sequential.exact.attainable import Wald
+
+__all__ = ["AuditFindings", "Wald"]
+
+
+@result
+class AuditFindings(Result, Performance):
+    """A classification test's real rates (the fields of `Performance`), and what explains them.
+
+    method, algorithm, why: "exact" or "simulate"; by which algorithm; and the reason, in words.
+    tolerance_met: false if a bracket on a probability is wider than was asked. It still holds.
+    promises: whether α and β at θ₁ and θ₂ are a claim: the rule's own, or the user's.
+    promise_kept: whether every real rate is within α and β. None if it is too near to tell, or if
+        nothing was promised.
+    test_could_keep, bank_could_keep: whether any rule could keep the promise on the test's items
+        (the most informative ones, where the order varies), and on the whole bank.
+    least_error_sum, ceiling: no decision that rests on the `limits_cover` items that this design
+        can give has a lower α + β, or a higher accuracy. None for over 10,000 items.
+    without_minimum: the rates if the test could stop from its first item on. None if it
+        already can, or if its bounds were tuned for this minimum.
+    as_calibrated: with a `true_bank`, the rates if the bank's own parameters were the true ones.
+    """
+
+    certainty: Number
+    method: str
+    algorithm: str
+    why: str
+    tolerance_met: bool
+    promises: bool
+    promise_kept: bool | None
+    test_could_keep: bool | None
+    bank_could_keep: bool | None
+    least_error_sum: float | None
+    ceiling: float | None
+    limits_cover: int
+    wald: Wald | None
+    without_minimum: Rates | None
+    as_calibrated: Rates | None
+    curve: tuple[Point, ...]
+    design: Design
+    true_bank: Bank | None
+    _test: SequentialTest
+    _scale: ReportingScale
+    _population: Population
+    _theta_was_given: bool
+
+    @property
+    def has_indifference_region(self) -> bool:
+        """Whether θ₁ and θ₂ are points that the rule or the user chose."""
+        rule = self.design.rule
+        is_chosen = not rule.rates_set_bounds or not isinstance(rule.delta, Default)
+        return self.promises or (is_chosen and rule.delta > 0)

@@ -1,0 +1,211 @@
+"""An unreliability interval, in words, tables and figures."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
+from irtproof.report.digits import fixed, percent
+from irtproof.report.result import Result, result
+from irtproof.report.wording import certainty_words
+from irtproof.reporting_scale import THETA, ReportingScale
+from irtproof.scales.figures import information_figure, interval_figure
+from irtproof.scales.fixed_test import FixedTest
+from irtproof_numeric.data.numbers import Number
+from irtproof_numeric.fixed_length.cuts import true_categories
+
+OneOrSeveral: TypeAlias = Any
+"""A number for one cut and one certainty, and otherwise a tuple in the order of `intervals`."""
+
+LABELS = {
+    "theta_cut": "cut θ",
+    "theta_lower": "lower bound θ",
+    "theta_upper": "upper bound θ",
+    "cut_score": "cut score",
+    "true_score_cut": "true score at the cut",
+    "true_score_lower": "true score at the lower bound",
+    "true_score_upper": "true score at the upper bound",
+    "consistency_below": "consistency below the cut",
+    "consistency_above": "consistency above the cut",
+}
+CONSISTENCY_NOTE = Text(
+    "A true score is a person's mean score over many administrations. Consistency here is that of"
+    " Emons, Sijtsma & Meijer (2007): the share of a true group whose members are each classified"
+    " correctly with the stated certainty. It is not the agreement of two administrations, which"
+    " the accuracy command gives."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CutInterval:
+    """One cut at one certainty. `rule` says which observed scores are classified above."""
+
+    certainty: Number
+    rule: str
+    theta_cut: Number
+    theta_lower: Number
+    theta_upper: Number
+    cut_score: Number
+    true_score_cut: Number
+    true_score_lower: Number
+    true_score_upper: Number
+    consistency_below: Number
+    consistency_above: Number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Category:
+    """A true category, counted from 0. `size` is its share of the population, in float64.
+
+    `consistency` is the share of it with P(classified in it | θ) ≥ `certainty`. Between two cuts
+    that is less than the share `outside_intervals`, as errors go both ways there.
+    """
+
+    certainty: Number
+    category: int
+    size: float
+    consistency: Number
+    outside_intervals: Number
+
+
+@result
+class UnreliabilityInterval(Result):
+    """`intervals` and `categories` run through the cuts at each certainty in turn.
+
+    `certified` is None on the fast route. On the precise one it says whether interval arithmetic
+    guarantees every digit, and `uncertified` names the values for which it could not.
+    """
+
+    certainty: OneOrSeveral
+    theta_cut: OneOrSeveral
+    theta_lower: OneOrSeveral
+    theta_upper: OneOrSeveral
+    cut_score: OneOrSeveral
+    true_score_cut: OneOrSeveral
+    true_score_lower: OneOrSeveral
+    true_score_upper: OneOrSeveral
+    consistency_below: OneOrSeveral
+    consistency_above: OneOrSeveral
+    intervals: tuple[CutInterval, ...]
+    categories: tuple[Category, ...]
+    certified: bool | None
+    uncertified: tuple[str, ...]
+    _test: FixedTest
+
+    @property
+    def title(self) -> str:
+        return f"Unreliability interval: {self._test}"
+
+    def blocks(self) -> Iterator[Block]:
+        yield self.verdict()
+        yield from self.figures()
+        yield self.main_table()
+        if len(self._test.cuts) > 1:
+            yield self._category_table()
+        if self.certified is not None:
+            yield from self._digits()
+        yield CONSISTENCY_NOTE
+
+    def verdict(self) -> Verdict:
+        """In words, at the first certainty."""
+        count = len(self._test.cuts)
+        categories = self.categories[: count + 1]
+        level = certainty_words(categories[0].certainty)
+        uncertain = sum(c.size * (1 - float(c.consistency)) for c in categories if c.size)
+        rest = f"For {percent(uncertain)} of the population the result is less certain than that."
+        if count > 1:
+            shares = ", ".join(percent(category.consistency) for category in categories)
+            return Verdict(
+                f"Of the {count + 1} true categories, lowest first, these shares are classified"
+                f" correctly at least {level} of the time: {shares}. {rest}"
+            )
+        found = self.intervals[0]
+        return Verdict(
+            f'The rule "{found.rule}" is right at least {level} of the time for'
+            f" {_whom(found, self._test.scale)}."
+            f" That is {_share(found.consistency_below, 'below')} and"
+            f" {_share(found.consistency_above, 'above')}. {rest}"
+        )
+
+    def main_table(self) -> Table:
+        scale = self._test.scale
+        header = ["rule", "certainty", f"cut {scale.name}", f"interval on {scale.name}"]
+        header.append("interval on true score")
+        rows = [
+            [
+                found.rule,
+                certainty_words(found.certainty),
+                scale.text(found.theta_cut, 3),
+                scale.span(found.theta_lower, found.theta_upper, 3),
+                THETA.span(found.true_score_lower, found.true_score_upper, 2),
+                fixed(float(found.consistency_below)),
+                fixed(float(found.consistency_above)),
+            ]
+            for found in self.intervals
+        ]
+        return Table([*header, "consistency below", "consistency above"], rows)
+
+    def figures(self) -> list[Figure]:
+        test = self._test
+        first = self.intervals[: len(test.cuts)]
+        bounds = [(float(found.theta_lower), float(found.theta_upper)) for found in first]
+        return [
+            interval_figure(test, bounds, first[0].certainty),
+            information_figure(test),
+        ]
+
+    def _category_table(self) -> Table:
+        ends = true_categories(self._test.cuts)
+        rows = [
+            [
+                self._test.scale.span(*ends[c.category], 2),
+                certainty_words(c.certainty),
+                *(fixed(float(x)) for x in (c.size, c.outside_intervals, c.consistency)),
+            ]
+            for c in self.categories
+        ]
+        header = [f"true {self._test.scale.name}", "certainty", "share of population"]
+        return Table([*header, "outside the intervals", "consistency"], rows)
+
+    def _digits(self) -> Iterator[Block]:
+        for found in self.intervals:
+            yield Table(
+                ["quantity", "value"],
+                [[label, fixed(getattr(found, name))] for name, label in LABELS.items()],
+                caption=f"{found.rule}, at {certainty_words(found.certainty)}",
+            )
+        if len(self._test.cuts) > 1:
+            rows = [
+                [str(c.category), certainty_words(c.certainty), fixed(c.consistency)]
+                for c in self.categories
+            ]
+            yield Table(["true category", "certainty", "consistency"], rows)
+        if self.certified:
+            yield Text("Interval arithmetic guarantees each of these digits.")
+        else:
+            names = ", ".join(self.uncertified)
+            yield Text(f"Interval arithmetic could not guarantee the digits of: {names}.")
+
+
+def one_or_several(rows: Sequence[object], name: str) -> OneOrSeveral:
+    values = tuple(getattr(row, name) for row in rows)
+    return values if len(values) > 1 else values[0]
+
+
+def _whom(found: CutInterval, scale: ReportingScale) -> str:
+    sides = [
+        f"{word} {fixed(float(score), 1)} ({scale.name} {sign} {scale.text(theta, 2)})"
+        for word, sign, score, theta in (
+            ("below", "<", found.true_score_lower, found.theta_lower),
+            ("at least", "≥", found.true_score_upper, found.theta_upper),
+        )
+        if math.isfinite(theta)
+    ]
+    return f"people whose true score is {' or '.join(sides)}" if sides else "nobody"
+
+
+def _share(consistency: Number, side: str) -> str:
+    if math.isnan(consistency):
+        return f"no one truly {side} the cut (the population has none)"
+    return f"{percent(consistency)} of those truly {side} the cut"

@@ -1,0 +1,1 @@
+"""The main job, and the cross-check of every route."""

@@ -1,0 +1,60 @@
+"""The seam at which every kind of test meets: P(category | θ), and its population means."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from irtproof_numeric.arrays import Floats, Integers
+from irtproof_numeric.uncertainty import Value
+
+
+class Sides(NamedTuple):
+    """P(classified below) and P(classified above), neither taken as 1 less the other.
+
+    A search for a crossing need not come nearer than `noise`.
+    """
+
+    below: Floats
+    above: Floats
+    noise: Floats | float = 0
+
+
+class OperatingCharacteristic(ABC):
+    """A test, as far as its decisions go. `theta_cuts` divide the true categories."""
+
+    theta_cuts: list[float]
+
+    @abstractmethod
+    def sides(self, theta: Floats, cut: Integers) -> Sides:
+        """At theta[i], for the cut numbered cut[i]."""
+
+    def locate(self, theta: float, cut: int, level: float) -> Value:
+        """A θ at which P(classified above) was found to be `level`, with its uncertainty."""
+        return Value(theta, margin=0)
+
+
+class CategoryMeans(NamedTuple):
+    """The mean of `moments` in each true category, as [true category, column]; 0 in an empty one.
+
+    `log_sizes` are the categories' sizes up to a factor, so that a far tail does not underflow.
+    `margins` bound the error of a mean probability. A simulation has `examinees` in their place,
+    and `retests`, which counts them by [first decision, second decision].
+    """
+
+    log_sizes: Floats
+    means: Floats
+    margins: Floats | float = 0
+    examinees: int = 0
+    retests: Integers | None = None
+
+
+def moments(p: Floats) -> Floats:
+    """What is averaged over a population, from P(category) as [θ, category].
+
+    The columns are p; P(below) each cut; P(above) each cut; and the probability that two
+    administrations disagree. All are sums of positive terms.
+    """
+    below, above = np.cumsum(p[:, :-1], axis=1), np.cumsum(p[:, :0:-1], axis=1)[:, ::-1]
+    disagreement = 2 * (p[:, 1:] * below).sum(axis=1)
+    return np.column_stack([p, below, above, disagreement])

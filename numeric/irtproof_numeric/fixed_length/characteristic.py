@@ -1,0 +1,82 @@
+"""The operating characteristic of a fixed form: by its summed score, or by a normal estimate."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, Integers, as_floats
+from irtproof_numeric.classification.characteristic import (
+    CategoryMeans,
+    OperatingCharacteristic,
+    Sides,
+    moments,
+)
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.population import Population
+from irtproof_numeric.fixed_length.cuts import Cut, category_probabilities, sides, true_categories
+from irtproof_numeric.populations.groups import Group
+from irtproof_numeric.quadrature import in_blocks
+
+
+class FixedForm(ABC):
+    def __init__(self, bank: Bank, cuts: Sequence[Cut]) -> None:
+        self.bank, self.cuts, self.theta_cuts = bank, cuts, [cut.theta for cut in cuts]
+
+    @abstractmethod
+    def probabilities(self, theta: Floats) -> Floats:
+        """P(category | θ), as [θ, category]."""
+
+    def conditional(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
+        """At each θ: the categories' probabilities p_k, the true category's, and Σ p_k²."""
+        p = in_blocks(self.probabilities, theta)
+        true = np.searchsorted(self.theta_cuts, theta, side="right")
+        return p, p[np.arange(len(theta)), true], (p * p).sum(axis=1)
+
+    def over(self, population: Population) -> CategoryMeans:
+        def columns(theta: Floats) -> Floats:
+            # A steep item's peak of information can hide between nodes; its step in T cannot.
+            true_score = route.expected_score(self.bank, theta)
+            return np.column_stack([moments(self.probabilities(theta)), true_score])
+
+        # Between close cuts Rudner's probability is a difference, and has no relative precision.
+        floor = np.full(3 * len(self.cuts) + 3, 1e-300 if len(self.cuts) == 1 else 1e-16)
+        floor[[0, len(self.cuts), 3 * len(self.cuts) + 1]] = 1e-300
+        groups = [Group(population, *ends) for ends in true_categories(self.cuts)]
+        means = [0 * floor if each.is_empty else each.mean(columns, floor=floor) for each in groups]
+        return CategoryMeans(as_floats([g.log_weight() for g in groups]), np.array(means)[:, :-1])
+
+
+class SummedScore(FixedForm, OperatingCharacteristic):
+    """Lee (2010)."""
+
+    def sides(self, theta: Floats, cut: Integers) -> Sides:
+        points, rows = np.unique(theta, return_inverse=True)
+        boundaries = as_floats([each.boundary for each in self.cuts])
+        return Sides(*sides(route.score_distribution(self.bank, points)[rows], boundaries[cut]))
+
+    def probabilities(self, theta: Floats) -> Floats:
+        return category_probabilities(self.bank, self.cuts, theta)
+
+
+class NormalEstimate(FixedForm):
+    """Rudner (2001): the estimate is taken to be normal, with mean θ and variance 1/I(θ).
+
+    Far from the items its P(above) returns to ½, so it has no interval.
+    """
+
+    def probabilities(self, theta: Floats) -> Floats:
+        z = as_floats(self.theta_cuts) - theta[:, None]
+        z *= np.sqrt(route.total_information(self.bank, theta))[:, None]
+        ends = np.full((len(theta), 1), math.inf)
+        low, high = np.hstack([-ends, z]), np.hstack([z, ends])
+        return np.asarray(np.where(low > 0, ndtr(-low) - ndtr(-high), ndtr(high) - ndtr(low)))
+
+
+METHODS: dict[str, type[SummedScore | NormalEstimate]] = {
+    "lee": SummedScore,
+    "rudner": NormalEstimate,
+}

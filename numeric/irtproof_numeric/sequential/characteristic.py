@@ -1,0 +1,218 @@
+"""The operating characteristic of a sequential test, computed or simulated."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from irtproof_numeric import route
+from irtproof_numeric.arrays import Floats, Integers
+from irtproof_numeric.classification.characteristic import OperatingCharacteristic, Sides
+from irtproof_numeric.data import limits
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.errors import require_choice
+from irtproof_numeric.data.population import Population
+from irtproof_numeric.progress import step
+from irtproof_numeric.sequential.exact.population import SHORT_TEST, Averages, average, each_theta
+from irtproof_numeric.sequential.exact.solver import Solver, exact_solver, required_solver
+from irtproof_numeric.sequential.exposure import ExposureControl, exposure_control
+from irtproof_numeric.sequential.order import item_order
+from irtproof_numeric.sequential.outcome_distribution import OutcomeDistribution
+from irtproof_numeric.sequential.simulation import simulate
+from irtproof_numeric.sequential.tally import Tally
+from irtproof_numeric.uncertainty import Value
+
+# The middle of a lattice's bracket is far nearer the truth than its ends, so a search takes it.
+SEARCH_TOLERANCE = 2e-3
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequentialTest(OperatingCharacteristic):
+    """Items are chosen and scored by `bank`, and answered by `true_bank` if there is one."""
+
+    bank: Bank
+    design: Design
+    true_bank: Bank | None = None
+    _searched: dict[float, OutcomeDistribution] = field(default_factory=dict, init=False)
+
+    @abstractmethod
+    def at(self, theta: Sequence[float]) -> Sequence[OutcomeDistribution]: ...
+
+    @abstractmethod
+    def over(self, population: Population, *, retest: bool = False) -> OutcomeDistribution:
+        """With `retest`, a simulation gives the test twice, as consistency needs."""
+
+    @abstractmethod
+    def exposure(self, outcomes: OutcomeDistribution) -> Floats:
+        """The share of examinees who are given each item of the bank."""
+
+    @cached_property
+    def theta_cuts(self) -> list[float]:  # type: ignore[override]
+        return [float(cut) for cut in self.design.rule.cuts]
+
+    @cached_property
+    def full_test(self) -> Bank:
+        """The true items of the longest test; if the order varies, of the best ones at the cut."""
+        design = self.design
+        if design.why_order_varies:
+            design = replace(design, selection="cut", randomesque=1, max_exposure=None)
+        return (self.true_bank or self.bank).take(item_order(self.bank, design).tolist())
+
+    def sides(self, theta: Floats, cut: Integers) -> Sides:
+        points = theta.clip(-limits.MAGNITUDE, limits.MAGNITUDE).tolist()
+        new = sorted(set(points) - self._searched.keys())
+        self._searched.update(zip(new, self._for_search.at(new) if new else (), strict=True))
+        pairs = [(self._searched[point], k) for point, k in zip(points, cut, strict=True)]
+        below = [outcomes.share(outcomes.counts[:, : k + 1]).value for outcomes, k in pairs]
+        above = [outcomes.above(k) for outcomes, k in pairs]
+        noise = [(share.standard_error or 0) / 4 + (share.margin or 0) / 50 for share in above]
+        return Sides(np.array(below), np.array([share.value for share in above]), np.array(noise))
+
+    @property
+    def _for_search(self) -> "SequentialTest":
+        return self
+
+    def _slope(self, theta: float, cut: int, level: float) -> float:
+        """Of P(classified above), from its log odds half a standard error to each side."""
+        reach = min(float(route.standard_error(self.full_test, self.theta_cuts)[cut]), 2) / 2
+        below, above, _ = self.sides(np.array([theta - reach, theta + reach]), np.array([cut, cut]))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            rise = float(np.diff(np.log(above) - np.log(below))[0])
+        return level * (1 - level) * rise / (2 * reach) if 0 < rise < math.inf else math.nan
+
+
+@dataclass(frozen=True, kw_only=True)
+class Computation(SequentialTest):
+    """`tolerance` is the greatest width of a bracket on a probability."""
+
+    solver: Solver
+    tolerance: float
+
+    def at(self, theta: Sequence[float]) -> list[Averages]:
+        with step("Computing the operating characteristic"):
+            return each_theta(self.solver, np.array(theta, float), self.tolerance)
+
+    def over(self, population: Population, *, retest: bool = False) -> Averages:
+        with step("Averaging over the population"):
+            return average(self.solver, population, self.tolerance)
+
+    def exposure(self, outcomes: OutcomeDistribution) -> Floats:
+        exposure = np.zeros(len(self.bank))
+        exposure[self._order] = np.cumsum(outcomes.lengths[:0:-1])[::-1]
+        return exposure
+
+    def locate(self, theta: float, cut: int, level: float) -> Value:
+        """Widen until the brackets on P(classified above) lie on either side of the level."""
+        if self.solver.algorithm != "lattice":
+            return Value(theta, margin=0)
+        if theta == self.theta_cuts[cut] and level != 0.5:  # a bound that stopped at its cut
+            share = self.at([theta])[0].above(cut)
+            if (share.value - level) * math.copysign(1, level - 0.5) > share.uncertainty:
+                return Value(theta, margin=0)
+        reach = 0.7 * self.tolerance / self._slope(theta, cut, level)
+        while reach < 1:
+            low, high = (
+                outcomes.above(cut) for outcomes in self.at([theta - reach, theta + reach])
+            )
+            if low.value + low.uncertainty < level < high.value - high.uncertainty:
+                return Value(theta, margin=reach)
+            reach *= 3
+        return Value(theta, margin=math.inf)
+
+    @cached_property
+    def _order(self) -> Integers:
+        return item_order(self.bank, self.design)
+
+    @cached_property
+    def _for_search(self) -> "Computation":
+        if self.design.max_items <= SHORT_TEST:
+            return self
+        return replace(self, tolerance=min(10 * self.tolerance, SEARCH_TOLERANCE))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simulation(SequentialTest):
+    """Every θ is simulated from the same draws, so a point does not depend on its neighbours."""
+
+    examinees: int
+    per_point: int
+    seed: int
+    control: ExposureControl | None = None
+
+    def __post_init__(self) -> None:
+        limits.require_count("examinees", self.examinees, most=limits.EXAMINEES)
+        limits.require_count("per_point", self.per_point, most=limits.EXAMINEES)
+        limits.require_seed(self.seed)
+
+    def at(self, theta: Sequence[float]) -> list[Tally]:
+        new = [point for point in theta if point not in self._searched]
+        with step("Simulating at fixed θ", len(new) * self.per_point) as advance:
+            self._searched.update({x: self._run(x, self.per_point, 1, advance) for x in new})
+        return [self._searched[point] for point in theta]  # type: ignore[misc]
+
+    def over(self, population: Population, *, retest: bool = False) -> Tally:
+        with step("Simulating the population", self.examinees) as advance:
+            return self._run(population, self.examinees, 0, advance, retest=retest)
+
+    def exposure(self, outcomes: OutcomeDistribution) -> Floats:
+        assert isinstance(outcomes, Tally)
+        return outcomes.exposure_rates
+
+    def locate(self, theta: float, cut: int, level: float) -> Value:
+        error = self.at([theta])[0].above(cut).uncertainty
+        return Value(theta, standard_error=error / self._slope(theta, cut, level))
+
+    def computed(self, tolerance: float, *, required: bool = False) -> Computation | None:
+        """The same test without simulation, if there is an algorithm for it."""
+        with step("Laying out the test's states"):
+            find = required_solver if required else exact_solver
+            solver = find(self.bank, self.design, true_bank=self.true_bank)
+        if solver is None:
+            return None
+        test: dict[str, Any] = {
+            "bank": self.bank,
+            "design": self.design,
+            "true_bank": self.true_bank,
+        }
+        return Computation(**test, solver=solver, tolerance=tolerance)
+
+    def by_method(self, method: str, population: Population, tolerance: float) -> SequentialTest:
+        """A computation, or this simulation with its exposure control set, as `method` allows."""
+        require_choice("method", method, ("auto", "exact", "simulate"))
+        if method != "simulate" and (exact := self.computed(tolerance, required=method == "exact")):
+            return exact
+        return self.with_exposure_control(population)
+
+    def with_exposure_control(self, population: Population) -> "Simulation":
+        with step("Setting exposure control"):
+            control = exposure_control(
+                self.bank, self.design, population, seed=self.seed, true_bank=self.true_bank
+            )
+        return replace(self, control=control)
+
+    def _run(
+        self,
+        who: Population | float,
+        examinees: int,
+        stream: int,
+        advance: Callable[[int], None],
+        *,
+        retest: bool = False,
+    ) -> Tally:
+        return simulate(
+            self.bank,
+            self.design,
+            who,
+            examinees=examinees,
+            seed=self.seed,
+            stream=stream,
+            true_bank=self.true_bank,
+            admission=self.control.admission if self.control else None,
+            retest=retest,
+            advance=advance,
+        )
