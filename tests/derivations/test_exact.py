@@ -14,7 +14,7 @@ from irtproof.precise import route as precise
 from irtproof.precise.interval import unreliability_intervals
 from irtproof.precise.sequential import operating_characteristic
 from irtproof_derivations import exact, models, sprt
-from irtproof_derivations.proof.notation import parse
+from irtproof_derivations.printing.programs import parse
 from irtproof_derivations.proof.prover import Prover
 from irtproof_derivations.proof.steps import Let
 from irtproof_derivations.topics import TOPICS

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 import irtproof
 from irtproof.symbolic import handbook
 from irtproof.symbolic.figures import FIGURES
+from irtproof_derivations.printing.programs import parse
 from irtproof_derivations.printing.typeset import LATEX, TEXT
 from irtproof_derivations.proof.algebra import vanishes
-from irtproof_derivations.proof.notation import Scope, parse
+from irtproof_derivations.proof.notation import Scope
 from irtproof_derivations.topics import TOPICS
 
 

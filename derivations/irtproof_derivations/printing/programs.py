@@ -8,6 +8,7 @@ expressions cannot serve, as they reorder sums and merge quotients, which undoes
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, TypeAlias
 
 Kind: TypeAlias = Literal["real", "reals", "alongside", "counts", "output"]
@@ -39,6 +40,11 @@ class Routine:
     def returns_array(self) -> bool:
         first = next(line for line in self.lines if self.result in _written(line.statement))
         return isinstance(getattr(first.statement, "value", None), ast.List | ast.ListComp)
+
+
+@cache
+def parse(formula: str) -> ast.expr:
+    return ast.parse(f"({formula})", mode="eval").body
 
 
 def names_in(node: ast.AST) -> set[str]:

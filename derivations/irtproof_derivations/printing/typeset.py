@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from irtproof_derivations.proof.notation import parse
+from irtproof_derivations.printing.programs import parse
 
 # How tightly a piece binds. An operator such as Σ reaches to the end of a product.
 _RELATION, _SUM, _OPERATOR, _QUOTIENT, _PRODUCT, _POWER, _ATOM = range(7)

@@ -9,7 +9,7 @@ import ast
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -25,11 +25,6 @@ Bound: TypeAlias = Mapping[str, Any]
 
 class UnprovedError(Exception):
     """A formula cannot be given a meaning that is known to be right."""
-
-
-@cache
-def parse(formula: str) -> ast.expr:
-    return ast.parse(f"({formula})", mode="eval").body
 
 
 def _span(first: int, last: int) -> list[Expr]:

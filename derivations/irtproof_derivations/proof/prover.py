@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple, TypeAlias
 import sympy
 from sympy import Dummy, Expr, Integer
 
-from irtproof_derivations.printing.programs import names_in
+from irtproof_derivations.printing.programs import names_in, parse
 from irtproof_derivations.proof import execution
 from irtproof_derivations.proof.algebra import signs, vanishes
-from irtproof_derivations.proof.notation import Scope, UnprovedError, parse
+from irtproof_derivations.proof.notation import Scope, UnprovedError
 from irtproof_derivations.proof.steps import Code, Derivation, Given, Let, Line, Size
 
 Status: TypeAlias = Literal["definition", "assumption", "proved", "numerical", "not proved"]
