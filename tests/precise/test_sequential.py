@@ -19,7 +19,8 @@ from irtproof import (
     Normal,
     TunedSPRT,
 )
-from irtproof.precise.sequential import item_order, operating_characteristic, replay
+from irtproof.precise.sequential import operating_characteristic, replay
+from irtproof.precise.sequential.order import item_order
 from irtproof.precise.sequential.rules import points
 from support import REFERENCE, reference
 
@@ -114,7 +115,7 @@ def test_statistics_and_stops_against_a_fine_grid(kind):
         ),
     }[kind]
     error = 3e-4 if kind is ConfidenceInterval else 1e-7
-    ours = np.array(found.statistics[:], float)[:, 0]
+    ours = np.array(found.statistics, float)[:, 0]
     assert ours == pytest.approx(expected[: found.length], abs=error)
     crossed = [n for n in range(3, 15) if expected[n - 1] >= upper]
     assert (found.decision, found.length, found.forced) == (1, [*crossed, 14][0], not crossed)

@@ -6,7 +6,7 @@ with one sign throughout, which keep their digits.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
 
 import gmpy2
@@ -36,31 +36,6 @@ from irtproof_numeric.data.numbers import Number
 
 # A score distribution takes time as the square of this.
 HIGHEST_SCORE = 50_000
-
-
-def probabilities(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
-    """P_k(θ) as [theta, item, category]."""
-    return _by_category(Curve.probabilities, bank, theta, digits)
-
-
-def log_probabilities(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
-    """log P_k(θ) as [theta, item, category]."""
-    return _by_category(Curve.log_probabilities, bank, theta, digits, padding=-mpmath.inf)
-
-
-def first_derivative(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
-    """dP_k/dθ as [theta, item, category]."""
-    return _by_category(Curve.first_derivative, bank, theta, digits)
-
-
-def second_derivative(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
-    """d²P_k/dθ² as [theta, item, category]."""
-    return _by_category(Curve.second_derivative, bank, theta, digits)
-
-
-def observed_information(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
-    """−d² log P_k/dθ² as [theta, item, category]."""
-    return _by_category(Curve.observed_information, bank, theta, digits)
 
 
 def information(bank: Bank, theta: Sequence[Number], *, digits: int = 30) -> Reals:
@@ -158,15 +133,24 @@ def _by_category(
     quantity: Quantity,
     bank: Bank,
     theta: Sequence[Number],
-    digits: int,
+    *,
+    digits: int = 30,
     padding: Real = mpmath.mp.zero,
 ) -> Reals:
+    """As [theta, item, category], with `padding` for the categories that an item lacks."""
     bits = bits_for(digits)
     table = np.full((len(theta), len(bank), max(bank.categories)), padding, dtype=object)
     for t, point in enumerate(theta):
         for j, model in enumerate(models_of(bank)):
             table[t, j, : bank.categories[j]] = _confirm(quantity, model, bits, point)
     return table
+
+
+probabilities = partial(_by_category, Curve.probabilities)
+log_probabilities = partial(_by_category, Curve.log_probabilities, padding=-mpmath.inf)
+first_derivative = partial(_by_category, Curve.first_derivative)
+second_derivative = partial(_by_category, Curve.second_derivative)
+observed_information = partial(_by_category, Curve.observed_information)
 
 
 def _by_item(quantity: Quantity, bank: Bank, digits: int, *arguments: Sequence[Number]) -> Reals:

@@ -65,7 +65,7 @@ def tolerance_scale(
     for t, point in enumerate(theta):
         points = (point,) if other is None else (point, other[t])
         for j, model in enumerate(models):
-            scale = _item(getattr(Curve, quantity), model, points)
+            scale = abs(_effects(getattr(Curve, quantity), model, points).astype(float)).sum(axis=0)
             table[t, j, : len(scale)] = scale
     return table if quantity in BY_CATEGORY else table[:, :, 0]
 
@@ -102,11 +102,6 @@ def _effects(quantity: Quantity, model: Model, points: Sequence[Number]) -> Real
         )
         size = absolute_terms[quantity](curve, *at) if quantity in absolute_terms else value
         return np.array([size, *of_theta, *of_parameters], dtype=object)
-
-
-def _item(quantity: Quantity, model: Model, points: Sequence[Number]) -> Floats:
-    scale: Floats = abs(_effects(quantity, model, points).astype(float)).sum(axis=0)
-    return scale
 
 
 def _total(effects: Sequence[Reals]) -> tuple[Real, Real]:

@@ -1,20 +1,6 @@
 """Classification tests on the precise route: one response pattern at a time, or every one."""
 
-from irtproof.precise.sequential.order import item_order
-from irtproof.precise.sequential.paths import (
-    Classification,
-    OperatingCharacteristic,
-    classification,
-    operating_characteristic,
-)
-from irtproof.precise.sequential.patterns import Replay, replay
+from irtproof.precise.sequential.paths import classification, operating_characteristic
+from irtproof.precise.sequential.patterns import replay
 
-__all__ = [
-    "Classification",
-    "OperatingCharacteristic",
-    "Replay",
-    "classification",
-    "item_order",
-    "operating_characteristic",
-    "replay",
-]
+__all__ = ["classification", "operating_characteristic", "replay"]

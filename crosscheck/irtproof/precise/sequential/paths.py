@@ -60,10 +60,9 @@ class Classification(Accuracy, Standards):
 class Paths(ResponseCharacteristic):
     """A sequential test in a fixed order. Each path is judged once, and then serves at every θ."""
 
-    def __init__(self, bank: Bank, design: Design, order: Sequence[int] | None, bits: int) -> None:
+    def __init__(self, bank: Bank, design: Design, bits: int) -> None:
         design.require_fit(bank)
-        order = item_order(bank, design) if order is None else order
-        self.pool = bank.take(order[: design.max_items])
+        self.pool = bank.take(item_order(bank, design)[: design.max_items])
         super().__init__(self.pool, cuts_on_theta(design.rule.cuts))
         self.may_fall_on = design.rule.theta_range
         first_like_it: dict[object, int] = {}
@@ -102,31 +101,21 @@ class Paths(ResponseCharacteristic):
 
 
 def classification(
-    bank: Bank,
-    design: Design,
-    population: Population,
-    certainty: Number,
-    order: Sequence[int] | None = None,
-    digits: int = 15,
+    bank: Bank, design: Design, population: Population, certainty: Number, digits: int = 15
 ) -> Classification:
     """A design's figures in a population, with its effective cuts and unreliability intervals."""
     people, certainty = distribution_of(population), as_probability("certainty", certainty)
-    test = Paths(bank, design, order, bits_for(digits))
+    test = Paths(bank, design, bits_for(digits))
     figures = population_figures(test, people, digits, "Every response path")
     return Classification(**vars(figures), **vars(standards(test, certainty, digits)))
 
 
 def operating_characteristic(
-    bank: Bank,
-    design: Design,
-    theta: Sequence[Number],
-    *,
-    order: Sequence[int] | None = None,
-    digits: int = 30,
+    bank: Bank, design: Design, theta: Sequence[Number], *, digits: int = 30
 ) -> OperatingCharacteristic:
     """Sum the probability of every path to the point where it stops."""
     bits = bits_for(digits)
-    test = Paths(bank, design, order, bits)
+    test = Paths(bank, design, bits)
     table = route.probabilities(test.pool, theta, digits=digits)
     with mpfr(bits + GUARD_BITS):
         # Each item's probabilities are arrays over θ, so one pass serves them all.

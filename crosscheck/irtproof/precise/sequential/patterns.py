@@ -16,29 +16,19 @@ from irtproof_numeric.data.design import Design
 
 @dataclass(frozen=True)
 class Replay:
-    """One examinee's test. `statistics` is [step][cut]; with no answers the decision is −1."""
+    """One examinee's test. With no answers the decision is −1."""
 
     decision: int
     length: int
     forced: bool
     items: tuple[int, ...]
-    statistics: Sequence[list[Real]]
+    _judge: Judge
+    _answers: Answers
 
-
-class _Trace(Sequence[list[Real]]):
-    """The statistics after each item. They cost far more than the decision, so they wait."""
-
-    def __init__(self, judge: Judge, answers: Answers) -> None:
-        self._judge, self._answers = judge, answers
-
-    def __len__(self) -> int:
-        return len(self._answers)
-
-    def __getitem__(self, step: Real) -> Real:
-        chosen = range(len(self))[step]
-        if isinstance(chosen, range):
-            return [self[n] for n in chosen]
-        return self._judge.statistics(self._answers[: chosen + 1])
+    @property
+    def statistics(self) -> list[list[Real]]:
+        """As [step][cut]. They cost far more than the decision, so they wait to be asked for."""
+        return [self._judge.statistics(self._answers[: n + 1]) for n in range(self.length)]
 
 
 def replay(
@@ -74,6 +64,5 @@ def _replay_one(judge: Judge, items: list[int], answers: Answers, skips: bool) -
     guarded = skips or judge.design.guards_extremes
     for n in range(1, len(answers) + 1):
         if stop := judge.stop(answers[:n], places[n:], guarded=guarded):
-            trace = _Trace(judge, answers[:n])
-            return Replay(stop.decision, n, stop.forced, tuple(items[:n]), trace)
-    return Replay(-1, 0, False, (), ())
+            return Replay(stop.decision, n, stop.forced, tuple(items[:n]), judge, answers)
+    return Replay(-1, 0, False, (), judge, answers)
