@@ -7,6 +7,8 @@ from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 Trouble: TypeAlias = Literal["unsupported", "error", "crash", "hang", "garbage", "not run"]
+TROUBLES = ("error", "crash", "hang", "garbage")
+"""What can go wrong with a case that was asked."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from importlib import resources
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -98,16 +97,12 @@ def cases(
 
 def schema() -> str:
     """The JSON Schema of a case file."""
-    return _shipped("cases.schema.json").read_text(encoding="utf-8")
+    return Path(__file__).with_name("cases.schema.json").read_text(encoding="utf-8")
 
 
 @cache
 def _shipped_cases() -> tuple[int, list[Case]]:
-    return _read(_shipped("cases.json"))
-
-
-def _shipped(name: str) -> Path:
-    return Path(str(resources.files("irtproof.oracle") / name))
+    return _read(Path(__file__).with_name("cases.json"))
 
 
 def _named(given: Iterable[Recipe]) -> Iterator[tuple[str, Recipe]]:

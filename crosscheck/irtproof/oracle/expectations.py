@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from irtproof.oracle.answers import listing
+from irtproof.oracle.answers import TROUBLES, listing
 from irtproof.oracle.grading import Mark
 from irtproof.report.files import write_text
 from irtproof_numeric.data.errors import InputError, require_choice
@@ -19,7 +19,6 @@ GROWTH = 1.01
 """By this factor an error may exceed the recorded one, since machines differ in the last digits."""
 
 FAILED = ("wrong", "loses-tails")
-_TROUBLES = ("error", "crash", "hang", "garbage")
 
 
 @dataclass(frozen=True)
@@ -96,13 +95,13 @@ def read_expected(path: str | Path, seed: int | None) -> list[Expectation]:
 def _entry(path: str | Path, pattern: str, entry: Any) -> Expectation:
     if isinstance(entry, Mapping) and entry.keys() - {"gives", "reason"} == {"status"}:
         gives = entry.get("gives")
-        if gives is None or gives in _TROUBLES:
+        if gives is None or gives in TROUBLES:
             return Expectation(pattern, entry["status"], gives)
         if isinstance(gives, list) and all(type(x) in (int, float) for x in gives):
             return Expectation(pattern, entry["status"], tuple(map(float, gives)))
     raise InputError(
         f'{path}: write the entry {pattern} as {{ status = "wrong" }} or "loses-tails". It may also'
-        f" have `reason`, and `gives`: a list of numbers, or one of {', '.join(_TROUBLES)}"
+        f" have `reason`, and `gives`: a list of numbers, or one of {', '.join(TROUBLES)}"
     )
 
 

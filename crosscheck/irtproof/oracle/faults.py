@@ -103,9 +103,10 @@ def _asymptotes() -> Iterator[Fault]:
     ]
     for name, says, new in forms:
         yield Fault(name, says, change.reparameterised(LogisticItem, new))
-    says = "uses the logit of c as the lower asymptote"
-    yield Fault("c-left-as-logit", says, _lower_asymptote(lambda c: math.log(c / (1 - c))))
-    unscaled = change.values(_sigma_plus_c, "probability")
+    # No item can have these asymptotes, which may lie below 0 or above 1.
+    logit = _too_high(lambda i, p: (math.log(i.c / (1 - i.c)) - i.c) * (i.d - p) / (i.d - i.c))
+    yield Fault("c-left-as-logit", "uses the logit of c as the lower asymptote", logit)
+    unscaled = _too_high(lambda i, p: i.c + (p - i.c) / (i.d - i.c) - p)
     yield Fault("c-not-scaled", "computes c + σ, without the factor 1 − c", unscaled)
 
 
@@ -158,17 +159,17 @@ def _cuts() -> Iterator[Fault]:
     strict = change.any_of(
         change.values(partial(_next_score, 1), "upper_tail"),
         change.values(partial(_next_score, -1), "lower_tail"),
-        change.inputs(lambda q: {"ties": "fail"}, "lee", "interval"),
+        change.fixed("lee", "interval", ties="fail"),
         change.values(_tie_fails, "sprt_decision"),
     )
     yield Fault("strict-cut", "leaves out a value on the cut: > for ≥, or < for ≤", strict)
-    split = change.inputs(lambda q: {"ties": "split"}, "lee", "interval")
+    split = change.fixed("lee", "interval", ties="split")
     yield Fault("ties-split", "counts a score on the cut half each way (a convention)", split)
     swapped = change.inputs(lambda q: {"alpha": q.beta, "beta": q.alpha}, *DECISIONS)
     yield Fault("alpha-beta-swapped", "swaps α and β", swapped)
-    fixed = change.inputs(lambda q: {"alpha": 0.05, "beta": 0.05}, *DECISIONS)
+    fixed = change.fixed(*DECISIONS, alpha=0.05, beta=0.05)
     yield Fault("alpha-beta-fixed", "keeps α and β at 0.05, whatever is asked", fixed)
-    early = change.inputs(lambda q: {"min_items": 1}, *DECISIONS)
+    early = change.fixed(*DECISIONS, min_items=1)
     yield Fault("min-items-ignored", "stops before the minimum length", early)
     halved = change.inputs(lambda q: {"delta": q.delta / 2}, *SEQUENTIAL)
     yield Fault("delta-halved", "takes δ as the whole width of the indifference region", halved)
@@ -178,14 +179,14 @@ def _cuts() -> Iterator[Fault]:
 
 def _estimators() -> Iterator[Fault]:
     for asked, given in (("wle", "ml"), ("map", "ml"), ("map", "eap"), ("eap", "map")):
-        other = change.inputs(partial(_constant, {"quantity": given}), asked)
+        other = change.fixed(asked, quantity=given)
         yield Fault("other-estimator", f"gives the {given.upper()} estimate instead", other)
-    standard = change.inputs(lambda q: {"prior_mean": 0.0, "prior_sd": 1.0}, "map", "eap")
+    standard = change.fixed("map", "eap", prior_mean=0.0, prior_sd=1.0)
     yield Fault("prior-ignored", "keeps the standard normal prior, whatever is asked", standard)
     for says, power in (("as a variance", 0.5), ("squared, as an SD", 2)):
         spread = change.inputs(partial(_prior_sd_to, power), "map", "eap")
         yield Fault("prior-variance", f"uses the prior's SD {says}", spread)
-    narrow = change.inputs(lambda q: {"theta_range": (-4.0, 4.0)}, "ml", "wle", "map", "glr_trace")
+    narrow = change.fixed("ml", "wle", "map", "glr_trace", theta_range=(-4.0, 4.0))
     yield Fault("range-4", "searches −4 to 4, not the range asked for (a convention)", narrow)
 
 
@@ -247,10 +248,6 @@ def _other_constant(asked: float, used: float, item: Any) -> dict[str, Any]:
     return {"D": used} if float(item.D) == asked else {}
 
 
-def _constant(changes: dict[str, Any], _: Question) -> dict[str, Any]:
-    return changes
-
-
 def _prior_sd_to(power: float, question: Question) -> dict[str, Any]:
     return {"prior_sd": question.prior_sd**power}
 
@@ -269,27 +266,18 @@ def _inputs_in_float32(question: Question) -> dict[str, Any]:
     return {"items": tuple(rounded), "theta": single(question.theta)}
 
 
-def _lower_asymptote(new: Callable[[float], float]) -> Prediction:
-    """For an asymptote that no item can have, such as a negative one."""
-
-    def moved(question: Question, truth: Values) -> Values:
-        return _plus(question, truth, lambda i, p: (new(i.c) - i.c) * (i.d - p) / (i.d - i.c))
-
-    return change.values(moved, "probability")
-
-
-def _sigma_plus_c(question: Question, truth: Values) -> Values:
-    return _plus(question, truth, lambda i, p: i.c + (p - i.c) / (i.d - i.c) - p)
-
-
-def _plus(question: Question, truth: Values, excess: Callable[[Any, Any], Any]) -> Values:
+def _too_high(excess: Callable[[Any, Any], Any]) -> Prediction:
     """The probability, when P(correct) with guessing is too high by `excess(item, P)`."""
-    (item,) = question.items
-    if not (isinstance(item, LogisticItem) and item.c):
-        return truth
-    if question.category == 1:
-        return [truth[0] + excess(item, truth[0])]
-    return [truth[0] - excess(item, 1 - truth[0])]
+
+    def predict(question: Question, truth: Values) -> Values:
+        (item,) = question.items
+        if not (isinstance(item, LogisticItem) and item.c):
+            return truth
+        if question.category == 1:
+            return [truth[0] + excess(item, truth[0])]
+        return [truth[0] - excess(item, 1 - truth[0])]
+
+    return change.values(predict, "probability")
 
 
 def _recoded(question: Question, recode: Callable[[int, int], int]) -> dict[str, Any]:

@@ -6,21 +6,22 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from irtproof.compare.tolerance import UNITS
-from irtproof.oracle.answers import Trouble, listing
+from irtproof.oracle.answers import TROUBLES, listing
 from irtproof.oracle.diagnosis import Finding, diagnose, simplest
 from irtproof.oracle.error_budgets import SEARCHED
 from irtproof.oracle.expectations import FAILED, Expectation
 from irtproof.oracle.grading import Mark, Status, grouped
 from irtproof.oracle.questions import Question, as_doubles
 from irtproof.report.blocks import Block, Facts, Figure, Heading, Table, Text, Verdict
+from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
+from irtproof.report.wording import counted
 from irtproof_numeric.progress import step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "loses-tails", "accurate", "unsupported")
-_TROUBLES: tuple[Trouble, ...] = ("error", "crash", "hang", "garbage", "not run")
 _LOST = 0.01
 
 
@@ -107,12 +108,12 @@ class Judgement(Result):
             self.diagnoses, lambda diagnosis: diagnosis.smallest.id
         ).values():
             yield Heading(f"It {diagnosis.explanation} ({diagnosis.fault})")
-            reach = f"{_count(diagnosis.explains, 'failure')} in {'; '.join(diagnosis.where)}"
+            reach = f"{counted(diagnosis.explains, 'failure')} in {'; '.join(diagnosis.where)}"
             yield Facts({"explains": reach, **diagnosis.smallest.facts("smallest")})
             for rival in rivals:
                 yield Text(f"The values also fit this: it {rival.explanation} ({rival.fault}).")
         if self.smallest_unexplained:
-            yield Heading(f"No known fault explains {_count(self.unexplained, 'failure')}")
+            yield Heading(f"No known fault explains {counted(self.unexplained, 'failure')}")
             yield Facts(self.smallest_unexplained.facts("smallest"))
         if self.examined < len(self.failures):
             yield Text(
@@ -131,17 +132,17 @@ class Judgement(Result):
     def _against_expectations(self) -> Iterator[Block]:
         if worse := [x for x in self.failures if x.id in self.worse_than_expected]:
             shown = min(worse, key=lambda failure: _WORST_FIRST.index(failure.status))
-            yield Heading(f"Beyond what was recorded: {_count(len(worse), 'failure')}")
+            yield Heading(f"Beyond what was recorded: {counted(len(worse), 'failure')}")
             yield Facts({**shown.facts("such as"), "recorded": self.worse_than_expected[shown.id]})
         if unlimited := len(self.expected_without_limit):
             yield Text(
-                f"Any answer would be excused in {_count(unlimited, 'case')}, for which no value is"
-                " recorded. Saving the expected failures to a new file records the values."
+                f"Any answer would be excused in {counted(unlimited, 'case')}, for which no value"
+                " is recorded. Saving the expected failures to a new file records the values."
             )
 
     def _summary(self) -> str:
         wrong, tails, accurate, unsupported = (self.counts[status] for status in _WORST_FIRST)
-        graded = _count(wrong + tails + accurate, "answer")
+        graded = counted(wrong + tails + accurate, "answer")
         loss = "lose the tails" if self.tails_begin else "are only approximate"
         text = {
             "wrong": f"Wrong in {wrong:,} of {graded}.",
@@ -150,14 +151,16 @@ class Judgement(Result):
         }[self.verdict]
         if wrong and tails:
             text += f" Another {tails:,} {loss}."
-        troubles = Counter(mark.answer.trouble for mark in self._marks)
-        if listed := [f"{name}: {troubles[name]:,}" for name in _TROUBLES if troubles[name]]:
+        troubles: Counter[object] = Counter(mark.answer.trouble for mark in self._marks)
+        if listed := [
+            f"{name}: {troubles[name]:,}" for name in (*TROUBLES, "not run") if troubles[name]
+        ]:
             text += f" Among the wrong, {', '.join(listed)}."
         if self.precision != "float64":
             text += f" Judged at the precision found: {self.precision}."
         if expected := sum(failure.expected for failure in self.failures):
             text += f" Expected to fail: {expected:,}."
-        return text + (f" Not supported: {_count(unsupported, 'case')}." if unsupported else "")
+        return text + (f" Not supported: {counted(unsupported, 'case')}." if unsupported else "")
 
     def _table(self) -> Table:
         rows = [
@@ -184,7 +187,7 @@ class Judgement(Result):
         ax.xaxis.set_major_formatter("{x:g}")
         ax.yaxis.set_major_formatter("{x:g}")
         if ax.lines:
-            ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+            legend_above(ax)
 
 
 def judge(
@@ -249,7 +252,7 @@ def _failure(mark: Mark, expected: bool) -> Failure:
         k = max(range(len(truth)), key=lambda k: mark.errors[k] / (abs(truth[k]) + 1e-300))
         observed, true = f"{listing(answer.values[k : k + 1])} at index {k}", listing([truth[k]])
     elif answer.trouble is None and len(answer.values) != len(truth):
-        observed = f"{_count(len(answer.values), 'number')} in place of {len(truth)}"
+        observed = f"{counted(len(answer.values), 'number')} in place of {len(truth)}"
     return Failure(
         id=mark.case.id,
         status=mark.status,
@@ -318,7 +321,3 @@ def _tails_begin(marks: Sequence[Mark], failures: Mapping[str, Failure]) -> Fail
 
 def _onset(failure: Failure | None) -> str:
     return f"{failure._question.depth:.1f}" if failure else ""
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"

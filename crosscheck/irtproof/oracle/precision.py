@@ -7,6 +7,8 @@ from decimal import Decimal
 
 import numpy as np
 
+from irtproof.report.wording import counted
+
 DOUBLE_DIGITS = 16
 FLOAT32_DIGITS = 8
 """Printing a float32 to this many digits rounds next to nothing away."""
@@ -28,8 +30,7 @@ class Rounding:
     rivals: tuple["Rounding", ...] = ()
 
     def __str__(self) -> str:
-        kind = "significant digit" if self.significant else "decimal"
-        return f"{self.digits} {kind}{'s' * (self.digits > 1)}"
+        return counted(self.digits, "significant digit" if self.significant else "decimal")
 
     def half_unit(self, value: Decimal) -> float:
         forms = [form for form in (self, *self.rivals) if value or not form.significant]

@@ -1,4 +1,4 @@
-"""Another program, driven one JSON line at a time and restarted whenever it misbehaves."""
+"""Another program, driven one JSON line at a time."""
 
 import json
 import os
@@ -21,29 +21,6 @@ _GRACE_SECONDS = 1.0
 
 
 class Program:
-    """`timeout` is the wait for each answer; the first after a start has `startup` on top."""
-
-    def __init__(self, command: Sequence[str], *, timeout: float, startup: float) -> None:
-        self.command, self.timeout, self.startup = command, timeout, startup
-        self._child: _Child | None = None
-
-    def ask(self, request: Mapping[str, Any]) -> Answer:
-        wait = self.timeout
-        if self._child is None:
-            self._child = _Child(self.command)
-            wait += self.startup
-        answer = self._child.ask(request, wait)
-        if answer.is_mishap:
-            self._child.stop()
-            self._child = None
-        return answer
-
-    def close(self, *, gently: bool) -> None:
-        if self._child is not None:
-            self._child.stop(grace=_GRACE_SECONDS if gently else 0)
-
-
-class _Child:
     """Threads do all the reading and writing, since any of it can block for good."""
 
     def __init__(self, command: Sequence[str]) -> None:
@@ -78,11 +55,11 @@ class _Child:
         last_words = excerpt(self._complaint[-300:].decode(errors="replace"), 300)
         return Answer(trouble="crash", message=f"it {ending} without an answer. {last_words}")
 
-    def stop(self, *, grace: float = 0) -> None:
+    def stop(self, *, gently: bool = False) -> None:
         """End the program, and whatever it started."""
         self._requests.put(b"")
         try:
-            self._await_exit(grace)
+            self._await_exit(_GRACE_SECONDS if gently else 0)
         finally:
             if sys.platform != "win32":
                 with suppress(ProcessLookupError, PermissionError):

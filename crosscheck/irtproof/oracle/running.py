@@ -3,11 +3,12 @@
 import os
 import shlex
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from irtproof.defaults import ORACLE_STARTUP, ORACLE_TIMEOUT
 from irtproof.oracle import caseset
 from irtproof.oracle.answers import Answer, excerpt
 from irtproof.oracle.expectations import Expectation, read_expected, write_expected
@@ -33,8 +34,8 @@ def run(
     cases: str | Path | None = None,
     quantity: str | Iterable[str] = (),
     tier: caseset.Tier | None = None,
-    timeout: float = 5,
-    startup: float = 15,
+    timeout: float = ORACLE_TIMEOUT,
+    startup: float = ORACLE_STARTUP,
     expected: str | Path | None = None,
     save_expected: str | Path | None = None,
     junit: str | Path | None = None,
@@ -59,7 +60,7 @@ def run(
     require_all_writable([junit, save_expected], inputs=read)
     chosen = caseset.cases(seed=seed, file=cases, quantity=quantity, tier=tier)
     entries = read_expected(expected, chosen.seed) if expected else []
-    answers = _ask_all(Program(arguments, timeout=timeout, startup=startup), chosen.cases)
+    answers = _Examiner(arguments, timeout, startup).ask_all(chosen.cases)
     judgement = judge_answers(
         excerpt(shlex.join(arguments)), chosen, answers, strict=strict, expected=entries
     )
@@ -91,45 +92,51 @@ def judge_answers(
     return judge(subject, marks, strict=strict, conventions=conventions, expected=expected)
 
 
-def _ask_all(program: Program, cases: Sequence[Case]) -> list[Answer]:
-    """The quantities take turns, so that a fault in one is not taken for a dead program."""
-    turns = zip_longest(*grouped(cases, lambda case: case.question.quantity).values())
-    ask, answers = _Patience(program.ask, max(PATIENCE, 3 * program.timeout)).ask, {}
-    try:
-        with step("Asking the program", len(cases)) as advance:
-            for case in (case for turn in turns for case in turn if case):
-                answers[case.id] = ask(case)
-                advance(1)
-    finally:
-        program.close(gently=len(answers) == len(cases))
-    return [answers[case.id] for case in cases]
+class _Examiner:
+    """Restarts the program after a crash or hang, and bounds the time that those cost.
 
+    A case that is left out counts as failed.
+    """
 
-class _Patience:
-    """Bounds the time that crashes and hangs cost. A case that is left out counts as failed."""
-
-    def __init__(self, ask: Callable[[dict[str, Any]], Answer], seconds: float) -> None:
-        self._ask, self._seconds = ask, seconds
+    def __init__(self, command: Sequence[str], timeout: float, startup: float) -> None:
+        self._command, self._timeout, self._startup = command, timeout, startup
+        self._program: Program | None = None
         self._lost = 0.0
         self._mishaps = 0
         self._has_answered = False
         self._troubled: set[tuple[str, ...]] = set()
-        self._is_restarting = False
 
-    def ask(self, case: Case) -> Answer:
+    def ask_all(self, cases: Sequence[Case]) -> list[Answer]:
+        """The quantities take turns, so that a fault in one is not taken for a dead program."""
+        turns = zip_longest(*grouped(cases, lambda case: case.question.quantity).values())
+        answers = {}
+        try:
+            with step("Asking the program", len(cases)) as advance:
+                for case in (case for turn in turns for case in turn if case):
+                    answers[case.id] = self._ask(case)
+                    advance(1)
+        finally:
+            if self._program:
+                self._program.stop(gently=len(answers) == len(cases))
+        return [answers[case.id] for case in cases]
+
+    def _ask(self, case: Case) -> Answer:
         kind = case.question.quantity, case.question.model, case.tier
-        if not self._has_answered and (self._mishaps >= _TRIES or self._lost > self._seconds):
+        patience = max(PATIENCE, 3 * self._timeout)
+        if not self._has_answered and (self._mishaps >= _TRIES or self._lost > patience):
             return Answer(trouble="not run", message="the program never gave an answer")
-        if self._lost > self._seconds * (1 if kind in self._troubled else 2):
+        if self._lost > patience * (1 if kind in self._troubled else 2):
             return Answer(trouble="not run", message="crashes and hangs had taken too long")
-        start = time.monotonic()
-        answer = self._ask(request_of(case))
-        if answer.is_mishap or self._is_restarting:
-            self._lost += time.monotonic() - start
-        self._is_restarting = answer.is_mishap
+        start, is_starting = time.monotonic(), self._program is None
+        self._program = self._program or Program(self._command)
+        answer = self._program.ask(request_of(case), self._timeout + is_starting * self._startup)
         if answer.is_mishap:
+            self._program.stop()
+            self._program = None
             self._mishaps += 1
             self._troubled.add(kind)
         else:
             self._has_answered = True
+        if self._program is None or (is_starting and self._mishaps):
+            self._lost += time.monotonic() - start
         return answer

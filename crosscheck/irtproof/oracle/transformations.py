@@ -23,7 +23,6 @@ fault changes nothing. It raises `InputError` where the fault's answer is undefi
 
 # Enough to tell a fault from its neighbours, where more digits would only cost time.
 _SEARCH_DIGITS = 10
-_WEIGHTS_OF_NODES = ("lee", "rudner")
 
 
 def inputs(change: Callable[[Question], dict[str, Any]], *quantities: str) -> Prediction:
@@ -41,9 +40,16 @@ def inputs(change: Callable[[Question], dict[str, Any]], *quantities: str) -> Pr
     return predict
 
 
-def items(family: Any, change: Callable[[Any], Item], *quantities: str) -> Prediction:
+def fixed(*quantities: str, **values: Any) -> Prediction:
+    """The right computation, with these inputs whatever is asked."""
+    return inputs(lambda _: values, *quantities)
+
+
+def items(family: Any, change: Callable[[Any], Item]) -> Prediction:
     """The right computation, with every item of this family changed."""
-    return inputs(lambda q: {"items": _changed(q.items, family, change)}, *quantities)
+    return inputs(
+        lambda q: {"items": tuple(change(i) if isinstance(i, family) else i for i in q.items)}
+    )
 
 
 def reparameterised(family: Any, new: Callable[[Any], dict[str, Any]]) -> Prediction:
@@ -73,7 +79,7 @@ def items_at_theta(
     def predict(question: Question, truth: Values) -> Values:
         if question.quantity not in quantities:
             return truth
-        if question.quantity not in _WEIGHTS_OF_NODES:
+        if not question.takes("nodes"):
             return predict_at(question, truth, question.theta)
         singles = [replace(question, nodes=(node,), weights=(1.0,)) for node in question.nodes]
         rows = [predict_at(q, (), *q.nodes) or true_values(q) for q in singles]
@@ -177,7 +183,3 @@ def _from_boundaries(question: Question, D: float, a: float, b: Sequence[float])
     if question.quantity == "information":
         return mpmath.fsum(dp**2 / p)
     return (p if question.quantity == "probability" else dp)[question.category]
-
-
-def _changed(given: Sequence[Item], family: Any, change: Callable[[Any], Item]) -> tuple[Item, ...]:
-    return tuple(change(item) if isinstance(item, family) else item for item in given)

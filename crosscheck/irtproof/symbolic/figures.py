@@ -84,7 +84,7 @@ def _score_distributions(ax: "Axes") -> None:
     for theta, pmf in zip(abilities, route.score_distribution(bank, abilities), strict=True):
         ax.plot(pmf, marker="o", markersize=4, label=f"θ = {theta}")
     ax.set(xlabel="summed score", ylabel="probability")
-    legend_above(ax, 3)
+    legend_above(ax)
 
 
 def _pass_rates(ax: "Axes") -> None:

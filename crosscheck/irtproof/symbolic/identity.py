@@ -66,15 +66,7 @@ def check_identity(
         right = as_expression("the other formula", other)
     else:
         raise InputError("category and categories go with a topic")
-    comparison = identity.compare(*_same_symbols([left, right]))
-    return Identity(
-        verdict=comparison.verdict,
-        points=comparison.points,
-        counterexample=None
-        if comparison.point is None
-        else {x.name: float(v) for x, v in comparison.point.items()},
-        values=comparison.values and tuple(map(float, comparison.values)),
-    )
+    return Identity(**identity.compare(*_same_symbols([left, right]))._asdict())
 
 
 def as_expression(name: str, value: Any) -> Expr:

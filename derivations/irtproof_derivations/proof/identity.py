@@ -14,12 +14,12 @@ _DIGITS = 50
 
 
 class Comparison(NamedTuple):
-    """`points` counts where both sides were real and agreed; `point` is where they differ."""
+    """`points` counts where both sides were real and agreed. `values` are where they differ."""
 
     verdict: Literal["proved", "different", "unknown"]
     points: int
-    point: Mapping[Symbol, Rational] | None = None
-    values: tuple[Expr, Expr] | None = None
+    counterexample: Mapping[str, float] | None = None
+    values: tuple[float, float] | None = None
 
 
 def compare(left: Expr, right: Expr) -> Comparison:
@@ -31,7 +31,8 @@ def compare(left: Expr, right: Expr) -> Comparison:
             continue
         # A value that cancels to 0 comes out as noise with no precision.
         if abs(x - y) > max(abs(x), abs(y), 1e-60) * 1e-40:
-            return Comparison("different", agreed, point, (x, y))
+            where = {symbol.name: float(value) for symbol, value in point.items()}
+            return Comparison("different", agreed, where, (float(x), float(y)))
         agreed += 1
     proved = agreed > 0 and vanishes(_in_exponentials(left - right))
     return Comparison("proved" if proved else "unknown", agreed)
