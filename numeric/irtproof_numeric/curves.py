@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.jit.kernels import in_threads, inlined, kernel
+from irtproof_numeric.jit.kernels import by_rows, kernel
 from irtproof_numeric.models.dispatch import (
     block_information,
     block_log_probabilities,
@@ -19,7 +19,7 @@ from irtproof_numeric.models.dispatch import (
     log_ratio,
     pack,
 )
-from irtproof_numeric.models.packed import Packed, widest
+from irtproof_numeric.models.packed import Packed
 
 BLOCK = 64  # values of θ that one item is evaluated at in a row
 
@@ -35,18 +35,18 @@ _EXCESS_SERIES = tuple(1 / math.factorial(n) for n in range(19, 1, -1))
 
 def probabilities(bank: Bank, theta: ArrayLike) -> Floats:
     """P(X = k | θ) as [theta, item, category]."""
-    return _over_theta(probability_filler(bank), bank, theta, len(bank), widest(bank))
+    return _over_theta(probability_filler(bank), bank, theta, len(bank), bank.max_categories)
 
 
 def probability_filler(bank: Bank) -> Callable[[Floats, Floats], None]:
     """The function of (θ, out) that fills that table. Across items is quicker, and agrees."""
-    return bank.derived(filler_across_items) or partial(_probabilities, pack(bank))
+    return bank.derived(filler_across_items) or partial(_probabilities, pack(bank), False)
 
 
 def log_probabilities(bank: Bank, theta: ArrayLike) -> Floats:
     """log P(X = k | θ) as [theta, item, category]; finite even where P underflows."""
-    fill = partial(_log_probabilities, pack(bank))
-    return _over_theta(fill, bank, theta, len(bank), widest(bank))
+    fill = partial(_probabilities, pack(bank), True)
+    return _over_theta(fill, bank, theta, len(bank), bank.max_categories)
 
 
 def score_function(bank: Bank, theta: ArrayLike) -> Floats:
@@ -100,7 +100,7 @@ def standard_error(bank: Bank, theta: ArrayLike) -> Floats:
 
 def expected_score(bank: Bank, theta: ArrayLike) -> Floats:
     """The test characteristic curve Σ_j Σ_k k P_jk(θ)."""
-    return _over_theta(partial(_expected_score, pack(bank), widest(bank)), bank, theta)
+    return _over_theta(partial(_expected_score, pack(bank), bank.max_categories), bank, theta)
 
 
 def _over_theta(
@@ -109,45 +109,29 @@ def _over_theta(
     """Run `fill(θ, out)` on slices of θ, where out is [theta, *shape]."""
     points = as_floats(theta)
     out = np.empty((len(points), *shape))
-    in_threads(
-        lambda start, stop: fill(points[start:stop], out[start:stop]),
-        len(points),
-        grain=THREAD_WORTH // (bank.max_score + len(bank)),
-    )
+    by_rows(fill, points, out, grain=THREAD_WORTH // (bank.max_score + len(bank)))
     return out
 
 
 def _derivative_table(quantity: int, bank: Bank, theta: ArrayLike) -> Floats:
     fill = partial(_derivatives, pack(bank), quantity)
-    return _over_theta(fill, bank, theta, len(bank), widest(bank))
-
-
-@inlined
-def _place_block(block: Floats, count: int, padding: float, table: Floats, j: int) -> None:
-    """Copy block[category, θ] for an item of `count` categories into table[θ, j, category]."""
-    for k in range(len(block)):
-        for t in range(len(table)):
-            table[t, j, k] = block[k, t] if k < count else padding
+    return _over_theta(fill, bank, theta, len(bank), bank.max_categories)
 
 
 @kernel
-def _probabilities(packed: Packed, theta: Floats, out: Floats) -> None:
-    block = np.empty((out.shape[2], BLOCK))
+def _probabilities(packed: Packed, in_logs: bool, theta: Floats, out: Floats) -> None:
+    block, padding = np.empty((out.shape[2], BLOCK)), -np.inf if in_logs else 0.0
     for start in range(0, len(theta), BLOCK):
         points, rows = theta[start : start + BLOCK], out[start : start + BLOCK]
         for j in range(len(packed.items)):
-            block_probabilities(packed, j, points, block)
-            _place_block(block, packed.items[j]["categories"], 0.0, rows, j)
-
-
-@kernel
-def _log_probabilities(packed: Packed, theta: Floats, out: Floats) -> None:
-    block = np.empty((out.shape[2], BLOCK))
-    for start in range(0, len(theta), BLOCK):
-        points, rows = theta[start : start + BLOCK], out[start : start + BLOCK]
-        for j in range(len(packed.items)):
-            block_log_probabilities(packed, j, points, block)
-            _place_block(block, packed.items[j]["categories"], -np.inf, rows, j)
+            if in_logs:
+                block_log_probabilities(packed, j, points, block)
+            else:
+                block_probabilities(packed, j, points, block)
+            categories = packed.items[j]["categories"]
+            for k in range(len(block)):
+                for t in range(len(rows)):
+                    rows[t, j, k] = block[k, t] if k < categories else padding
 
 
 @kernel

@@ -13,6 +13,7 @@ as logs. Each gives the posterior's mean, its SD and the log marginal likelihood
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -21,7 +22,7 @@ import numpy as np
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import THREAD_WORTH
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.jit.kernels import in_threads, kernel
+from irtproof_numeric.jit.kernels import by_rows, kernel
 from irtproof_numeric.jit.simd_math import add_in_any_order, exp
 
 Quadrature: TypeAlias = tuple[Floats, Floats]
@@ -236,23 +237,16 @@ def _moments(
     """
     out = np.empty((len(rows), 4))
     at_once = max(1, evidence.piece // len(nodes))
+    summarise = partial(_summarise, log_weights, nodes)
     for first in range(0, len(rows), at_once):
         piece = slice(first, first + at_once)
         logs = evidence.log_likelihood(rows[piece], theta)
-        _summarise_in_threads(logs, log_weights, nodes, out[piece])
+        by_rows(summarise, logs, out[piece], grain=THREAD_WORTH // len(nodes))
     return out
 
 
-def _summarise_in_threads(logs: Floats, log_weights: Floats, nodes: Floats, out: Floats) -> None:
-    in_threads(
-        lambda start, stop: _summarise(logs[start:stop], log_weights, nodes, out[start:stop]),
-        len(out),
-        grain=THREAD_WORTH // len(nodes),
-    )
-
-
 @kernel
-def _summarise(log_likelihoods: Floats, log_weights: Floats, nodes: Floats, out: Floats) -> None:
+def _summarise(log_weights: Floats, nodes: Floats, log_likelihoods: Floats, out: Floats) -> None:
     weights = np.empty(len(nodes))
     for n in range(len(out)):
         top, mode = -math.inf, 0.0

@@ -5,16 +5,17 @@ in each SIMD lane, and items are first multiplied in small groups so that the lo
 passed over less often. Every term is positive, so both tails keep their relative precision.
 """
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from irtproof_numeric.arrays import Floats, Integers, as_floats
 from irtproof_numeric.curves import THREAD_WORTH, probability_filler
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.jit.kernels import in_threads, inlined, kernel
+from irtproof_numeric.jit.kernels import by_rows, in_threads, inlined, kernel
 from irtproof_numeric.jit.simd import LANES, add_product, load, store, zero, zero_rows
 from irtproof_numeric.models.dispatch import pack
-from irtproof_numeric.models.packed import widest
 
 _GROUP_DEGREE = 16
 _ROWS_AT_ONCE = 4
@@ -32,15 +33,15 @@ def score_distribution(bank: Bank, theta: ArrayLike) -> Floats:
     fill, points = probability_filler(bank), as_floats(theta)
     counts = pack(bank).items["categories"].copy()
     out = np.empty((len(points), bank.max_score + 1))
-    step = LANES * max(4, _CHUNK // (LANES * len(bank) * widest(bank)))
+    step = LANES * max(4, _CHUNK // (LANES * len(bank) * bank.max_categories))
 
     def work(start: int, stop: int) -> None:
-        scratch = np.empty((min(step, stop - start), len(bank), widest(bank)))
+        scratch = np.empty((min(step, stop - start), len(bank), bank.max_categories))
         for first in range(start, stop, step):
             last = min(first + step, stop)
             p = scratch[: last - first]
             fill(points[first:last], p)
-            _convolve(p, counts, out[first:last])
+            _convolve(counts, p, out[first:last])
 
     in_threads(work, len(points), grain=_grain(out.shape[1]))
     return out
@@ -52,11 +53,7 @@ def summed_distribution(probabilities: ArrayLike) -> Floats:
     rows, items, categories = p.shape
     counts = np.full(items, categories, dtype=np.int64)
     out = np.empty((rows, items * (categories - 1) + 1))
-    in_threads(
-        lambda start, stop: _convolve(p[start:stop], counts, out[start:stop]),
-        rows,
-        grain=_grain(out.shape[1]),
-    )
+    by_rows(partial(_convolve, counts), p, out, grain=_grain(out.shape[1]))
     return out
 
 
@@ -74,7 +71,7 @@ def _grain(scores: int) -> int:
 
 
 @kernel
-def _convolve(p: Floats, counts: Integers, out: Floats) -> None:
+def _convolve(counts: Integers, p: Floats, out: Floats) -> None:
     # A polynomial's constant term is in row `origin`, with zeros before it and after the last.
     origin = _GROUP_DEGREE + p.shape[2] + _ROWS_AT_ONCE
     item = zero_rows(p.size // max(len(p), 1))

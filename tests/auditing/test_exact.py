@@ -110,8 +110,8 @@ def test_the_bracket_holds_where_the_rounding_is_bounded_by_chance():
 @pytest.mark.parametrize("tolerance", [1e-3, 1e-5])
 def test_the_bracket_narrows_to_the_tolerance(tolerance):
     design = Design(rule=SPRT(cut=0), min_items=5, max_items=60)
-    low, high = operating_characteristic(BROAD, design, THETA, tolerance=tolerance).p_pass_bracket.T
-    assert tolerance / 10 < (high - low).max() <= tolerance
+    margins = operating_characteristic(BROAD, design, THETA, tolerance=tolerance).margin
+    assert tolerance / 10 < 2 * margins.max() <= tolerance
 
 
 def test_a_tolerance_that_is_not_reached_is_said(monkeypatch):
@@ -177,8 +177,7 @@ def test_the_bracket_holds_at_a_tie(monkeypatch):
     monkeypatch.setattr(lattice, "CELLS", 100_000)
     design = Design(rule=SPRT(cut=0), min_items=1, max_items=20)
     found = operating_characteristic(rasch([0] * 20), design, [-0.2], algorithm="lattice")
-    low, high = found.p_pass_bracket[0]
-    assert low - 5e-7 <= 0.409227 <= high + 5e-7
+    assert abs(found.p_pass[0] - 0.409227) <= found.margin[0] + 5e-7
 
 
 def test_ties_pass_among_items_of_two_kinds():
@@ -193,7 +192,7 @@ def test_ties_pass_among_items_of_two_kinds():
 def test_items_that_nobody_can_answer_leave_the_ratio_on_the_tie():
     bank = rasch(800 + np.arange(40), np.sqrt(1 + np.arange(40)))
     found = operating_characteristic(bank, Design(rule=SPRT(cut=0), min_items=1, max_items=40), [0])
-    assert found.p_pass_bracket[0] == pytest.approx([1, 1])
+    assert found.p_pass[0] - found.margin[0] == pytest.approx(1)
 
 
 def test_a_ratio_that_lands_on_a_bound_stops():

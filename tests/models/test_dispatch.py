@@ -23,7 +23,7 @@ THETA = np.linspace(-8, 8, 161)
 )
 def test_a_subclass_is_not_taken_for_its_parent(family, parameters):
     item = type("Mine", (family,), {})(id="q", **parameters)
-    with pytest.raises(InputError, match="Mine"):
+    with pytest.raises(InputError, match="item q is of the unknown type Mine; use one of Logi"):
         pack(Bank([item]))
 
 

@@ -39,7 +39,7 @@ def fast(request):
     design = irtproof.Design(rule=rule, selection="order", **lengths)
     paths = replay(q.bank, design, responses, stop=False)
     is_trace = q.quantity.endswith("trace")
-    return paths.statistic[0, :, 0] if is_trace else [paths.decision[0], paths.length[0]]
+    return paths.traces()[0, :, 0] if is_trace else [paths.decision[0], paths.length[0]]
 
 
 @pytest.mark.parametrize("quantity", INPUTS)

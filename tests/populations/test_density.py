@@ -69,7 +69,7 @@ def test_a_normal_table_gives_the_normal_s_consistency():
 )
 def test_coarse_tables_and_gauss_hermite_rules_stay_near_the_normal(table, within):
     assert above(table) == pytest.approx(above(irtproof.Normal()), abs=within)
-    assert populations.standard_deviation(table) == pytest.approx(1, abs=within)
+    assert populations.distribution_of(table).sd == pytest.approx(1, abs=within)
 
 
 def test_order_rounding_and_rows_of_weight_zero_do_not_change_the_reading():
@@ -191,7 +191,6 @@ def test_what_is_no_density_or_no_population_is_refused():
     for use in (
         lambda unknown: Group(unknown).size,
         populations.nodes_and_weights,
-        populations.standard_deviation,
         lambda unknown: accuracy_ceiling(FOUR, [0], unknown),
         distribution_of,
     ):

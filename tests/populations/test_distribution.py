@@ -43,7 +43,7 @@ def test_the_primitives_give_what_a_normal_s_shortcuts_give(monkeypatch):
     def figures():
         nodes, weights = populations.nodes_and_weights(NORMAL, breaks=[1], level=1)
         return np.r_[
-            populations.standard_deviation(NORMAL),
+            populations.distribution_of(NORMAL).sd,
             weights @ (np.cos(nodes) * (nodes > 1)),
             Group(NORMAL, low=1).mean(lambda theta: np.cos(theta)[:, None], floor=0),
             irtproof.summed_score_eap(SCREENER, prior=NORMAL).theta,

@@ -27,7 +27,7 @@ def assert_same_paths(bank, design, responses):
         found = paths.decision[row], paths.length[row], paths.forced[row]
         assert found == (truth.decision, n, truth.forced)
         statistics = np.array(truth.statistics, float)
-        assert paths.statistic[row, :n] == pytest.approx(statistics, rel=1e-11, abs=1e-11)
+        assert paths.traces()[row, :n] == pytest.approx(statistics, rel=1e-11, abs=1e-11)
     return paths
 
 

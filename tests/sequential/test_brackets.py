@@ -9,6 +9,7 @@ from scipy.integrate import quad
 import irtproof
 from irtproof import GLR, ILR, Bank, Bayes, ConfidenceInterval, Design, LogisticItem
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
+from irtproof_numeric.sequential.procedure import Update
 from irtproof_numeric.sequential.replay import replay
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
 from irtproof_numeric.sequential.rules import procedure_of
@@ -24,7 +25,7 @@ def assert_brackets_hold(bank, rule, responses):
     answers = (tables.first + responses).astype(np.uint32)
     room = np.empty((2, steps, len(rule.cuts), count))
     states = aligned(statistic.initial, count)
-    low, high = statistic.extend(states, np.arange(count), answers.T.copy(), room)
+    low, high = statistic.extend(Update(states, np.arange(count), answers.T.copy(), *room))
     step, row = np.divmod(np.arange(steps * count), count)
     exact = statistic.exact(Patterns(answers, row, step + 1))
     assert (low[step, :, row] <= exact + 1e-12).all()
@@ -63,7 +64,7 @@ def test_every_verdict_is_that_of_the_exact_statistic(rule):
     design = thompson_design(rule, max_items=60)
     paths = replay(BROAD, design, patterns(BROAD, 400), stop=False)
     lower, upper, threshold = stopping_bounds(design)
-    exact = paths.statistic[..., 0]
+    exact = paths.traces()[..., 0]
     expected = np.select([exact >= upper - TIE, exact <= lower + TIE], [1, 0], -1)
     expected[:, -1] = exact[:, -1] >= threshold - TIE
     assert (paths.verdict == expected).all()
@@ -78,7 +79,7 @@ def test_every_verdict_is_that_of_the_exact_statistic(rule):
 def test_integrals_of_long_tests_match_adaptive_quadrature(rule, bank):
     design = Design(rule=rule, min_items=len(bank), max_items=len(bank), selection="order")
     responses = np.vstack([patterns(bank, 2), np.array(bank.categories) - 1])
-    found = replay(bank, design, responses).statistic[:, -1, 0]
+    found = replay(bank, design, responses).traces()[:, -1, 0]
     precision, delta = (1, 0) if isinstance(rule, Bayes) else (0, 0.2)
 
     def log_integral(pattern, start, end):

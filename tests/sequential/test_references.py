@@ -5,8 +5,8 @@ import pytest
 import irtproof
 from irtproof_numeric.data.rules import RULES
 from irtproof_numeric.sequential.indifference import indifference_points
-from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.replay import replay
+from irtproof_numeric.sequential.selection import item_order
 from irtproof_numeric.sequential.simulation import simulate
 from sequential.cases import assert_near, thompson_design
 from support import REFERENCE, reference

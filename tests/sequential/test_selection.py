@@ -7,8 +7,8 @@ from scipy import stats
 import irtproof
 from irtproof import SPRT, Bank, Design, InputError, LogisticItem, Normal
 from irtproof_numeric.sequential.exposure import exposure_control
-from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.replay import replay
+from irtproof_numeric.sequential.selection import item_order
 from irtproof_numeric.sequential.simulation import simulate
 from sequential.cases import mixed_bank, patterns
 

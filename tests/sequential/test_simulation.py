@@ -55,21 +55,23 @@ def test_threads_and_batches_change_nothing(monkeypatch, selection):
     assert_equal(tallies[0], tallies[2])
 
 
-def test_designs_in_one_pass_give_what_each_gives_alone():
+@pytest.mark.parametrize("rule", [SPRT, GLR])
+def test_designs_in_one_pass_give_what_each_gives_alone(rule):
     designs = [
         Design(rule=rule(cut=0, alpha=alpha, beta=0.1), max_items=30, **options)
-        for rule in (SPRT, GLR)
         for alpha in (0.01, 0.2)
         for options in (
             {"min_items": 10},
             {"min_items": 2, "forced": "estimate"},
             {"min_items": 5, "curtailment": 0.9},
-            {"min_items": 5, "selection": "order"},
         )
     ]
     together = simulate_together(MIXED, designs, Normal(), examinees=1_000)
     for design, tally in zip(designs, together, strict=True):
         assert_equal(tally, simulate(MIXED, design, Normal(), examinees=1_000))
+    other_items = replace(designs[0], selection="order")
+    with pytest.raises(InputError, match="differ only in when they stop"):
+        simulate_together(MIXED, [*designs, other_items], Normal(), examinees=10)
 
 
 def test_interpolating_within_tiles_changes_no_response():

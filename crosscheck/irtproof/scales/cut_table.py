@@ -17,7 +17,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, NumberLike, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
-from irtproof_numeric.fixed_length.cut_table import hit_rates
+from irtproof_numeric.fixed_length.characteristic import hit_rates
 from irtproof_numeric.fixed_length.cuts import is_true_score, place_cuts
 from irtproof_numeric.fixed_length.interval import intervals
 from irtproof_numeric.populations.groups import Group

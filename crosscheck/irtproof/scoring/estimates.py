@@ -22,7 +22,7 @@ from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import NumberLike, as_numbers
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population, require_population
 from irtproof_numeric.data.rules import THETA_RANGE
-from irtproof_numeric.populations import mean_and_precision
+from irtproof_numeric.populations import distribution_of
 from irtproof_numeric.progress import step
 
 Method: TypeAlias = Literal["ml", "wle", "map", "eap"]
@@ -184,7 +184,7 @@ def estimate(
     if method in ("map", "eap"):
         prior = place_prior(bank, reporting, prior)
     if method == "map":
-        mean_and_precision(prior)  # refuses a prior that is not normal, alike for every route
+        distribution_of(prior).mean_and_precision()  # on every route, refuses any but a normal
     chosen = Route(route, digits)
     sheet = examinee_sheet(bank, responses, lowest_score)
     answered = np.count_nonzero(sheet.responses != MISSING, axis=1)

@@ -58,8 +58,8 @@ def check_every_path(
         for (name, exact), value in zip(truths.items(), closed_form.at(point), strict=True):
             yield compared(name, "generated", value, exact, where, allowed=10.0 ** -(DIGITS + 10))
         for algorithm, found in recursions.items():
-            brackets = found.p_pass_bracket[t], found.mean_length_bracket[t]
-            for (name, exact), (low, high) in zip(truths.items(), brackets, strict=True):
-                middle, allowed = (low + high) / 2, (high - low) / 2 + CONVERGED
+            brackets = (found.p_pass, found.margin), (found.mean_length, found.length_margin)
+            for (name, exact), (middles, margins) in zip(truths.items(), brackets, strict=True):
+                middle, allowed = middles[t], margins[t] + CONVERGED
                 yield compared(name, f"fast ({algorithm})", middle, exact, where, allowed=allowed)
         yield check_share(bank, design, point, 0, Value(float(truths["P(pass)"])), "precise")

@@ -79,6 +79,10 @@ class Bank:
         return tuple(item.categories for item in self)
 
     @cached_property
+    def max_categories(self) -> int:
+        return max(self.categories)
+
+    @cached_property
     def max_score(self) -> int:
         return sum(self.categories) - len(self)
 

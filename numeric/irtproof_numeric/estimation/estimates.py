@@ -16,10 +16,10 @@ from irtproof_numeric.estimation.likelihood import Patterns, as_patterns
 from irtproof_numeric.estimation.ml import maximise
 from irtproof_numeric.estimation.patterns import gather
 from irtproof_numeric.estimation.wle import fill_weighted_estimates
-from irtproof_numeric.jit.kernels import in_threads, kernel
+from irtproof_numeric.jit.kernels import by_rows, kernel
 from irtproof_numeric.models.dispatch import block_information, pack
 from irtproof_numeric.models.packed import Packed
-from irtproof_numeric.populations import mean_and_precision
+from irtproof_numeric.populations import distribution_of
 
 
 def estimate(
@@ -42,19 +42,17 @@ def estimate(
     if method == "eap":
         return *pattern_eap(bank, patterns, prior), np.zeros(len(patterns), dtype=np.bool_)
     packed, (low, high) = pack(bank), map(float, theta_range)
-    mean, precision = mean_and_precision(prior) if method == "map" else (0.0, 0.0)
-    errors = np.empty(len(patterns))
-    theta = np.empty(len(patterns))
+    mean, precision = distribution_of(prior).mean_and_precision() if method == "map" else (0.0, 0.0)
+    theta, errors = np.empty(len(patterns)), np.empty(len(patterns))
     if method == "wle":
         fill_weighted_estimates(bank, patterns, low, high, theta)
 
-    def work(start: int, stop: int) -> None:
-        own = slice(start, stop)
+    def work(patterns: Patterns, theta: Floats, errors: Floats) -> None:
         if method != "wle":
-            _maxima(packed, patterns[own], low, high, mean, precision, theta[own])
-        _standard_errors(packed, patterns[own], theta[own], precision, errors[own])
+            _maxima(packed, patterns, low, high, mean, precision, theta)
+        _standard_errors(packed, patterns, theta, precision, errors)
 
-    in_threads(work, len(patterns), grain=THREAD_WORTH // (200 * len(bank)))
+    by_rows(work, patterns, theta, errors, grain=THREAD_WORTH // (200 * len(bank)))
     if method != "map":
         unanswered = patterns.max(axis=1) == MISSING
         theta[unanswered] = errors[unanswered] = np.nan

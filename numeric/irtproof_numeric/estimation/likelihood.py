@@ -1,6 +1,7 @@
 """Sums over the answered items of many response patterns, at many θ."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -9,9 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.curves import BLOCK, THREAD_WORTH, log_probabilities
 from irtproof_numeric.data.bank import MISSING, Bank
-from irtproof_numeric.jit.kernels import in_threads, kernel
+from irtproof_numeric.jit.kernels import by_rows, kernel
 from irtproof_numeric.jit.simd import LANES, add, load, store, zero, zero_rows
-from irtproof_numeric.models.packed import widest
 
 Patterns: TypeAlias = NDArray[np.int8]
 Table: TypeAlias = Callable[[Bank, Floats], Floats]
@@ -34,22 +34,16 @@ def log_likelihood(bank: Bank, responses: ArrayLike, theta: ArrayLike) -> Floats
 def pattern_sums(table: Table, bank: Bank, patterns: Patterns, theta: Floats) -> Floats:
     """Σ_j table(bank, θ)[θ, j, x_j] over the answered items, as [pattern, theta]."""
     out = np.empty((len(patterns), len(theta)))
-    step = BLOCK * max(1, PIECE // (BLOCK * len(bank) * widest(bank)))
+    step = BLOCK * max(1, PIECE // (BLOCK * len(bank) * bank.max_categories))
     for first in range(0, len(theta), step):
-        _add_in_threads(table(bank, theta[first : first + step]), patterns, out, first)
+        terms = table(bank, theta[first : first + step])
+        grain = THREAD_WORTH * LANES // (max(len(terms), _NODES_AT_ONCE) * patterns.shape[1])
+        by_rows(partial(_add_answered, terms, first), patterns, out, grain=grain)
     return out
 
 
-def _add_in_threads(table: Floats, patterns: Patterns, out: Floats, first: int) -> None:
-    in_threads(
-        lambda start, stop: _add_answered(table, patterns[start:stop], out[start:stop], first),
-        len(patterns),
-        grain=THREAD_WORTH * LANES // (max(len(table), _NODES_AT_ONCE) * patterns.shape[1]),
-    )
-
-
 @kernel
-def _add_answered(table: Floats, patterns: Patterns, out: Floats, first: int) -> None:
+def _add_answered(table: Floats, first: int, patterns: Patterns, out: Floats) -> None:
     """Fill out[:, first : first + len(table)], with a few θ of the table in the cache at a time."""
     _, items, width = table.shape
     # Each item has a cell of zeros for MISSING just before its category 0.

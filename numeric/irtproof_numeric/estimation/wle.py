@@ -6,6 +6,7 @@ by integrating the slope between them. An end of the range counts if the slope p
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from irtproof_numeric.curves import LEAST_INFORMATION, THREAD_WORTH, information
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.estimation.likelihood import PIECE, Patterns, pattern_sums
-from irtproof_numeric.jit.kernels import in_threads, inlined, kernel
+from irtproof_numeric.jit.kernels import by_rows, inlined, kernel
 from irtproof_numeric.jit.simd_math import exp
 from irtproof_numeric.models.dispatch import category_terms, log_probability, pack
 from irtproof_numeric.models.packed import Packed
@@ -50,31 +51,22 @@ def _estimate_piece(bank: Bank, patterns: Patterns, grid: Floats, out: Floats) -
     if (answered == answered[0]).all():
         answered = answered[:1]
     total = pattern_sums(lambda *at: information(*at)[:, :, None], bank, answered, grid)
-    skew = pattern_sums(_skew_table, bank, answered, grid)
+    skew = pattern_sums(lambda _, theta: _skews(pack(bank), theta), bank, answered, grid)
     slopes = pattern_sums(score_function, bank, patterns, grid)
     _fill_weight_slopes(pack(bank), answered, grid, total, skew)
     slopes += skew
-    in_threads(
-        lambda start, stop: _choose(
-            pack(bank), patterns[start:stop], grid, slopes[start:stop], out[start:stop]
-        ),
-        len(patterns),
-        grain=THREAD_WORTH // (200 * len(bank)),
-    )
-
-
-def _skew_table(bank: Bank, theta: Floats) -> Floats:
-    """Each item's J, as [theta, item, 1]."""
-    out = np.empty((len(theta), len(bank), 1))
-    _fill_skew_table(pack(bank), theta, out)
-    return out
+    grain = THREAD_WORTH // (200 * len(bank))
+    by_rows(partial(_choose, pack(bank), grid), patterns, slopes, out, grain=grain)
 
 
 @kernel
-def _fill_skew_table(packed: Packed, theta: Floats, out: Floats) -> None:
+def _skews(packed: Packed, theta: Floats) -> Floats:
+    """Each item's J, as [theta, item, 1]."""
+    out = np.empty((len(theta), len(packed.items), 1))
     for t in range(len(theta)):
         for j in range(len(packed.items)):
             out[t, j, 0] = _item_terms(packed, j, 0, theta[t])[2]
+    return out
 
 
 @inlined
@@ -132,7 +124,7 @@ def _slope(packed: Packed, pattern: Patterns, theta: float) -> float:
 
 
 @kernel
-def _choose(packed: Packed, patterns: Patterns, grid: Floats, slopes: Floats, out: Floats) -> None:
+def _choose(packed: Packed, grid: Floats, patterns: Patterns, slopes: Floats, out: Floats) -> None:
     """Each pattern's highest local maximum, given the slopes on the grid."""
     step, last = grid[1] - grid[0], len(grid) - 1
     heights = np.zeros(len(grid))

@@ -14,11 +14,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.fixed_length.characteristic import SummedScore
-from irtproof_numeric.fixed_length.cuts import (
-    Cut,
-    category_probabilities,
-    true_categories,
-)
+from irtproof_numeric.fixed_length.cuts import Cut, category_probabilities, true_categories
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.quadrature import in_blocks
 from irtproof_numeric.roots import FAR, bracketed_roots

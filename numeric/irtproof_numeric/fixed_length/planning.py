@@ -22,7 +22,6 @@ from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.fixed_length.cuts import Cut, place_cuts
 from irtproof_numeric.fixed_length.interval import Interval, intervals
-from irtproof_numeric.models.packed import widest
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.scores import summed_distribution
 
@@ -168,13 +167,13 @@ class Planner:
         return np.asarray(np.maximum(false_above[..., 1:], false_below[..., :-1]))
 
     def _batches(self, forms: Iterator[tuple[int, ...]], length: int) -> Iterator[Integers]:
-        size = _BATCH_CELLS // (length * widest(self.bank)) + 1
+        size = _BATCH_CELLS // (length * self.bank.max_categories) + 1
         while (flat := np.fromiter(chain.from_iterable(islice(forms, size)), np.int64)).size:
             yield flat.reshape(-1, length)
 
     def _cost(self, length: int) -> float:
         """Roughly the nanoseconds that one form takes."""
-        cells = length * widest(self.bank)
+        cells = length * self.bank.max_categories
         return 150 * length + 20 * cells + cells**2 / 10
 
     @cached_property

@@ -30,10 +30,6 @@ class Terms(NamedTuple):
     log_below: Floats
     reach: Floats
 
-    def take(self, positions: Integers) -> "Terms":
-        """Tests made of the items at `positions` [test, item], at the first θ."""
-        return Terms(*(part[0, positions] for part in self))
-
     def excess(self, score: Floats) -> Floats:
         """Has the sign of T − score for each test, and is 0 where they are equal to rounding."""
         offset = self.plateau.sum(axis=1) - score

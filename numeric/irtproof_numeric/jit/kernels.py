@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,7 +12,8 @@ from irtproof_numeric.jit.cache import keep_on_disk
 from irtproof_numeric.jit.interpreted import interpreted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-T = TypeVar("T")
+
+_GROUPS_A_BATCH = 2
 
 
 def kernel(function: Function) -> Function:
@@ -41,7 +43,7 @@ def thread_count() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
-def in_threads(work: Callable[[int, int], T], size: int, *, grain: int = 1) -> list[T]:
+def in_threads(work: Callable[[int, int], None], size: int, *, grain: int = 1) -> None:
     """Call `work(start, stop)` on consecutive slices of range(size), one slice per thread.
 
     A slice has at least `grain` elements, so small jobs stay on the calling thread. Plain threads
@@ -49,8 +51,35 @@ def in_threads(work: Callable[[int, int], T], size: int, *, grain: int = 1) -> l
     """
     slices = min(thread_count(), size // max(grain, 1))
     if slices <= 1:
-        return [work(0, size)]
+        work(0, size)
+        return
     edges = [size * k // slices for k in range(slices + 1)]
     with ThreadPoolExecutor(slices - 1) as pool:
         others = pool.map(work, edges[1:-1], edges[2:])
-        return [work(0, edges[1]), *others]
+        work(0, edges[1])
+        list(others)  # raises what another thread raised
+
+
+def by_rows(work: Callable[..., None], *arrays: Any, grain: int) -> None:
+    """Call `work(*arrays)`, with the arrays' rows shared out between threads."""
+    in_threads(lambda i, j: work(*(rows[i:j] for rows in arrays)), len(arrays[0]), grain=grain)
+
+
+def in_groups(
+    work: Callable[[slice], None], count: int, size: int, advance: Callable[[int], None] | None
+) -> None:
+    """Call `work` on slices that cover range(count), each of at most `size`.
+
+    After each batch of a few groups a thread, `advance` is called and Ctrl-C takes effect.
+    """
+
+    def share(offset: int, start: int, stop: int) -> None:
+        for low in range(offset + start, offset + stop, size):
+            work(slice(low, min(low + size, offset + stop)))
+
+    batch = size * _GROUPS_A_BATCH * thread_count()
+    for done in range(0, count, batch):
+        now = min(batch, count - done)
+        in_threads(partial(share, done), now, grain=size // 3)
+        if advance:
+            advance(now)

@@ -18,12 +18,11 @@ import numpy as np
 
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.items import Item
+from irtproof_numeric.data.items import Item, known_type
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.jit.simd_math import PASS
 from irtproof_numeric.models import divide_by_total, graded, logistic
-from irtproof_numeric.models.packed import Packed, Record, Records, Traits, widest
+from irtproof_numeric.models.packed import Packed, Record, Records, Traits
 
 _FAMILIES: tuple[Any, ...] = logistic, graded, divide_by_total
 _CODES = {kind: code for code, family in enumerate(_FAMILIES) for kind in family.PACKERS}
@@ -104,7 +103,7 @@ def _build(bank: Bank) -> Packed:
     items, width = [], _CATEGORY.itemsize // 8
     numbers: list[float] = []
     for item in bank:
-        code = _code(item)
+        code = _CODES[known_type(item, _CODES)]
         traits, rows = _FAMILIES[code].PACKERS[type(item)](item)
         items.append((code, len(numbers) // width, len(rows), *traits))
         for row in rows:
@@ -112,21 +111,15 @@ def _build(bank: Bank) -> Packed:
     return Packed(np.array(items, _ITEM), np.array(numbers, float).view(_CATEGORY))
 
 
-def _code(item: Item) -> int:
-    if type(item) not in _CODES:
-        raise InputError(f"item {item.id}: the fast route has no model for a {type(item).__name__}")
-    return _CODES[type(item)]
-
-
 def without_asymptotes(item: Item) -> Any:
-    return _FAMILIES[_code(item)].without_asymptotes(item)
+    return _FAMILIES[_CODES[known_type(item, _CODES)]].without_asymptotes(item)
 
 
 def filler_across_items(bank: Bank) -> Callable[[Floats, Floats], None] | None:
     """The family's own filler of the probability table, for enough items of one family and size."""
     items, categories = pack(bank)
     family = _FAMILIES[items["family"][0]]
-    alike = np.ptp(items["family"]) == 0 and len(categories) == len(bank) * widest(bank)
+    alike = np.ptp(items["family"]) == 0 and len(categories) == len(bank) * bank.max_categories
     if not (alike and len(categories) >= PASS and hasattr(family, "fill_table")):
         return None
     columns = family.table_columns(items, categories)

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from irtproof_numeric.data.bank import Bank
-
 Record: TypeAlias = Any
 Records: TypeAlias = NDArray[np.void]
 
@@ -34,12 +32,3 @@ Packing: TypeAlias = tuple[Traits, list[tuple[float, ...]]]
 class Packed(NamedTuple):
     items: Records  # family, first (the row of category 0), categories, and the traits
     categories: Records
-
-
-def widest(bank: Bank) -> int:
-    """The largest number of categories that an item has."""
-    return bank.derived(_widest)
-
-
-def _widest(bank: Bank) -> int:
-    return max(bank.categories)

@@ -35,15 +35,3 @@ def nodes_and_weights(
 ) -> Quadrature:
     """Σ w f(θ) is the population's mean of f. See `Distribution.rule`."""
     return distribution_of(population).rule(tuple(map(float, breaks)), level)
-
-
-def is_summed(population: Population) -> bool:
-    return distribution_of(population).is_summed
-
-
-def standard_deviation(population: Population) -> float:
-    return distribution_of(population).sd
-
-
-def mean_and_precision(prior: Population) -> tuple[float, float]:
-    return distribution_of(prior).mean_and_precision()

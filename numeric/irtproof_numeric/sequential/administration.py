@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.sequential.bounds import TIE
-from irtproof_numeric.sequential.curtailment import curtailment_bounds
+from irtproof_numeric.sequential.bounds import TIE, curtailment_bounds
 from irtproof_numeric.sequential.engine import LONGEST_SPAN, Engine
 from irtproof_numeric.sequential.examinees import Examinees
+from irtproof_numeric.sequential.procedure import Update
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, aligned
 from irtproof_numeric.sequential.verdicts import DOUBT, GO_ON, UNSETTLED, Outcomes, Verdicts, judge
 
@@ -85,10 +85,11 @@ class Administration:
             self._extend_extreme_runs(rows, answers, start)
             shape = (2, end - start, cuts, len(rows))
             room = memory[: math.prod(shape)].reshape(shape)
-            low, high = engine.statistic.extend(states, rows, answers, room)
+            low, high = engine.statistic.extend(Update(states, rows, answers, *room))
             early, ratio = max(0, soonest_end - 1 - start), None
             if curtailing := engine.curtailing_ratio:
-                ratio = curtailing.extend(ratios, rows, answers, np.empty(shape))[0][early:]
+                update = Update(ratios, rows, answers, *np.empty(shape))
+                ratio = curtailing.extend(update)[0][early:]
             if end >= soonest_end:
                 yield _Span(start + early, rows, low[early:], high[early:], ratio)
             if self._stop:
@@ -125,10 +126,8 @@ class Administration:
     def _curtailed(self, index: int, span: _Span) -> Verdicts:
         verdicts = np.full((len(span.low), len(span.rows)), GO_ON, np.int8)
         if span.curtailing_ratio is not None:
-            ratio, steps = (
-                span.curtailing_ratio[:, 0],
-                slice(span.taken, span.taken + len(verdicts)),
-            )
+            ratio = span.curtailing_ratio[:, 0]
+            steps = slice(span.taken, span.taken + len(verdicts))
             fail_below, pass_from = (
                 bound[steps] if bound.shape[1] == 1 else bound[steps, span.rows]
                 for bound in self._curtailment[index]

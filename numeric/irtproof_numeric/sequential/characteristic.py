@@ -2,9 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -21,17 +21,17 @@ from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.exact.population import SHORT_TEST, Averages, average, each_theta
 from irtproof_numeric.sequential.exact.solver import Solver, exact_solver, required_solver
 from irtproof_numeric.sequential.exposure import ExposureControl, exposure_control
-from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.outcome_distribution import OutcomeDistribution
+from irtproof_numeric.sequential.selection import item_order
 from irtproof_numeric.sequential.simulation import simulate
 from irtproof_numeric.sequential.tally import Tally
 from irtproof_numeric.uncertainty import Value
 
-# The middle of a lattice's bracket is far nearer the truth than its ends, so a search takes it.
+# A search for a crossing takes the middle of each bracket, which is accurate even on a wide one.
 SEARCH_TOLERANCE = 2e-3
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class SequentialTest(OperatingCharacteristic):
     """Items are chosen and scored by `bank`, and answered by `true_bank` if there is one."""
 
@@ -151,13 +151,14 @@ class Simulation(SequentialTest):
 
     def at(self, theta: Sequence[float]) -> list[Tally]:
         new = [point for point in theta if point not in self._searched]
+        run = partial(self._run, examinees=self.per_point, stream=1)
         with step("Simulating at fixed θ", len(new) * self.per_point) as advance:
-            self._searched.update({x: self._run(x, self.per_point, 1, advance) for x in new})
+            self._searched.update({x: run(x, advance=advance) for x in new})
         return [self._searched[point] for point in theta]  # type: ignore[misc]
 
     def over(self, population: Population, *, retest: bool = False) -> Tally:
         with step("Simulating the population", self.examinees) as advance:
-            return self._run(population, self.examinees, 0, advance, retest=retest)
+            return self._run(population, examinees=self.examinees, retest=retest, advance=advance)
 
     def exposure(self, outcomes: OutcomeDistribution) -> Floats:
         assert isinstance(outcomes, Tally)
@@ -174,12 +175,9 @@ class Simulation(SequentialTest):
             solver = find(self.bank, self.design, true_bank=self.true_bank)
         if solver is None:
             return None
-        test: dict[str, Any] = {
-            "bank": self.bank,
-            "design": self.design,
-            "true_bank": self.true_bank,
-        }
-        return Computation(**test, solver=solver, tolerance=tolerance)
+        return Computation(
+            self.bank, self.design, self.true_bank, solver=solver, tolerance=tolerance
+        )
 
     def by_method(self, method: str, population: Population, tolerance: float) -> SequentialTest:
         """A computation, or this simulation with its exposure control set, as `method` allows."""
@@ -195,24 +193,7 @@ class Simulation(SequentialTest):
             )
         return replace(self, control=control)
 
-    def _run(
-        self,
-        who: Population | float,
-        examinees: int,
-        stream: int,
-        advance: Callable[[int], None],
-        *,
-        retest: bool = False,
-    ) -> Tally:
-        return simulate(
-            self.bank,
-            self.design,
-            who,
-            examinees=examinees,
-            seed=self.seed,
-            stream=stream,
-            true_bank=self.true_bank,
-            admission=self.control.admission if self.control else None,
-            retest=retest,
-            advance=advance,
-        )
+    def _run(self, who: Population | float, **options: Any) -> Tally:
+        admission = self.control.admission if self.control else None
+        options |= {"seed": self.seed, "true_bank": self.true_bank, "admission": admission}
+        return simulate(self.bank, self.design, who, **options)

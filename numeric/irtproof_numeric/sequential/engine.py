@@ -10,13 +10,12 @@ from irtproof_numeric.data.design import SELECTIONS, Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.sequential.bounds import stopping_bounds
 from irtproof_numeric.sequential.examinees import Examinees
-from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.provisional import PosteriorMode
 from irtproof_numeric.sequential.ranking import rank_items
 from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.rules import procedure_of
 from irtproof_numeric.sequential.rules.sprt import LogRatio
-from irtproof_numeric.sequential.selection import OwnOrder, Selector, SharedOrder
+from irtproof_numeric.sequential.selection import OwnOrder, Selector, SharedOrder, item_order
 
 LONGEST_SPAN = 48
 _SHORTEST_SPAN = 8

@@ -12,7 +12,7 @@ from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.models.dispatch import block_probabilities, category_terms, pack
-from irtproof_numeric.models.packed import Packed, widest
+from irtproof_numeric.models.packed import Packed
 from irtproof_numeric.sequential.draws import RESPONSE, Keys, uniform
 from irtproof_numeric.sequential.response_tables import Answers, ResponseTables
 
@@ -35,7 +35,7 @@ class Simulated(NamedTuple):
         answers = np.empty((len(items), len(rows)), np.uint32)
         given = pack(self.bank), tables.first, items, self.keys.take(rows), self.theta.take(rows)
         if items.shape[1] == 1:
-            _respond_in_tiles(*given, widest(self.bank), answers)
+            _respond_in_tiles(*given, self.bank.max_categories, answers)
         else:
             _respond_singly(*given, answers)
         return answers

@@ -1,8 +1,8 @@
 """Exposure control after Sympson & Hetter (1985), with its parameters found by simulation."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from irtproof_numeric.data.numbers import show
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.sequential.ranking import content_areas
 from irtproof_numeric.sequential.simulation import simulate
-from irtproof_numeric.sequential.tally import Tally
 
 # (examinees, most rounds): a small sample comes close, and a large one finishes.
 _STAGES = ((4_000, 30), (40_000, 6))
@@ -34,7 +33,6 @@ class ExposureControl:
     admission: Floats
     highest_rate: float
     met: bool
-    rounds: int
     examinees: int
 
 
@@ -45,7 +43,6 @@ def exposure_control(
     *,
     seed: int = 0,
     true_bank: Bank | None = None,
-    advance: Callable[[int], None] | None = None,
 ) -> ExposureControl | None:
     """Simulate, scale each item's admission by target ÷ exposure (up to 1), and repeat.
 
@@ -64,34 +61,22 @@ def exposure_control(
                 f" {usable} items, some item is seen by {length / usable:.3g} or more of examinees"
             )
 
-    def run(examinees: int, stream: int) -> Tally:
-        return simulate(
-            bank,
-            design,
-            population,
-            examinees=examinees,
-            seed=seed,
-            stream=stream,
-            true_bank=true_bank,
-            admission=control.admission,
-            advance=advance,
-        )
-
+    run = partial(simulate, bank, design, population, seed=seed, true_bank=true_bank)
     require_possible(design.min_items, f"tests of at least {design.min_items}")
-    control = ExposureControl(np.ones(len(bank)), 1.0, False, 0, 0)
+    admission = np.ones(len(bank))
     for examinees, most_rounds in _STAGES:
         error = math.sqrt(target * (1 - target) / examinees)
         for _ in range(most_rounds):
-            tally = run(examinees, _FITTING)
+            tally = run(examinees=examinees, stream=_FITTING, admission=admission)
             rates = np.maximum(tally.exposure_rates, 1 / examinees)
-            admission = np.minimum(control.admission * target / rates, 1)
-            control = replace(control, admission=admission, rounds=control.rounds + 1)
+            admission = np.minimum(admission * target / rates, 1)
             if rates.max() <= target + error:
                 break
         length = tally.mean_length
         require_possible(
             length.value - 4 * length.uncertainty, f"tests that average {length.value:.1f}"
         )
-    highest = float(run(examinees, _CHECKING).exposure_rates.max())
+    check = run(examinees=examinees, stream=_CHECKING, admission=admission)
+    highest = float(check.exposure_rates.max())
     met = highest <= target + 4 * math.sqrt(2) * error
-    return replace(control, highest_rate=highest, met=met, examinees=examinees)
+    return ExposureControl(admission, highest, met, examinees)

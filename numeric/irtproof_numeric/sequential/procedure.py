@@ -15,6 +15,16 @@ from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables
 
 
+class Update(NamedTuple):
+    """New answers[step, row] for the examinees in `rows`, and room for brackets[step, cut, row]."""
+
+    states: NDArray[Any]
+    rows: Integers
+    answers: Answers
+    low: Floats
+    high: Floats
+
+
 class Statistic(Protocol):
     """A quick bracket at every step, and the exact value for the few steps it leaves in doubt."""
 
@@ -22,13 +32,8 @@ class Statistic(Protocol):
     def initial(self) -> NDArray[Any]:
         """One examinee's state before the first item."""
 
-    def extend(
-        self, states: NDArray[Any], rows: Integers, answers: Answers, room: Floats
-    ) -> tuple[Floats, Floats]:
-        """Take in answers[step, row], and bracket the statistic as (low, high)[step, cut, row].
-
-        They are written in `room`, which is [2, step, cut, row].
-        """
+    def extend(self, update: Update) -> tuple[Floats, Floats]:
+        """Add the answers to the states, and give the statistic's low and high after each."""
 
     def exact(self, patterns: Patterns) -> Floats:
         """The statistic as [pattern, cut]."""

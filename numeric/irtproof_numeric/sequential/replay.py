@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.design import Design
+from irtproof_numeric.jit.kernels import in_groups
 from irtproof_numeric.sequential.administration import Administration
-from irtproof_numeric.sequential.batches import in_groups
 from irtproof_numeric.sequential.draws import examinee_keys
 from irtproof_numeric.sequential.engine import Engine
 from irtproof_numeric.sequential.examinees import Recorded
@@ -21,6 +20,7 @@ from irtproof_numeric.sequential.selection import NO_ITEM
 from irtproof_numeric.sequential.verdicts import GO_ON, Verdicts
 
 _TRACED_TOGETHER = 64
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +42,10 @@ class Paths:
     verdict: Verdicts
     _engine: Engine = field(repr=False)
 
-    @cached_property
-    def statistic(self) -> Floats:
+    def traces(
+        self, examinees: Integers | slice = _ALL, advance: Callable[[int], None] | None = None
+    ) -> Floats:
         """The rule's statistic as [examinee, step, cut]; NaN past the last step."""
-        return self.traces(np.arange(len(self.items)))
-
-    def traces(self, examinees: Integers, advance: Callable[[int], None] | None = None) -> Floats:
-        """`statistic` for these examinees alone."""
         items, responses = self.items[examinees], self.responses[examinees]
         traces = np.full((*items.shape, len(self._engine.rule.cuts)), np.nan)
 

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric.arrays import Floats, Integers
+from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import SELECTIONS, Design
+from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.sequential.draws import ADMISSION, CHOICE, Keys, uniform
 from irtproof_numeric.sequential.provisional import PosteriorMode
-from irtproof_numeric.sequential.ranking import Ranking
+from irtproof_numeric.sequential.ranking import Ranking, rank_items
 from irtproof_numeric.sequential.response_tables import Answers
 
 NO_ITEM = -1
@@ -167,3 +169,14 @@ def _next_free(ranked: NDArray[np.int32], status: NDArray[np.int8], place: int, 
         if skip < 0:
             return place
         place += 1
+
+
+def item_order(bank: Bank, design: Design) -> Integers:
+    """The positions in the bank of the `max_items` items, in the order they are given."""
+    if design.why_order_varies:
+        raise InputError(f"this design has no fixed order: {design.why_order_varies}")
+    ranking = rank_items(bank, design)
+    if design.content is None:
+        return ranking.orders[0, : design.max_items].astype(np.int64)
+    anyone = OwnOrder(design, ranking, np.zeros(1, np.uint64), admission=np.ones(len(bank)))
+    return anyone.choose(np.zeros(1, np.int64), 0, design.max_items).ravel()

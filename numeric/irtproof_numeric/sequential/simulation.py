@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from threading import Lock
-from typing import Required, TypedDict, Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,8 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.jit.kernels import in_groups
 from irtproof_numeric.sequential.administration import Administration
-from irtproof_numeric.sequential.batches import in_groups
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys, retest_keys
 from irtproof_numeric.sequential.engine import Engine
 from irtproof_numeric.sequential.examinees import Simulated
@@ -24,23 +24,8 @@ from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.tally import Tally
 
 
-class Sampling(TypedDict, total=False):
-    """The options of `simulate_together`."""
-
-    examinees: Required[int]
-    seed: int
-    stream: int
-    first: int
-    true_bank: Bank | None
-    admission: Floats | None
-    retest: bool
-    advance: Callable[[int], None] | None
-
-
-def simulate(
-    bank: Bank, design: Design, population: Population | Number, **sampling: Unpack[Sampling]
-) -> Tally:
-    return simulate_together(bank, [design], population, **sampling)[0]
+def simulate(bank: Bank, design: Design, population: Population | Number, **options: Any) -> Tally:
+    return simulate_together(bank, [design], population, **options)[0]
 
 
 def simulate_together(
@@ -62,18 +47,14 @@ def simulate_together(
     Examinees are numbered from `first`, and each one's θ and responses depend only on that number,
     `seed` and `stream`. They respond by `true_bank`, if given, while the test goes by `bank`.
     `admission` holds Sympson-Hetter parameters. With `retest`, each takes the test twice.
-    `advance` is told of each batch. Designs that differ only in when they stop share one pass.
+    `advance` is told of each batch. The designs share one pass, so they need one `paths_key`.
     """
     limits.require_count("the number of examinees", examinees, most=limits.EXAMINEES)
     if true_bank is not None and true_bank.categories != bank.categories:
         raise InputError("the true bank needs the bank's items, with the same categories")
-    passes: dict[object, list[int]] = {}
-    for index, design in enumerate(designs):
-        passes.setdefault(paths_key(design), []).append(index)
-    engines = [
-        Engine(bank, [designs[index] for index in indices], admission=admission)
-        for indices in passes.values()
-    ]
+    if len(set(map(paths_key, designs))) != 1:
+        raise InputError("designs that are simulated together may differ only in when they stop")
+    engine = Engine(bank, designs, admission=admission)
     abilities = Abilities(population)
     totals = [Tally.empty(bank, design) for design in designs]
     counting = Lock()
@@ -81,36 +62,26 @@ def simulate_together(
     def test(part: slice) -> None:
         start, stop = first + part.start, first + part.stop
         group, _ = _draw(true_bank or bank, abilities, seed, stream, start, stop)
-        for indices, engine in zip(passes.values(), engines, strict=True):
-            administration = Administration(engine, group)
-            again = None
-            if retest:
-                again = Administration(engine, group._replace(keys=retest_keys(group.keys)))
-            with counting:
-                for k, outcomes in enumerate(administration.outcomes):
-                    total = totals[indices[k]]
-                    total.count(engine.rule, group.theta, outcomes)
-                    administration.selector.count_exposure(outcomes.length, total.exposure)
-                    if again:
-                        np.add.at(total.retests, (outcomes.decision, again.outcomes[k].decision), 1)
+        administration, again = Administration(engine, group), None
+        if retest:
+            again = Administration(engine, group._replace(keys=retest_keys(group.keys)))
+        with counting:
+            for k, outcomes in enumerate(administration.outcomes):
+                totals[k].count(engine.rule, group.theta, outcomes)
+                administration.selector.count_exposure(outcomes.length, totals[k].exposure)
+                if again:
+                    np.add.at(totals[k].retests, (outcomes.decision, again.outcomes[k].decision), 1)
 
-    size = min((engine.group_size for engine in engines), default=examinees)
-    in_groups(test, examinees, size, advance)
+    in_groups(test, examinees, engine.group_size, advance)
     return totals
 
 
 def simulated_responses(
-    bank: Bank,
-    population: Population | Number,
-    *,
-    examinees: int,
-    seed: int = 0,
-    stream: int = 0,
-    first: int = 0,
+    bank: Bank, population: Population | Number, *, examinees: int, seed: int = 0, first: int = 0
 ) -> tuple[Floats, NDArray[np.int8]]:
     """θ and the responses [examinee, item] that `simulate` draws, to every item of the bank."""
     limits.require_count("the number of examinees", examinees, most=limits.EXAMINEES)
-    group, order = _draw(bank, Abilities(population), seed, stream, first, first + examinees)
+    group, order = _draw(bank, Abilities(population), seed, 0, first, first + examinees)
     items = np.arange(len(bank))
     tables = ResponseTables(bank, items, len(bank))
     answers = group.answer(tables, np.arange(examinees), items[:, None])

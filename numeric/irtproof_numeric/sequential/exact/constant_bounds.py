@@ -19,10 +19,7 @@ from irtproof_numeric.sequential.exact.attainable import could_keep
 from irtproof_numeric.sequential.exact.frontier import AIM, departure, with_bounds
 from irtproof_numeric.sequential.exact.lattice import RELATIVE_WIDTH
 from irtproof_numeric.sequential.exact.neyman_pearson import Pair
-from irtproof_numeric.sequential.exact.solver import (
-    TOLERANCE,
-    operating_characteristic,
-)
+from irtproof_numeric.sequential.exact.solver import TOLERANCE, operating_characteristic
 from irtproof_numeric.sequential.exact.walk import in_order
 from irtproof_numeric.sequential.indifference import indifference_points
 
@@ -81,7 +78,8 @@ def constant_bounds(bank: Bank, design: Design, *, hold: bool) -> Design:
     allowed, halves = centred(widest)[0].departure, [widest]
     possible = could_keep(in_order(bank, design, None)[0], design.rule)
     if possible is None or (possible and allowed > 1):
-        # No threshold at the last item may do, but stopping early can give the rates between two.
+        # The rates of a full-length test move in jumps, and may jump over the targets. Narrower
+        # bounds can give rates in between, so try a range of widths.
         halves = [*np.linspace(0, 1 - math.log(targets.min()), 17)[1:].tolist(), widest]
         enough_at = (one for half in halves for one in centred(half) if one.multiple <= 1)
         allowed = min([allowed, *(one.departure for one in enough_at)])

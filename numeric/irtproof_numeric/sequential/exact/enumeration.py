@@ -25,8 +25,8 @@ from irtproof_numeric.sequential.replay import replay
 PATHS = 2**18
 # Summed scores × items.
 SCORE_STATES = 2**25
-# Past the first the lattice is quicker. But it cannot settle ties, which are common in a test of a
-# few kinds of item, so such a test may go on to the second.
+# With more edges than RATIO_EDGES the lattice is quicker. But it cannot settle ties with a bound,
+# which are common in a test of FEW_KINDS of item or fewer, so such a test may have more edges.
 RATIO_EDGES, FEW_KINDS_EDGES = 2**19, 2**24
 FEW_KINDS = 4
 # Ratios this close differ by float64 rounding alone.
@@ -90,7 +90,8 @@ def by_score(test: Bank, design: Design, truth: Bank) -> StateGraph | None:
         return None
     tops = np.array(test.categories) - 1
     before = np.cumsum(tops) - tops
-    # The string that earns its score as early as it can has that score at every item that can.
+    # For score s, replay the pattern that gives top responses until it has s points, and then 0s.
+    # It has s points after each item at which s is possible, so it stands for all those states.
     judge = _replayed(test, design, test.max_score + 1, lambda s: np.clip(s - before, 0, tops))
     steps = np.tile(np.arange(tops.max() + 1.0), (len(test), 1))
     return _graph(steps, judge, len(design.rule.cuts) + 1, truth, math.inf)
@@ -142,7 +143,7 @@ def _graph(
     keys = np.zeros(1)
     targets, sizes = [], []
     for n, options in enumerate(truth.categories):
-        # States seldom grow fewer, so a test that will have too many shows it early.
+        # Give up early, on the assumption that no later item has fewer states than this one.
         if len(keys) * options * (len(truth) - n) > most_edges:
             return None
         sizes.append(len(keys))

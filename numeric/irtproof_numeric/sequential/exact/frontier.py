@@ -18,16 +18,8 @@ from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.bounds import TIE
 from irtproof_numeric.sequential.exact.induction import population_chain
 from irtproof_numeric.sequential.exact.outcomes import Tolerance
-from irtproof_numeric.sequential.exact.population import (
-    average,
-    average_at,
-    population_nodes,
-)
-from irtproof_numeric.sequential.exact.solver import (
-    TOLERANCE,
-    Solver,
-    required_solver,
-)
+from irtproof_numeric.sequential.exact.population import average, average_at, population_nodes
+from irtproof_numeric.sequential.exact.solver import TOLERANCE, Solver, required_solver
 from irtproof_numeric.sequential.exact.walk import in_order, ratio_steps, walk_of
 from irtproof_numeric.sequential.indifference import indifference_points
 
@@ -40,7 +32,8 @@ FRONTIER_TOLERANCE = Tolerance.of(1e-3)
 GAP = 0.005
 # The standard is held when P(pass) at the cut is within HELD of ½. Searches aim nearer.
 HELD, AIM = 0.005, 0.0005
-# Where P(pass) at the cut jumps over ½, so many items in turn have their bounds fixed.
+# P(pass) at the cut can jump over ½ as one item's bounds move. Those are then fixed and the search
+# is repeated, at most this many times.
 BALANCING_ROUNDS = 6
 LEAST_TILT, MOST_TILT = 0.004, 20
 
@@ -77,7 +70,7 @@ def as_tuned(bank: Bank, design: Design) -> Design:
     """A design that rests on one log ratio, with its curtailment and forcing written as bounds."""
     test, plain, _ = in_order(bank, design, None)
     walk = walk_of(test, plain)
-    # A walk has the tie tolerance folded in, and a rule does not.
+    # A walk's bounds are already moved by TIE. Undo that, as running the rule moves them again.
     last = walk.threshold + TIE
     lower, upper = np.r_[walk.lower[:-1] - TIE, last], np.r_[walk.upper[:-1] + TIE, last]
     return with_bounds(design, lower, upper, digits=17)
@@ -221,7 +214,7 @@ class Frontier:
         return departure(self._p_pass(design)) if self.hold else 1
 
     def _is_allowed(self, design: Design) -> bool:
-        """A shorter test may not be further from the standard than the longest has to be."""
+        """Whether P(pass) at the cut is as near ½ as in the frontier's most accurate design."""
         return self._departure(design) <= self._departure(self.at(MIN_LOG_PRICE))
 
     def _roughly(self, design: Design) -> FrontierPoint:

@@ -28,8 +28,9 @@ RELATIVE_WIDTH = 0.02
 CELLS = 2**25
 WORK, MOST_WORK = 6e3, 1e10
 POPULATION_PART = 0.25
-# Few roundings cancel in a test that ends early, so the middle of its bracket is less exact. But
-# its lattice is cheap, and a population's runs fill LEAST_WORK / tolerance cells in any case.
+# In a test that stops after few items, rounding errors have little chance to cancel, so the middle
+# of the bracket is a poorer estimate. Such a lattice is cheap to refine, so a population's runs
+# fill about LEAST_WORK / tolerance cells even when the bracket is already narrow enough.
 LEAST_WORK = 2e4
 
 

@@ -37,12 +37,13 @@ class Outcomes:
 
     @property
     def p_category(self) -> Floats:
-        return _probability(np.einsum("tnc->tc", self.ends))
+        total: Floats = np.einsum("tnc->tc", self.ends)
+        return np.minimum(total, 1.0)  # a long sum can round to just over 1
 
     @property
     def p_pass(self) -> Floats:
         """The probability of any category but the lowest."""
-        return _probability(self.p_category[:, 1:].sum(axis=1))
+        return np.asarray(np.minimum(self.p_category[:, 1:].sum(axis=1), 1.0))
 
     @property
     def p_length(self) -> Floats:
@@ -58,15 +59,6 @@ class Outcomes:
     def mean_length(self) -> Floats:
         return self.p_length @ np.arange(1.0, self.ends.shape[1] + 1)
 
-    @property
-    def p_pass_bracket(self) -> Floats:
-        """[θ, 2]: the least and the most that P(pass | θ) can be."""
-        return np.clip(_around(self.p_pass, self.margin), 0, 1)
-
-    @property
-    def mean_length_bracket(self) -> Floats:
-        return _around(self.mean_length, self.length_margin)
-
     def take(self, rows: list[int]) -> "Outcomes":
         return Outcomes(*(values[rows] for values in vars(self).values()))
 
@@ -74,12 +66,3 @@ class Outcomes:
         """Replace these rows by those of `other`."""
         for field in fields(self):
             getattr(self, field.name)[rows] = getattr(other, field.name)
-
-
-def _probability(total: Floats) -> Floats:
-    """A long sum can round to just over 1."""
-    return np.minimum(total, 1.0)
-
-
-def _around(value: Floats, margin: Floats) -> Floats:
-    return np.stack([value - margin, value + margin], axis=1)

@@ -10,7 +10,7 @@ from irtproof_numeric.classification.characteristic import CategoryMeans, moment
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.populations import is_summed, nodes_and_weights, standard_deviation
+from irtproof_numeric.populations import distribution_of, nodes_and_weights
 from irtproof_numeric.sequential.exact.outcomes import Outcomes, Tolerance
 from irtproof_numeric.sequential.exact.solver import TOLERANCE, Solver
 from irtproof_numeric.sequential.indifference import indifference_points
@@ -21,8 +21,8 @@ LAST_LEVEL = 4
 QUADRATURE_SHARE = 0.025
 # or below this, where nothing else is rounded.
 QUADRATURE_ERROR = 1e-9
-# The middle of a bracket is right to the second order where the log ratio's distribution is smooth,
-# so a point estimate needs no narrow one.
+# Where the log ratio has a smooth distribution, the errors of a bracket's two ends nearly cancel.
+# So the middle of a wide bracket is already a good point estimate.
 ROUGH = Tolerance(probability=1e-3, length=np.inf)
 # Up to this many items the distribution can be lumpy, and the truth anywhere in the bracket.
 SHORT_TEST = 32
@@ -62,7 +62,7 @@ def population_nodes(
     breaks = [*cuts, *indifference_points(rule).ravel()]
     for cut, error in zip(cuts, errors, strict=True):
         reaches = error * 5.0 ** np.arange(1, 20)
-        reaches = reaches[reaches < standard_deviation(population)]
+        reaches = reaches[reaches < distribution_of(population).sd]
         breaks += [*(cut - reaches), *(cut + reaches)]
     return nodes_and_weights(population, breaks=breaks, level=level)
 
@@ -75,7 +75,7 @@ def average(solver: Solver, population: Population, tolerance: float) -> Average
     finer = average_at(solver, population, widths, 0)
     goal = QUADRATURE_SHARE * tolerance if solver.algorithm == "lattice" else QUADRATURE_ERROR
     errors = {"accuracy": 0.0, "mean_length": 0.0}
-    for level in range(1, 0 if is_summed(population) else LAST_LEVEL + 1):
+    for level in range(1, 0 if distribution_of(population).is_summed else LAST_LEVEL + 1):
         coarser, finer = finer, average_at(solver, population, widths, level)
         errors = {n: abs(getattr(finer, n).value - getattr(coarser, n).value) for n in errors}
         if max(errors["accuracy"], errors["mean_length"] / finer.mean_length.value / 10) <= goal:

@@ -14,7 +14,7 @@ RISK = 1e-13
 NEGLIGIBLE = 1e-18
 # What a bracket allows, for each item, for RISK, NEGLIGIBLE and float64 rounding together.
 SLACK = 3 * RISK
-# A cell that no walk reaches, and that int64 sums of moves cannot overflow from.
+# Stands for an infinite bound: no walk gets this far, and adding moves to it cannot overflow int64.
 FAR = 2**60
 
 
@@ -91,8 +91,8 @@ def _carry(
             spare = np.empty(width + width // 8)
         for k in range(moves.shape[1]):
             at = first + moves[n, k]
-            ends[n, 0] += chances[n, k] * _total(mass[: max(lower[n] - at, 0)])
-            ends[n, 1] += chances[n, k] * _total(mass[max(upper[n] - at, 0) :])
+            ends[n, 0] += chances[n, k] * mass[: max(lower[n] - at, 0)].sum()
+            ends[n, 1] += chances[n, k] * mass[max(upper[n] - at, 0) :].sum()
         _mix(spare[:width], mass, moves[n], first - low, chances[n])
         start, stop = _trimmed(spare[:width])
         held, spare = spare, held
@@ -132,14 +132,6 @@ def _add(target: Floats, mass: Floats, at: int, chance: float) -> None:
     into, source = target[max(at, 0) :], mass[max(-at, 0) :]
     for i in range(min(len(into), len(source))):
         into[i] += chance * source[i]
-
-
-@kernel
-def _total(mass: Floats) -> float:
-    total = 0.0
-    for cell in mass:
-        total += cell
-    return total
 
 
 @kernel

@@ -7,12 +7,11 @@ import numpy as np
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
-from irtproof_numeric.sequential.curtailment import curtailment_bounds
+from irtproof_numeric.sequential.bounds import TIE, curtailment_bounds, stopping_bounds
 from irtproof_numeric.sequential.indifference import indifference_points
-from irtproof_numeric.sequential.order import item_order
 from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.rules import procedure_of
+from irtproof_numeric.sequential.selection import item_order
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def is_walk(design: Design) -> bool:
 def ratio_steps(test: Bank, low: float, high: float) -> Floats:
     """log P(high) − log P(low), [item, category]. A category that is lacking repeats the first."""
     tables = ResponseTables(test, np.arange(len(test)), len(test))
-    k = np.arange(max(test.categories))
+    k = np.arange(test.max_categories)
     responses = np.where(k < np.array(test.categories)[:, None], k, 0)
     return tables.log_ratios(float(low), float(high))[tables.first[:, None] + responses]
 

@@ -20,8 +20,8 @@ from irtproof_numeric.sequential.grids import (
     likelihood_bounds,
     widest_gaps,
 )
-from irtproof_numeric.sequential.procedure import Procedure, normal_quantile
-from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
+from irtproof_numeric.sequential.procedure import Procedure, Update, normal_quantile
+from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
 
 _NODES = 256
 
@@ -47,12 +47,9 @@ class StandardisedEstimate:
         self._table = aligned(np.hstack([likelihood, informative]).reshape(len(most), -1))
         self.initial = np.zeros_like(self._table[0])
 
-    def extend(
-        self, states: Units, rows: Integers, answers: Answers, room: Floats
-    ) -> tuple[Floats, Floats]:
-        low, high = room
-        _bracket(self._table, self._unit, self._edges, self._cuts, states, rows, answers, low, high)
-        return low, high
+    def extend(self, update: Update) -> tuple[Floats, Floats]:
+        _bracket(self._table, self._unit, self._edges, self._cuts, update)
+        return update.low, update.high
 
     def exact(self, patterns: Patterns) -> Floats:
         theta, _ = self._tables.maxima(patterns, self._edges[0], self._edges[-1])
@@ -71,17 +68,8 @@ def _crowded_nodes(cuts: Floats, low: float, high: float) -> Floats:
 
 
 @kernel
-def _bracket(
-    table: Units,
-    unit: float,
-    edges: Floats,
-    cuts: Floats,
-    states: Units,
-    rows: Integers,
-    answers: Answers,
-    low: Floats,
-    high: Floats,
-) -> None:
+def _bracket(table: Units, unit: float, edges: Floats, cuts: Floats, update: Update) -> None:
+    states, rows, answers, low, high = update
     for at in range(len(rows)):
         state = states[rows[at]]
         for step in range(len(answers)):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from irtproof_numeric.arrays import Floats, Integers
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.rules import GLR, Rule
 from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.sequential.grids import LEAST, Units, add_cell, likelihood_bounds
 from irtproof_numeric.sequential.indifference import indifference_points
-from irtproof_numeric.sequential.procedure import Procedure, wald_bounds
-from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
+from irtproof_numeric.sequential.procedure import Procedure, Update, wald_bounds
+from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
 
 _NODES = 64
 # Near a bound both suprema lie close to the cut, so the gaps between nodes widen away from it.
@@ -25,12 +25,9 @@ class SupremaRatio:
         self._table = aligned(table.reshape(len(table), len(nodes), -1))
         self.initial = np.zeros_like(self._table[0])
 
-    def extend(
-        self, states: Units, rows: Integers, answers: Answers, room: Floats
-    ) -> tuple[Floats, Floats]:
-        low, high = room
-        _bracket(self._table, self._unit, states, rows, answers, low, high)
-        return low, high
+    def extend(self, update: Update) -> tuple[Floats, Floats]:
+        _bracket(self._table, self._unit, update)
+        return update.low, update.high
 
     def exact(self, patterns: Patterns) -> Floats:
         (low, high), maxima = self._range, self._tables.maxima
@@ -43,15 +40,8 @@ class SupremaRatio:
 
 
 @kernel
-def _bracket(
-    table: Units,
-    unit: float,
-    states: Units,
-    rows: Integers,
-    answers: Answers,
-    low: Floats,
-    high: Floats,
-) -> None:
+def _bracket(table: Units, unit: float, update: Update) -> None:
+    states, rows, answers, low, high = update
     for at in range(len(rows)):
         for cut in range(table.shape[1]):
             state = states[rows[at], cut]

@@ -11,8 +11,8 @@ from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.jit.simd_math import add_in_any_order, exp
 from irtproof_numeric.quadrature import gauss_legendre
 from irtproof_numeric.sequential.indifference import indifference_points
-from irtproof_numeric.sequential.procedure import Procedure, wald_bounds
-from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
+from irtproof_numeric.sequential.procedure import Procedure, Update, wald_bounds
+from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
 
 # A state holds the integrand at each node as a running product, which needs no exponential. Its sum
 # is scaled back up when it gets small. A node that sinks to _FLOOR is held there, clear of
@@ -49,12 +49,9 @@ class IntegratedRatio:
         self._factors = aligned(np.exp(self._logs))
         self.initial = np.exp(self._log_weights + math.log(_RESCALE_TO))
 
-    def extend(
-        self, states: Floats, rows: Integers, answers: Answers, room: Floats
-    ) -> tuple[Floats, Floats]:
-        low, high = room
-        _bracket(self._factors, self._edges, states, rows, answers, low, high)
-        return low, high
+    def extend(self, update: Update) -> tuple[Floats, Floats]:
+        _bracket(self._factors, self._edges, update)
+        return update.low, update.high
 
     def exact(self, patterns: Patterns) -> Floats:
         ratios = np.empty((len(patterns.rows), len(self._edges) // 2))
@@ -73,15 +70,8 @@ def _side(start: float, end: float, narrowest: float, widest: float) -> tuple[Fl
 
 
 @kernel
-def _bracket(
-    factors: Floats,
-    edges: Integers,
-    states: Floats,
-    rows: Integers,
-    answers: Answers,
-    low: Floats,
-    high: Floats,
-) -> None:
+def _bracket(factors: Floats, edges: Integers, update: Update) -> None:
+    states, rows, answers, low, high = update
     for at in range(len(rows)):
         state = states[rows[at]]
         for step in range(len(answers)):

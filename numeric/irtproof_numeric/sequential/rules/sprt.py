@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from irtproof_numeric.arrays import Floats, Integers
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.rules import SPRT, Rule, TunedSPRT
 from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.sequential.indifference import indifference_points
-from irtproof_numeric.sequential.procedure import Procedure, wald_bounds
-from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables
+from irtproof_numeric.sequential.procedure import Procedure, Update, wald_bounds
+from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables
 
 
 class LogRatio:
@@ -15,12 +15,9 @@ class LogRatio:
         self.steps = np.array([tables.log_ratios(*points) for points in indifference_points(rule)])
         self.initial = np.zeros(len(self.steps))
 
-    def extend(
-        self, states: Floats, rows: Integers, answers: Answers, room: Floats
-    ) -> tuple[Floats, Floats]:
-        ratios = room[0]
-        _accumulate(self.steps, states, rows, answers, ratios)
-        return ratios, ratios
+    def extend(self, update: Update) -> tuple[Floats, Floats]:
+        _accumulate(self.steps, update)
+        return update.low, update.low
 
     def exact(self, patterns: Patterns) -> Floats:
         sums = np.cumsum(self.steps.T[patterns.answers], axis=1)
@@ -28,9 +25,8 @@ class LogRatio:
 
 
 @kernel
-def _accumulate(
-    steps: Floats, states: Floats, rows: Integers, answers: Answers, ratios: Floats
-) -> None:
+def _accumulate(steps: Floats, update: Update) -> None:
+    states, rows, answers, ratios, _ = update
     totals = np.empty(len(rows))
     for cut in range(len(steps)):
         for at in range(len(rows)):
