@@ -260,3 +260,14 @@ def test_an_option_may_repeat_a_design_but_not_contradict_it():
         as_design(SHORT, design, max_items=12)
     with pytest.raises(InputError, match="max_item'"):
         as_design(SHORT, design, max_item=12)
+
+
+@pytest.mark.parametrize("selection", ["cut", "kl", "order", "random", "estimate", "nearest-cut"])
+def test_an_sprt_states_the_theta_range_exactly_when_its_results_depend_on_it(selection):
+    options = {"cut": [-0.5, 0.5], "max_items": 8, "selection": selection, "examinees": 500}
+    wide, narrow = (
+        irtproof.simulate(SHORT, theta_range=ends, **options) for ends in ((-6, 6), (-0.8, 6))
+    )
+    depends = not np.array_equal(wide.confusion, narrow.confusion)
+    assert depends == (selection in ("estimate", "nearest-cut"))
+    assert ("theta_range" in wide.conventions) == depends

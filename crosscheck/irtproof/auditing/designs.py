@@ -19,7 +19,14 @@ from irtproof.routes import require_bank
 from irtproof_numeric import route
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import OPTIONS, OWNERS, Design, fit_lengths, require_owner
+from irtproof_numeric.data.design import (
+    OPTIONS,
+    OWNERS,
+    SELECTIONS,
+    Design,
+    fit_lengths,
+    require_owner,
+)
 from irtproof_numeric.data.design import DesignKeywords as DesignKeywords
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import as_number, as_numbers, show
@@ -86,7 +93,8 @@ def examinee_population(
 def design_conventions(design: Design, scale: ReportingScale) -> dict[str, object]:
     """Every choice in a design that its results depend on, for a result's `conventions`."""
     rule, of_rule = design.rule, design.rule.conventions
-    if procedure_of(rule).is_log_ratio and design.forced != "estimate":
+    uses_estimate = design.forced == "estimate" or SELECTIONS[design.selection].needs_estimate
+    if procedure_of(rule).is_log_ratio and not uses_estimate:
         del of_rule["theta_range"]
     stated: dict[str, object] = {"rule": rule.name, **scale.conventions}
     stated |= {name: _as_stated(scale, name, of_rule[name]) for name in OPTIONS if name in of_rule}
