@@ -2,22 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import irtproof
 from irtproof import defaults
 from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
-from irtproof.cli.options import (
-    USUAL_ANALYSIS,
-    Analysis,
-    BankPath,
-    LowestScore,
-    Numeral,
-    Numerals,
-    Setting,
-)
+from irtproof.cli.options import USUAL_ANALYSIS, Analysis, BankPath, LowestScore, Numeral, Numerals
 from irtproof.report.result import Result
 from irtproof_numeric.data.bank import Bank
 
@@ -50,12 +42,12 @@ def audit(
         true_bank: The same items with the parameters that really give the responses.
     """
 
-    def compute(items: Bank, setting: Setting) -> Result:
+    def compute(items: Bank, **setting: Any) -> Result:
         return irtproof.audit(
             items,
-            design.read(items, setting["scale"]),
-            method=method,
+            **design.arguments(items),
             **setting,
+            method=method,
             theta=theta or None,
             certainty=certainty,
             tolerance=tolerance,
@@ -65,7 +57,7 @@ def audit(
             true_bank=analysis.reading.read(true_bank) if true_bank else None,
         )
 
-    analysis.show(bank, compute, inputs=[true_bank, *design.inputs])
+    analysis.show(compute, bank, inputs=[true_bank, design.design])
 
 
 def tune(
@@ -96,14 +88,14 @@ def tune(
         seed: The seed of that simulation.
     """
 
-    def compute(items: Bank, setting: Setting) -> "irtproof.Tuning":
+    def compute(items: Bank, **setting: Any) -> "irtproof.Tuning":
         tuned = irtproof.tune(
             items,
-            design.read(items, setting["scale"]),
+            **design.arguments(items),
+            **setting,
             accuracy=accuracy,
             false_pass_cost=false_pass_cost,
             free_standard=free_standard,
-            **setting,
             examinees=examinees,
             per_point=per_point,
             seed=seed,
@@ -115,7 +107,7 @@ def tune(
             tuned.write_bounds(bounds)
         return tuned
 
-    tuned = analysis.show(bank, compute, inputs=design.inputs, also_writes=[save, bounds])
+    tuned = analysis.show(compute, bank, inputs=[design.design], also_writes=[save, bounds])
     if (save or bounds) and not tuned.usable:
         print("irtproof: no design meets the target, so none was written", file=sys.stderr)
     return 1 if tuned.disagreements else 0
@@ -141,17 +133,11 @@ def replay(
         seed: The seed of random selection and of exposure control, which is set for the population.
     """
 
-    def compute(items: Bank, setting: Setting) -> Result:
-        replayed = irtproof.replay(
-            items,
-            design.read(items, setting["scale"]),
-            responses,
-            lowest_score=lowest_score,
-            seed=seed,
-            **setting,
-        )
+    def compute(items: Bank, **keywords: Any) -> Result:
+        keywords |= design.arguments(items) | {"lowest_score": lowest_score, "seed": seed}
+        replayed = irtproof.replay(items, responses=responses, **keywords)
         if traces:
             replayed.traces_to_csv(traces)
         return replayed
 
-    analysis.show(bank, compute, inputs=[responses, *design.inputs], csv=csv, also_writes=[traces])
+    analysis.show(compute, bank, inputs=[responses, design.design], csv=csv, also_writes=[traces])

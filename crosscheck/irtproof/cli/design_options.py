@@ -14,7 +14,7 @@ import irtproof
 from irtproof.cli.options import Numeral, Numerals, pairs
 from irtproof_numeric.data import design, rules
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import OPTIONS, Design
+from irtproof_numeric.data.design import OPTIONS
 from irtproof_numeric.data.options import MOMENTS
 
 _TYPES: dict[str, Any] = {
@@ -45,11 +45,8 @@ def _flags() -> Iterator[tuple[str, Any, str]]:
     for name, option in OPTIONS.items():
         kind, text = option.metadata["kind"], _HELP[name]
         if kind == "prior":
-            yield (
-                f"{name}_mean",
-                Numeral,
-                f"The mean of {text[0].lower()}{text[1:-1]}; 0 if left out.",
-            )
+            subject = text[0].lower() + text[1:].removesuffix(".")
+            yield f"{name}_mean", Numeral, f"The mean of {subject}; 0 if left out."
             yield f"{name}_sd", Numeral, "Its standard deviation; 1 if left out."
         else:
             yield name, _TYPES[kind], text
@@ -69,19 +66,8 @@ class DesignOptions(_Flags):  # type: ignore[misc]
     design: Annotated[Path | None, Parameter(metavar="FILE")] = None
     """A design saved by tune, in place of the options above."""
 
-    @property
-    def inputs(self) -> list[Path]:
-        """The files that these options read."""
-        return [self.design] if self.design else []
-
-    def read(self, bank: Bank, scale: str | None) -> Design:
-        from irtproof.auditing.designs import as_design
-
-        rule, keywords = self.arguments(bank)
-        return as_design(bank, rule, scale, **keywords)
-
-    def arguments(self, bank: Bank) -> tuple[Design | str, dict[str, Any]]:
-        """The saved design or the rule's name, and the other options."""
+    def arguments(self, bank: Bank) -> dict[str, Any]:
+        """The API's keywords. `rule` is the saved design, or else the rule's name."""
         saved = irtproof.read_design(self.design, bank) if self.design else None
         rule = self.rule and self.rule.lower()
         if saved and rule not in (None, saved.rule.name):
@@ -89,7 +75,7 @@ class DesignOptions(_Flags):  # type: ignore[misc]
                 f"the design has rule {saved.rule.name}, and an option says {rule};"
                 " leave the option out"
             )
-        return saved or rule or "sprt", {name: self._keyword(name) for name in OPTIONS}
+        return {"rule": saved or rule or "sprt"} | {name: self._keyword(name) for name in OPTIONS}
 
     def _keyword(self, name: str) -> Any:
         kind = OPTIONS[name].metadata["kind"]

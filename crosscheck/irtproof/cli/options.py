@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal, TypedDict, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from cyclopts import Parameter
 from rich.console import Console
@@ -37,7 +37,9 @@ Ties = Annotated[
 ]
 Digits = Annotated[int | None, Parameter(help="Compute this many digits, on the precise route.")]
 ROUTE = Parameter(help="The route that computes; fast if left out.")
-CERTAINTY = Parameter(help="How often a person's classification must be right, as a proportion.")
+_CERTAINTY = Parameter(help="How often a person's classification must be right, as a proportion.")
+Certainty = Annotated[Numeral, _CERTAINTY]
+Certainties = Annotated[Numerals, _CERTAINTY]
 USUAL_CERTAINTY = str(defaults.CERTAINTY)
 
 
@@ -160,13 +162,6 @@ PLAIN_OUTPUT = Output()
 AS_WRITTEN = BankOptions()
 
 
-class Setting(TypedDict):
-    """The keywords that every analysis of a population takes."""
-
-    population: Population
-    scale: str | None
-
-
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Analysis:
@@ -176,22 +171,23 @@ class Analysis:
     reading: BankOptions = AS_WRITTEN
     output: Output = PLAIN_OUTPUT
 
-    def setting(self) -> Setting:
-        return Setting(
-            population=self.population.read(self.reading.scale), scale=self.reading.scale
-        )
+    def setting(self) -> dict[str, Any]:
+        """The keywords that every analysis of a population takes."""
+        return {"population": self.population.read(self.reading.scale), "scale": self.reading.scale}
 
     def show(
         self,
+        analyse: Callable[..., Shown],
         bank: str,
-        analyse: Callable[[Bank, Setting], Shown],
         *,
         inputs: Sequence[str | Path | None] = (),
         csv: Path | None = None,
         also_writes: Sequence[Path | None] = (),
+        **keywords: Any,
     ) -> Shown:
+        """As `Output.show`, of `analyse` called with the bank, the setting and `keywords`."""
         return self.output.show(
-            lambda: analyse(self.reading.read(bank), self.setting()),
+            lambda: analyse(self.reading.read(bank), **self.setting(), **keywords),
             inputs=[bank, self.population.nodes, *inputs],
             csv=csv,
             also_writes=also_writes,

@@ -9,12 +9,13 @@ import irtproof
 from irtproof import defaults
 from irtproof.cli.app import COMMANDS
 from irtproof.cli.options import (
-    CERTAINTY,
     ROUTE,
     USUAL_ANALYSIS,
     USUAL_CERTAINTY,
     Analysis,
     BankPath,
+    Certainties,
+    Certainty,
     Digits,
     LowestScore,
     Numeral,
@@ -22,7 +23,6 @@ from irtproof.cli.options import (
     Ties,
 )
 
-Certainty = Annotated[Numeral, CERTAINTY]
 FastOrPrecise = Annotated[Literal["fast", "precise"] | None, ROUTE]
 
 plan = App(name="plan", help=COMMANDS["plan"].summary)
@@ -55,7 +55,7 @@ def interval(
     /,
     *,
     cuts: CutOptions = NO_CUT,
-    certainty: Annotated[Numerals, CERTAINTY] = (USUAL_CERTAINTY,),
+    certainty: Certainties = (USUAL_CERTAINTY,),
     route: FastOrPrecise = None,
     digits: int | None = None,
     analysis: Analysis = USUAL_ANALYSIS,
@@ -65,10 +65,12 @@ def interval(
         digits: Compute this many certified digits, on the precise route.
     """
     analysis.show(
+        irtproof.unreliability_interval,
         bank,
-        lambda items, setting: irtproof.unreliability_interval(
-            items, **vars(cuts), certainty=certainty, **setting, route=route, digits=digits
-        ),
+        **vars(cuts),
+        certainty=certainty,
+        route=route,
+        digits=digits,
     )
 
 
@@ -89,10 +91,13 @@ def accuracy(
         theta: A θ at which to show the conditional figures. Repeat the option for several.
     """
     analysis.show(
+        irtproof.accuracy,
         bank,
-        lambda items, setting: irtproof.accuracy(
-            items, **vars(cuts), **setting, method=method, theta=theta, route=route, digits=digits
-        ),
+        **vars(cuts),
+        method=method,
+        theta=theta,
+        route=route,
+        digits=digits,
     )
 
 
@@ -114,15 +119,12 @@ def plan_length(
         max_length: Try every length up to this.
     """
     analysis.show(
+        irtproof.plan_length,
         bank,
-        lambda items, setting: irtproof.plan_length(
-            items,
-            consistency=consistency,
-            **vars(cuts),
-            certainty=certainty,
-            **setting,
-            max_length=max_length,
-        ),
+        consistency=consistency,
+        **vars(cuts),
+        certainty=certainty,
+        max_length=max_length,
     )
 
 
@@ -141,12 +143,7 @@ def plan_items(
     Args:
         length: How many items to keep.
     """
-    analysis.show(
-        bank,
-        lambda items, setting: irtproof.plan_items(
-            items, length=length, **vars(cuts), certainty=certainty, **setting
-        ),
-    )
+    analysis.show(irtproof.plan_items, bank, length=length, **vars(cuts), certainty=certainty)
 
 
 @plan.command(name="cuts")
@@ -168,13 +165,10 @@ def cut_score_table(
             groups, and the rows are not ranked.
     """
     analysis.show(
+        irtproof.cut_score_table,
         bank,
-        lambda items, setting: irtproof.cut_score_table(
-            items,
-            cut=cut,
-            cut_score=cut_score,
-            certainty=certainty,
-            lowest_score=lowest_score,
-            **setting,
-        ),
+        cut=cut,
+        cut_score=cut_score,
+        certainty=certainty,
+        lowest_score=lowest_score,
     )

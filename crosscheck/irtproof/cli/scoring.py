@@ -19,12 +19,12 @@ from irtproof.cli.options import (
     Numeral,
     Numerals,
     Output,
-    Setting,
 )
 from irtproof.report.result import Result
 from irtproof.routes import RouteName
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import THETA_RANGE
 
 AnyRoute = Annotated[RouteName | None, ROUTE]
@@ -100,17 +100,13 @@ def estimate(
     if responses is None and method not in (None, "eap"):
         raise InputError(f"--method {method} needs a file of responses")
 
-    def compute(items: Bank, setting: Setting) -> Result:
-        shared: dict[str, Any] = {"prior": setting["population"], "scale": setting["scale"]}
-        shared |= {"lowest_score": lowest_score, "route": route, "digits": digits}
+    def compute(items: Bank, *, population: Population, **shared: Any) -> Result:
+        shared |= {"prior": population, "lowest_score": lowest_score}
         if responses is None:
             return irtproof.summed_score_eap(items, **shared)
+        ends = theta_range or THETA_RANGE
         return irtproof.estimate(
-            items,
-            responses,
-            method=method or "ml",
-            theta_range=theta_range or THETA_RANGE,
-            **shared,
+            items, responses, method=method or "ml", theta_range=ends, **shared
         )
 
-    analysis.show(bank, compute, inputs=[responses], csv=csv)
+    analysis.show(compute, bank, inputs=[responses], csv=csv, route=route, digits=digits)

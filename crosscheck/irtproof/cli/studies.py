@@ -7,10 +7,7 @@ from cyclopts import App, Parameter
 
 import irtproof
 from irtproof.cli.app import COMMANDS
-from irtproof.cli.options import (
-    PLAIN_OUTPUT,
-    Output,
-)
+from irtproof.cli.options import PLAIN_OUTPUT, Output
 from irtproof.papers.thompson2010 import paper
 from irtproof.report.result import Result
 

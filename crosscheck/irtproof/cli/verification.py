@@ -1,19 +1,17 @@
 """The commands that check the mathematics: verify, crosscheck, derive and codegen."""
 
-from typing import Annotated
-
 import irtproof
 from irtproof import defaults
 from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
 from irtproof.cli.options import (
     AS_WRITTEN,
-    CERTAINTY,
     PLAIN_OUTPUT,
     USUAL_ANALYSIS,
     USUAL_CERTAINTY,
     Analysis,
     BankOptions,
     BankPath,
+    Certainties,
     LowestScore,
     Numeral,
     Numerals,
@@ -28,7 +26,7 @@ def verify(
     /,
     *,
     cut_score: Numerals = (),
-    certainty: Annotated[Numerals, CERTAINTY] = (USUAL_CERTAINTY,),
+    certainty: Certainties = (USUAL_CERTAINTY,),
     ties: Ties = "pass",
     lowest_score: LowestScore = 0,
     seed: int = 0,
@@ -43,20 +41,18 @@ def verify(
 
     def compute() -> "irtproof.Verification":
         items = analysis.reading.read_if_given(bank)
-        rule, options = design.arguments(items or irtproof.example_bank("certification"))
         return irtproof.verify(
             items,
-            rule,
+            **design.arguments(items or irtproof.example_bank("certification")),
             cut_score=cut_score or None,
             certainty=certainty,
             ties=ties,
             lowest_score=lowest_score,
             **analysis.setting(),
             seed=seed,
-            **options,
         )
 
-    inputs = [bank, analysis.population.nodes, *design.inputs]
+    inputs = [bank, analysis.population.nodes, design.design]
     return 0 if analysis.output.show(compute, inputs=inputs).ok else 1
 
 
