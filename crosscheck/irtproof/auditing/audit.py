@@ -8,14 +8,8 @@ from typing import Any, Unpack
 
 from irtproof import defaults
 from irtproof.auditing.audit_result import Audit
-from irtproof.auditing.designs import (
-    DesignKeywords,
-    as_design,
-    design_conventions,
-    examinee_population,
-)
+from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.auditing.measuring import curve, measure_performance, measure_rates
-from irtproof.auditing.promise import promise_kept
 from irtproof.auditing.rates import Point, Rates
 from irtproof.auditing.witness import design_checks
 from irtproof.defaults import CERTAINTY
@@ -24,7 +18,7 @@ from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import require_bank
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import Design, DesignKeywords
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import NumberLike, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
@@ -33,10 +27,7 @@ from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
 from irtproof_numeric.sequential.exact import attainable
 from irtproof_numeric.sequential.exact.population import accuracy_alone
-from irtproof_numeric.sequential.exact.solver import (
-    required_solver,
-    why_not_exact,
-)
+from irtproof_numeric.sequential.exact.solver import required_solver, why_not_exact
 from irtproof_numeric.sequential.indifference import indifference_points
 
 CURVE_POINTS = 1_000
@@ -93,7 +84,8 @@ def audit(
         """A design to compare with: from the same draws, or on a coarser lattice."""
         other = replace(test if isinstance(test, Simulation) else sample, **changes)
         exact = other.computed(2 * width) if isinstance(test, Computation) else None
-        return measure_rates(exact or other, population, reporting)
+        compared = exact or other
+        return measure_rates(compared, compared.over(population), reporting)
 
     without_minimum = None
     if design.min_items > 1 and design.rule.rates_set_bounds:
@@ -104,7 +96,7 @@ def audit(
         covered = (truth or bank) if design.why_order_varies else items
         best = attainable.limits_of(covered, design.rule, population)
         if design.rule.promises:
-            kept = promise_kept(design.rule, rates, per_point)
+            kept = rates.keeps_promise(design.rule, per_point)
             # A design that keeps the promise shows that its items can, where limits cannot tell.
             test_could_keep = (kept and covered is items) or attainable.could_keep(
                 items, design.rule
@@ -177,11 +169,11 @@ def _curve_thetas(rule: Rule, theta: object, scale: ReportingScale) -> list[floa
     if theta is not None:
         given = as_numbers("theta", theta)
         limits.require_count("the number of θ values", len(given), least=0, most=CURVE_POINTS)
-        return [float(scale.to_theta(one)) for one in given]
+        return [float(scale.to_theta(point)) for point in given]
     cuts = [Fraction(cut) for cut in rule.cuts]
     outside = [Fraction(1, 2), Fraction(1), Fraction(2)]
     around = {cuts[0] - gap for gap in outside} | {cuts[-1] + gap for gap in outside}
-    return sorted({float(one) for one in (*around, *cuts, *indifference_points(rule).flat)})
+    return sorted({float(point) for point in (*around, *cuts, *indifference_points(rule).flat)})
 
 
 def _matched(true_bank: Bank, bank: Bank) -> Bank:

@@ -8,9 +8,8 @@ from irtproof.auditing.content import content_tables
 from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.rates import Measured
 from irtproof.report.blocks import Block, Facts, Figure, Table, Verdict
-from irtproof.report.digits import fixed, significant
+from irtproof.report.digits import certainty_words, fixed, significant
 from irtproof.report.result import result
-from irtproof.report.wording import certainty_words
 from irtproof_numeric.data.numbers import show
 from irtproof_numeric.sequential.characteristic import Computation, Simulation
 

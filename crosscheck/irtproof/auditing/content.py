@@ -10,7 +10,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.sequential.ranking import target_shares
 
-# Items are whole, so no test meets its targets exactly. An area is missed below this part of its.
+# No test of whole items meets a target exactly, so an area is missed only below this part of it.
 NEAR_ENOUGH = 0.9
 # A length that is rarer than this is not counted as one that tests have.
 UNSEEN = 1e-9
@@ -66,8 +66,7 @@ def missed_targets(shares: Sequence[AreaShare]) -> str:
     misses = [
         f"{share.area} makes up {percent(share.reached)} of the items given, against"
         f" {percent(share.target)}"
-        + f", and its {share.items:,} items run out in the longer tests"
-        * share.runs_out
+        + (f", and its {share.items:,} items run out in the longer tests" if share.runs_out else "")
         for share in shares
         if share.is_missed
     ]

@@ -24,10 +24,10 @@ from irtproof_numeric.data.design import (
     OWNERS,
     SELECTIONS,
     Design,
+    DesignKeywords,
     fit_lengths,
     require_owner,
 )
-from irtproof_numeric.data.design import DesignKeywords as DesignKeywords
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import as_number, as_numbers, show
 from irtproof_numeric.data.population import Normal, Population

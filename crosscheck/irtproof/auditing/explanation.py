@@ -5,12 +5,10 @@ from decimal import ROUND_FLOOR, Context
 
 from irtproof.auditing.content import missed_targets
 from irtproof.auditing.findings import AuditFindings
-from irtproof.auditing.promise import is_within
 from irtproof.auditing.rates import CutRates, Rates
 from irtproof.placement import population_words
 from irtproof.report.blocks import Verdict
-from irtproof.report.digits import fixed, percent, significant
-from irtproof.report.wording import these_items
+from irtproof.report.digits import fixed, percent, significant, these_items
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data.numbers import Number, show
 from irtproof_numeric.data.rules import SPRT, Bayes, TunedSPRT
@@ -93,7 +91,6 @@ def _promise(audit: AuditFindings) -> str:
     ]
     if audit.promise_kept is False:
         sentences.append(_remedy(audit))
-
     return " ".join(sentences)
 
 
@@ -171,7 +168,7 @@ def _gap(audit: AuditFindings) -> str:
         key=lambda pair: -getattr(*pair) / nominal[pair[1]],
     )
     for cut, name in ranked:
-        if is_within(cut, name, nominal[name], size) is False:
+        if cut.is_within(name, nominal[name], size) is False:
             return _excess(audit, cut, name, nominal[name], size)
     if not audit.promise_kept:
         more = "a larger --per-point" if size else "a smaller --tolerance"
@@ -200,11 +197,11 @@ def _other_population(audit: AuditFindings) -> str:
 def _excess(audit: AuditFindings, cut: CutRates, name: str, nominal: float, size: int) -> str:
     design, words = audit.design, name.replace("_", "-")
     calibrated = audit.as_calibrated and audit.as_calibrated.cuts[audit.cuts.index(cut)]
-    if calibrated and is_within(calibrated, name, nominal, size) is not False:
+    if calibrated and calibrated.is_within(name, nominal, size) is not False:
         return f"The {words} rate is too high because the true parameters are not the bank's."
     if not design.rule.rates_set_bounds:
         return f"These bounds were not tuned to a {words} rate of {rate(nominal)}."
-    if is_within(cut, f"{name}_by_bound", nominal, size) is not False:
+    if cut.is_within(f"{name}_by_bound", nominal, size) is not False:
         return _truncation(audit, cut, name)
     if calibrated:
         cause = "they were set for other parameters than those that give the responses"

@@ -2,25 +2,20 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.measuring import curve as measure_curve
 from irtproof.auditing.rates import Point
-from irtproof.report.blocks import Figure
+from irtproof.report.blocks import Axes, Figure
 from irtproof.report.digits import percent
 from irtproof.report.figures import legend_above, mark_cuts
 from irtproof.scales.figures import information_label
 from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
 from irtproof_numeric.sequential.indifference import indifference_points
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-# A drawn line needs no more than these.
+# A plotted curve needs less precision than a table.
 DRAWN_TOLERANCE = 2e-3
 DRAWN_EXAMINEES = 5_000
 
@@ -62,32 +57,32 @@ def _dense_curve(test: SequentialTest) -> list[Point]:
     return list(measure_curve(test, theta))
 
 
-def _characteristic(ax: "Axes", audit: AuditFindings, curve: list[Point]) -> None:
+def _characteristic(ax: Axes, audit: AuditFindings, curve: list[Point]) -> None:
     scores, rule = _scores(audit, curve), audit.design.rule
     for k, cut in enumerate(audit.cuts):
         label = "Real" if len(audit.cuts) == 1 else f"Above {cut.cut:g}"
-        ax.plot(scores, [sum(one.p_category[k + 1 :]) for one in curve], label=label)
+        ax.plot(scores, [sum(point.p_category[k + 1 :]) for point in curve], label=label)
     points = _regions(ax, audit)
     if audit.promises:
         nominal = [float(rule.alpha), 1 - float(rule.beta)] * len(audit.cuts)
         ax.scatter(points, nominal, color="black", marker="D", zorder=3, label="Nominal")
     ax.set(xlabel=audit._scale.name, ylabel="P(pass)", ylim=(-0.03, 1.03))
-    ax.legend(loc="best")
+    ax.legend()
 
 
-def _information(ax: "Axes", audit: AuditFindings, curve: list[Point]) -> None:
-    ax.plot(_scores(audit, curve), [one.information for one in curve], label="tests given")
+def _information(ax: Axes, audit: AuditFindings, curve: list[Point]) -> None:
+    ax.plot(_scores(audit, curve), [point.information for point in curve], label="tests given")
     mark_cuts(ax, [cut.cut for cut in audit.cuts])
     ax.set(xlabel=audit._scale.name, ylabel=information_label(audit._scale), ylim=(0, None))
     legend_above(ax)
 
 
 def _scores(audit: AuditFindings, curve: list[Point]) -> list[float]:
-    return [audit._scale.score(one.theta) for one in curve]
+    return [audit._scale.score(point.theta) for point in curve]
 
 
-def _length(ax: "Axes", audit: AuditFindings, curve: list[Point]) -> None:
-    ax.plot(_scores(audit, curve), [one.mean_length for one in curve], label="Real")
+def _length(ax: Axes, audit: AuditFindings, curve: list[Point]) -> None:
+    ax.plot(_scores(audit, curve), [point.mean_length for point in curve], label="Real")
     points = _regions(ax, audit)
     limit = audit.design.max_items
     ax.axhline(limit, color="0.3", linestyle=":", label="Maximum length")
@@ -96,10 +91,10 @@ def _length(ax: "Axes", audit: AuditFindings, curve: list[Point]) -> None:
         if max(lengths) < 3 * limit:
             ax.scatter(points, lengths, color="black", marker="D", zorder=3, label="Wald")
     ax.set(xlabel=audit._scale.name, ylabel="Mean length, items", ylim=(0, None))
-    ax.legend(loc="best")
+    ax.legend()
 
 
-def _regions(ax: "Axes", audit: AuditFindings) -> list[float]:
+def _regions(ax: Axes, audit: AuditFindings) -> list[float]:
     """Shade each indifference region, and give their ends. With none, mark the cuts."""
     if not audit.has_indifference_region:
         mark_cuts(ax, [cut.cut for cut in audit.cuts])
@@ -112,7 +107,7 @@ def _regions(ax: "Axes", audit: AuditFindings) -> list[float]:
     return [end for pair in ends for end in pair]
 
 
-def _errors(ax: "Axes", audit: AuditFindings) -> None:
+def _errors(ax: Axes, audit: AuditFindings) -> None:
     places = [f"Between {' and '.join(audit._scale.point_names)}", "Elsewhere"]
     by_bound = np.array([audit.errors_inside_by_bound, audit.errors_outside_by_bound])
     forced = np.array([audit.errors_inside_forced, audit.errors_outside_forced])
@@ -133,4 +128,4 @@ def _errors(ax: "Axes", audit: AuditFindings) -> None:
         ylabel="Misclassified, % of the population",
     )
     ax.set_ylim(0, 115 * max((by_bound + forced).max(), 1e-6))
-    ax.legend(loc="best")
+    ax.legend()

@@ -39,15 +39,11 @@ def curve(test: SequentialTest, theta: Sequence[float]) -> tuple[Point, ...]:
     )
 
 
-def measure_rates(test: SequentialTest, population: Population, scale: ReportingScale) -> Rates:
-    return _rates(test, test.over(population), scale)
-
-
 def measure_performance(
     test: SequentialTest, population: Population, scale: ReportingScale, certainty: Number
 ) -> Performance:
     overall = test.over(population, retest=True)
-    rates, figures = _rates(test, overall, scale), population_figures(overall.category_means)
+    rates, figures = measure_rates(test, overall, scale), population_figures(overall.category_means)
     at_cuts = test.at(test.theta_cuts)
     with step("Finding the effective cut and the interval"):
         effective = effective_cuts(test)
@@ -66,7 +62,9 @@ def measure_performance(
     return Performance(**joined(vars(rates), vars(standards[0]), agreement), standards=standards)
 
 
-def _rates(test: SequentialTest, overall: OutcomeDistribution, scale: ReportingScale) -> Rates:
+def measure_rates(
+    test: SequentialTest, overall: OutcomeDistribution, scale: ReportingScale
+) -> Rates:
     figures, rule = population_figures(overall.category_means), test.design.rule
     points = indifference_points(rule)
     at_points = test.at(points.ravel().tolist())

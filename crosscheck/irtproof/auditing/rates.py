@@ -7,6 +7,8 @@ from typing import Any
 
 from irtproof.auditing.content import AreaShare
 from irtproof.report.digits import fixed
+from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.sequential.exact.attainable import all_of
 from irtproof_numeric.uncertainty import Value
 
 _LENGTHS = ("mean_length", "length_at_theta_1", "length_at_theta_2")
@@ -16,6 +18,8 @@ _RANGES = {
     **dict.fromkeys(("effective_cut", "theta_lower", "theta_upper"), (-math.inf, math.inf)),
     "kappa": (-1, 1),
 }
+# Sampling error alone puts a simulated rate outside its plausible range this seldom, on each side.
+_CHANCE = 0.0005
 
 
 def stated(**values: Value) -> dict[str, Any]:
@@ -27,7 +31,7 @@ def stated(**values: Value) -> dict[str, Any]:
         for least, most in [_RANGES.get(name, (0, 1))]
     }
     errors = {name: error for name, (_, error, _) in values.items() if error is not None}
-    plain = {name: found.value for name, found in values.items()}
+    plain = {name: figure.value for name, figure in values.items()}
     return plain | {"brackets": brackets, "standard_errors": errors}
 
 
@@ -112,6 +116,11 @@ class CutRates(Measured):
     specificity: float
     pass_rate: float
 
+    def is_within(self, name: str, nominal: float, per_point: int) -> bool | None:
+        """None when the rate is too near its nominal value for its bracket or sample to tell."""
+        low, high = self.brackets.get(name) or _plausible_range(getattr(self, name), per_point)
+        return True if high <= nominal * (1 + 1e-12) else False if low > nominal else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rates(Measured):
@@ -148,6 +157,13 @@ class Rates(Measured):
     p_length: tuple[float, ...] = field(repr=False)
     exposure: Mapping[str, float] | None = field(repr=False)
 
+    def keeps_promise(self, rule: Rule, per_point: int) -> bool | None:
+        """Whether the rates at every cut are within α and β. None if too near to tell."""
+        nominal = {"false_pass": float(rule.alpha), "false_fail": float(rule.beta)}
+        return all_of(
+            [cut.is_within(name, nominal[name], per_point) for cut in self.cuts for name in nominal]
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Standard(Measured):
@@ -173,3 +189,13 @@ class Performance(Rates, Standard):
     consistency: float
     kappa: float
     standards: tuple[Standard, ...]
+
+
+def _plausible_range(share: float, size: int) -> tuple[float, float]:
+    """Clopper and Pearson's (1934) interval, which holds for the rarest events too."""
+    from scipy.special import betaincinv
+
+    count = round(share * size)
+    low = betaincinv(count, size - count + 1, _CHANCE) if count else 0
+    high = betaincinv(count + 1, size - count, 1 - _CHANCE) if count < size else 1
+    return float(low), float(high)

@@ -5,19 +5,14 @@ from typing import Unpack
 import numpy as np
 
 from irtproof.auditing.content import area_shares
-from irtproof.auditing.designs import (
-    DesignKeywords,
-    as_design,
-    design_conventions,
-    examinee_population,
-)
+from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.auditing.replay_result import Replay
 from irtproof.files.patterns import examinee_sheet, response_notes, unanswered_items
 from irtproof.placement import is_default, population_words
 from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof_numeric import route
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import Design, DesignKeywords
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule
@@ -108,7 +103,7 @@ def _foregone_conclusion(bank: Bank, design: Design) -> list[str]:
     if design.guards_extremes:
         return []
     lowest, highest = engine.replay(bank, design, np.array([i.extremes for i in bank]).T).decision
+    if lowest != highest:
+        return []
     outcome = "passes" if lowest else "fails"
-    return [f"This design {outcome} everyone who answers every item, whatever they answer."] * int(
-        lowest == highest
-    )
+    return [f"This design {outcome} everyone who answers every item, whatever they answer."]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from irtproof.auditing.content import AreaShare, content_tables, missed_targets
 from irtproof.quantities import Values
-from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Text, Verdict
+from irtproof.report.blocks import TABLE_ROWS, Axes, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import percent
 from irtproof.report.figures import legend_above
 from irtproof.report.files import write_csv
@@ -23,9 +23,6 @@ from irtproof_numeric.data.numbers import show
 from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.bounds import stopping_bounds
 from irtproof_numeric.sequential.replay import Paths
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 SCREEN_ROWS = 20
 DRAWN_TRACES = 30
@@ -213,7 +210,7 @@ class Replay(Result):
             for row, n, statistic in zip(rows, self.length[rows], statistics, strict=True)
         ]
 
-    def _draw_traces(self, rows: Values, cut: int, ax: "Axes") -> None:
+    def _draw_traces(self, rows: Values, cut: int, ax: Axes) -> None:
         statistics, lengths = self._paths.traces(rows)[..., cut], self.length[rows]
         steps = np.arange(1, lengths.max() + 1)
         ax.plot(steps, statistics.T[: len(steps)], color="0.7", linestyle="-", linewidth=0.8)

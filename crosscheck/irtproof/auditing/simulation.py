@@ -4,12 +4,7 @@ from collections.abc import Iterator
 from typing import Unpack
 
 from irtproof.auditing.content import AreaShare, area_shares, content_tables, missed_targets
-from irtproof.auditing.designs import (
-    DesignKeywords,
-    as_design,
-    design_conventions,
-    examinee_population,
-)
+from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.placement import population_words
 from irtproof.report.blocks import Block, Table, Verdict
 from irtproof.report.digits import fixed
@@ -17,7 +12,7 @@ from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof_numeric.arrays import Integers
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import Design, DesignKeywords
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.sequential.characteristic import Simulation
@@ -37,9 +32,7 @@ class Simulated(Result):
     lengths: Integers
     content: tuple[AreaShare, ...]
 
-    @property
-    def title(self) -> str:
-        return "Simulated classification test"
+    title = "Simulated classification test"
 
     def blocks(self) -> Iterator[Block]:
         if missed := missed_targets(self.content):

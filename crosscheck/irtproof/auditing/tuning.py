@@ -6,14 +6,8 @@ from functools import partial
 from typing import Unpack
 
 from irtproof import defaults
-from irtproof.auditing.designs import (
-    DesignKeywords,
-    as_design,
-    design_conventions,
-    examinee_population,
-)
+from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.auditing.measuring import measure_performance
-from irtproof.auditing.promise import promise_kept
 from irtproof.auditing.rates import Performance
 from irtproof.auditing.tuning_result import Tuning
 from irtproof.auditing.witness import design_checks, simulation_checks
@@ -21,7 +15,7 @@ from irtproof.defaults import CERTAINTY
 from irtproof.placement import population_words
 from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import Design, DesignKeywords
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Default, NumberLike, as_number, as_probability, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
@@ -86,17 +80,17 @@ def tune(
     with step("Searching for bounds"):
         design = frontier.shortest(target) if target else constant_bounds(bank, given, hold=hold)
 
-    def meets(found: Performance) -> bool:
+    def meets(figures: Performance) -> bool:
         if target:
-            return found.brackets["accuracy"][0] >= target
-        return promise_kept(given.rule, found, per_point) is True
+            return figures.brackets["accuracy"][0] >= target
+        return figures.keeps_promise(given.rule, per_point) is True
 
     rates = measured(design, "exact")
     # On a short test the rates move in jumps, and a search can pass over the given design.
     if cost == 1 and is_walk(given) and meets(before):
-        as_given, as_found = (departure(each.p_pass_at_cut) for each in (before, rates))
+        as_given, as_searched = (departure(each.p_pass_at_cut) for each in (before, rates))
         is_beaten = not meets(rates) or before.mean_length < rates.mean_length
-        if is_beaten and (as_given <= as_found or not hold):
+        if is_beaten and (as_given <= as_searched or not hold):
             design = as_tuned(bank, given)
             rates = measured(design, "exact")
     feasible = meets(rates)

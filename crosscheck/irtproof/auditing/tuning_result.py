@@ -3,16 +3,14 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from irtproof.auditing import design_file
 from irtproof.auditing.content import content_tables, missed_targets
 from irtproof.auditing.explanation import ceiling, point_labels, rate
 from irtproof.auditing.rates import Performance
-from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
-from irtproof.report.digits import fixed, percent, significant
+from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
+from irtproof.report.digits import fixed, percent, significant, these_items
 from irtproof.report.result import Result, result
-from irtproof.report.wording import these_items
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
@@ -22,9 +20,6 @@ from irtproof_numeric.data.numbers import show
 from irtproof_numeric.sequential.bounds import stopping_bounds
 from irtproof_numeric.sequential.exact.attainable import Limits
 from irtproof_numeric.sequential.exact.frontier import FrontierPoint, departure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 __all__ = ["FrontierPoint", "Limits", "Tuning"]
 
@@ -206,7 +201,9 @@ class Tuning(Result, Performance):
         }
         caption = "Computed, ± a guaranteed bracket if any; simulated, ± one standard error"
         caption += ". The given design is simulated" * bool(self.given.standard_errors)
-        rows = [[labels[name], *(one.text(name) for one in designs.values())] for name in LABELS]
+        rows = [
+            [labels[name], *(rates.text(name) for rates in designs.values())] for name in LABELS
+        ]
         if self.given_design.rule.delta == 0:  # its θ₁ and θ₂ are not the tuned design's
             for name, row in zip(LABELS, rows, strict=True):
                 row[1] = "" if name in ("false_pass", "false_fail") else row[1]
@@ -226,7 +223,7 @@ class Tuning(Result, Performance):
         caption = f"Bounds on the log ratio ℓ({high}) − ℓ({low}); --bounds FILE writes them all"
         return Table(header, rows, caption=caption, align="r")
 
-    def _draw_frontier(self, ax: "Axes") -> None:
+    def _draw_frontier(self, ax: Axes) -> None:
         lengths = [point.mean_length for point in self.frontier]
         ax.plot(lengths, [100 * point.accuracy for point in self.frontier], ".-", label="Frontier")
         ax.axhline(100 * self.ceiling, color="0.3", linestyle=":", label="Ceiling")
@@ -242,11 +239,11 @@ class Tuning(Result, Performance):
         ax.set(xlabel="Mean length, items", ylabel="Classified correctly, %")
         ax.legend(loc="lower right")
 
-    def _draw_bounds(self, ax: "Axes") -> None:
+    def _draw_bounds(self, ax: Axes) -> None:
         lower, upper, threshold = stopping_bounds(self.design)
         lower[-1] = upper[-1] = threshold
         numbers = range(1, len(lower) + 1)
         ax.plot(numbers, upper, label="Pass at or above")
         ax.plot(numbers, lower, label="Fail at or below")
         ax.set(xlabel="Item number", ylabel="Log ratio", xlim=(0, None))
-        ax.legend(loc="best")
+        ax.legend()

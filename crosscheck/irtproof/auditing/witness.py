@@ -14,9 +14,7 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Normal
 from irtproof_numeric.sequential.characteristic import Simulation
 from irtproof_numeric.sequential.exact.population import each_theta
-from irtproof_numeric.sequential.exact.solver import (
-    exact_solver,
-)
+from irtproof_numeric.sequential.exact.solver import exact_solver
 from irtproof_numeric.sequential.exposure import exposure_control
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.replay import replay

@@ -100,7 +100,8 @@ def run_checks(
             checks += job()
             advance(1)
     if bank is not None:  # the title names it
-        checks = [replace(one, where=one.where.removeprefix(f"{bank.name}, ")) for one in checks]
+        prefix = f"{bank.name}, "
+        checks = [replace(check, where=check.where.removeprefix(prefix)) for check in checks]
     return Crosscheck(
         ok=all(check.ok for check in checks),
         checks=tuple(worst(checks)),

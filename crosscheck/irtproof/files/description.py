@@ -2,20 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irtproof.files.columns import parameter_columns
 from irtproof.files.selection import listed
-from irtproof.report.blocks import TABLE_ROWS, Block, Facts, Figure, Table, Text, Verdict
-from irtproof.report.digits import significant
+from irtproof.report.blocks import TABLE_ROWS, Axes, Block, Facts, Figure, Table, Text, Verdict
+from irtproof.report.digits import counted, significant
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import require_bank
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import FAMILIES, known_type
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _SHOWN_TEXT_COLUMNS = 2
 
@@ -36,10 +33,10 @@ class BankDescription(Result):
         return f"Items of {self.bank.name}"
 
     def blocks(self) -> Iterator[Block]:
-        count, models = len(self.bank), Counter(item.model for item in self.bank)
+        models = Counter(item.model for item in self.bank)
         kinds = ", ".join(f"{n:,} {model}" for model, n in models.items())
         yield Verdict(
-            f"{count:,} item{'s' * (count > 1)} ({kinds}), with summed scores from 0 to"
+            f"{counted(len(self.bank), 'item')} ({kinds}), with summed scores from 0 to"
             f" {self.bank.max_score:,}."
         )
         yield Facts(self._facts())
@@ -80,7 +77,7 @@ class BankDescription(Result):
             align="ll" + "r" * len(numbers) + "l" * len(text),
         )
 
-    def _draw(self, ax: "Axes") -> None:
+    def _draw(self, ax: Axes) -> None:
         for binary, marker, label in ((True, "o", "binary item"), (False, "|", "threshold")):
             points = [
                 (float(b), float(item["D"]) * float(item["a"]))

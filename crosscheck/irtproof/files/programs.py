@@ -16,7 +16,7 @@ from irtproof_numeric.data.numbers import as_number
 
 Lines: TypeAlias = Sequence[tuple[int, str]]
 Rows: TypeAlias = dict[int, dict[str, Any]]
-Found: TypeAlias = tuple[Rows, Format] | None
+Parsed: TypeAlias = tuple[Rows, Format] | None
 
 _HEAD = 20
 _BLANK = re.compile(r"[\s;,\x1a]*|```\w*")
@@ -81,7 +81,7 @@ def _number(row: int, cell: str) -> Fraction:
         raise _LineError(row, error) from None
 
 
-def _flexmirt(lines: Lines) -> Found:
+def _flexmirt(lines: Lines) -> Parsed:
     """Item lines: 1, label, group, factors, model, categories, parameters. Group lines start 0."""
     if not (located := _first(_FLEXMIRT_ITEM, lines)):
         return None
@@ -131,7 +131,7 @@ def _trend(contrasts: Sequence[Fraction]) -> list[Fraction]:
     ]
 
 
-def _bilog(lines: Lines) -> Found:
+def _bilog(lines: Lines) -> Parsed:
     """Item lines: name, subtest, then intercept, slope, threshold, loading, asymptote, drift."""
     if not (located := _first(_BILOG_COUNTS, lines)):
         return None
@@ -151,7 +151,7 @@ def _bilog(lines: Lines) -> Found:
     return rows, Format("BILOG-MG")
 
 
-def _parscale(lines: Lines) -> Found:
+def _parscale(lines: Lines) -> Parsed:
     """Blocks of item lines (slope, location, guessing), then category values and their errors."""
     if not (located := _first(_PARSCALE_TEST, lines)):
         return None
@@ -205,7 +205,7 @@ def _require_all(lines: Lines, rows: Rows, announced: int) -> None:
         raise _LineError(lines[-1][0], f"the file ends after {len(rows)} of {announced} items")
 
 
-def _winsteps(lines: Lines) -> Found:
+def _winsteps(lines: Lines) -> Parsed:
     """An IFILE. Items with a status below -1 have no measure, and are left out."""
     if not (located := _first(_WINSTEPS_HEADER, lines)):
         return None

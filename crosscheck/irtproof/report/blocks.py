@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = Any  # Matplotlib is slow to import, so it waits until a figure is drawn
 
 TABLE_ROWS = 1_000
 
@@ -63,7 +65,7 @@ class Figure:
     """`draw` runs only when the figure is wanted, so it may compute what it needs."""
 
     caption: str
-    draw: Callable[["Axes"], object]
+    draw: Callable[[Axes], object]
 
 
 Block: TypeAlias = Verdict | Heading | Text | Facts | Table | Figure

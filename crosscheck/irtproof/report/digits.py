@@ -4,7 +4,7 @@ import math
 from decimal import Decimal
 from typing import Any
 
-from irtproof_numeric.data.numbers import Number
+from irtproof_numeric.data.numbers import Number, show
 
 
 class Digits(Decimal):
@@ -34,3 +34,16 @@ def significant(value: Number, digits: int = 6) -> str:
 
 def percent(value: Number, places: int = 1) -> str:
     return "n/a" if math.isnan(value) else f"{float(value):z.{places}%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def these_items(count: int, which: str = "these") -> str:
+    return f"{which} {count:,} items" if count > 1 else "this one item"
+
+
+def certainty_words(certainty: Number) -> str:
+    """A level as a percentage, unrounded: 0.99999 must not read as 100%."""
+    return f"{Decimal(show(certainty)).scaleb(2):f}%"

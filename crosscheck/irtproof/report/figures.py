@@ -2,12 +2,9 @@
 
 import io
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from irtproof.report.blocks import Figure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from irtproof.report.blocks import Axes, Figure
 
 SIZE = (6.4, 3.8)
 
@@ -33,16 +30,16 @@ def _style() -> Any:
     )
 
 
-def legend_above(ax: "Axes", columns: int = 3) -> None:
+def legend_above(ax: Axes, columns: int = 3) -> None:
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns)
 
 
-def mark_cuts(ax: "Axes", cuts: Sequence[float]) -> None:
+def mark_cuts(ax: Axes, cuts: Sequence[float]) -> None:
     for k, cut in enumerate(cuts):
         ax.axvline(cut, color="black", linestyle="--", linewidth=1, label=None if k else "cut")
 
 
-def plot(figure: Figure, ax: "Axes | None") -> "Axes":
+def plot(figure: Figure, ax: Axes | None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 

@@ -19,17 +19,17 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 def require_writable(path: str | Path, *, inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse a path before the work starts, and never write over a file that the work reads."""
     with _refusing(path):
-        found = _status(path)
-        if found:
-            if stat.S_ISDIR(found.st_mode):
+        status = _status(path)
+        if status:
+            if stat.S_ISDIR(status.st_mode):
                 raise InputError(f"cannot write {path}: it is a folder")
             sources = filter(os.path.exists, map(os.path.expanduser, filter(None, inputs)))
             if any(map(Path(path).samefile, sources)):
                 raise InputError(f"cannot write {path}: it is also an input; choose another name")
             # The mode is read as well, because root has access to everything.
-            if not (found.st_mode & 0o222 and os.access(path, os.W_OK)):
+            if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
                 raise InputError(f"cannot write {path}: it is read-only")
-            if not stat.S_ISREG(found.st_mode):
+            if not stat.S_ISREG(status.st_mode):
                 return
         elif not Path(path).parent.is_dir():
             raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")

@@ -7,18 +7,15 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, dataclass_transform
+from typing import Any, Protocol, TypeVar, dataclass_transform
 
 import irtproof
 from irtproof.report import figures, html, terminal
-from irtproof.report.blocks import Block, Facts, Figure, Heading, Verdict
+from irtproof.report.blocks import Axes, Block, Facts, Figure, Heading, Verdict
 from irtproof.report.digits import Digits
 from irtproof.report.files import require_writable, write_text
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import CheckFailedError, InputError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 T = TypeVar("T")
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from irtproof.defaults import CERTAINTY
-from irtproof.report.blocks import Block, Facts, Figure, Table, Text, Verdict
+from irtproof.report.blocks import Axes, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
@@ -35,16 +35,14 @@ from irtproof_numeric.fixed_length import reliability
 from irtproof_numeric.fixed_length.characteristic import METHODS, SummedScore
 from irtproof_numeric.progress import step
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 Method: TypeAlias = Literal["lee", "rudner"]
 
 _NAMES = {"lee": "Lee (summed score)", "rudner": "Rudner (θ estimate)"}
-# Their usual shares of the time on the precise route, where it is long enough to show.
+# The parts' relative times on the precise route, for the progress bar.
 _WORK = {"lee": 1, "rudner": 5, "reliability": 1}
 _MARGINAL = ("accuracy", "consistency", "kappa")
-_AT_A_CUT = (*_MARGINAL, "sensitivity", "specificity", "pass_rate")
+_OF_ONE_CUT = ("sensitivity", "specificity", "pass_rate")
+_AT_A_CUT = (*_MARGINAL, *_OF_ONE_CUT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,11 +127,11 @@ class Accuracy(Result):
         )
 
     def _verdict(self) -> Verdict:
-        one = len(self.rules) == 1
-        subject = f'The rule "{self.rules[0]}"' if one else "The summed score"
+        one_cut = len(self.rules) == 1
+        subject = f'The rule "{self.rules[0]}"' if one_cut else "The summed score"
         subject = subject if self.method == "lee" else "The estimate of θ"
         text = f"{subject} puts {percent(self.accuracy)} of people in their true category."
-        if one and not math.isnan(float(self.sensitivity) + float(self.specificity)):
+        if one_cut and not math.isnan(float(self.sensitivity) + float(self.specificity)):
             text += (
                 f" It finds {percent(self.sensitivity)} of those truly above the cut and"
                 f" {percent(self.specificity)} of those truly below."
@@ -189,7 +187,7 @@ class Accuracy(Result):
         header = ["Lee accuracy", "Lee consistency", "Rudner accuracy", "Rudner consistency"]
         return Table([scale.name, *header], rows, caption=f"At fixed {scale.name}", align="r")
 
-    def _draw(self, ax: "Axes") -> None:
+    def _draw(self, ax: Axes) -> None:
         draw_correct(ax, self._test, _NAMES)
         legend_above(ax)
 
@@ -232,15 +230,15 @@ def _standards(test: FixedTest, route: Route) -> dict[str, OneOrSeveral]:
 def _conditional(
     test: FixedTest, method: str, route: Route, theta: Sequence[Number]
 ) -> tuple[Conditional, ...]:
-    found: Sequence[Any]
+    by_route: Sequence[Any]
     if route.digits:
         from irtproof.precise.accuracy import conditional_accuracy
 
         options = test.precise_options(route)
-        found = conditional_accuracy(test.bank, theta, method=method, **options)
+        by_route = conditional_accuracy(test.bank, theta, method=method, **options)
     else:
-        found = METHODS[method](test.bank, test.cuts).conditional(as_floats(theta))
-    columns = (route.shown(column).tolist() for column in found)
+        by_route = METHODS[method](test.bank, test.cuts).conditional(as_floats(theta))
+    columns = (route.shown(column).tolist() for column in by_route)
     return tuple(
         Conditional(theta=point, probabilities=tuple(p), accuracy=right, consistency=same)
         for point, p, right, same in zip(theta, *columns, strict=True)
@@ -313,17 +311,11 @@ def accuracy(
     top = methods[method]
     return Accuracy(
         method=method,
-        accuracy=top.accuracy,
-        consistency=top.consistency,
-        kappa=top.kappa,
-        sensitivity=one_or_several(top.cuts, "sensitivity"),
-        specificity=one_or_several(top.cuts, "specificity"),
-        pass_rate=one_or_several(top.cuts, "pass_rate"),
+        **{name: getattr(top, name) for name in (*_MARGINAL, "confusion")},
+        **{name: one_or_several(top.cuts, name) for name in ("theta_cut", *_OF_ONE_CUT)},
         **_standards(test, chosen),
-        confusion=top.confusion,
         alpha=alpha,
         reliability=reliability,
-        theta_cut=one_or_several(top.cuts, "theta_cut"),
         rules=rules,
         lee=methods["lee"],
         rudner=methods["rudner"],

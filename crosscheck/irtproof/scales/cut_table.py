@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from irtproof.defaults import CERTAINTY
-from irtproof.report.blocks import TABLE_ROWS, Block, Figure, Table, Text, Verdict
+from irtproof.report.blocks import TABLE_ROWS, Axes, Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
@@ -22,9 +21,6 @@ from irtproof_numeric.fixed_length.cuts import is_true_score, place_cuts
 from irtproof_numeric.fixed_length.interval import intervals
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.progress import step
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _RATES = ("consistency_below", "consistency_above", "specificity", "sensitivity", "accuracy")
 
@@ -59,9 +55,7 @@ class CutScoreTable(Result):
     _certainty: Number
     _scale: ReportingScale
 
-    @property
-    def title(self) -> str:
-        return "Every cut score"
+    title = "Every cut score"
 
     def blocks(self) -> Iterator[Block]:
         yield self._verdict()
@@ -107,7 +101,7 @@ class CutScoreTable(Result):
             )
         return hopeless("This test", sides, self._certainty) or Verdict(text)
 
-    def _draw(self, ax: "Axes") -> None:
+    def _draw(self, ax: Axes) -> None:
         scores = [row.cut_score for row in self.rows]
         ax.plot(scores, [row.consistency_below for row in self.rows], label="truly below the cut")
         ax.plot(scores, [row.consistency_above for row in self.rows], label="truly above the cut")
@@ -153,11 +147,11 @@ def cut_score_table(
         raise InputError("no θ has a whole number as its true score here, so give --cut")
     with step("Trying each cut score"):
         cuts = place_cuts(bank, [] if theta is None else [theta] * len(scores), scores, "pass")
-        found = intervals(bank, cuts, [level] * len(cuts), population)
+        by_score = intervals(bank, cuts, [level] * len(cuts), population)
         sensitivities, specificities = hit_rates(bank, cuts, population)
     rows = []
     for score, interval, sensitivity, specificity in zip(
-        scores, found, sensitivities.tolist(), specificities.tolist(), strict=True
+        scores, by_score, sensitivities.tolist(), specificities.tolist(), strict=True
     ):
         above = Group(population, low=interval.cut).size
         parts = (above, sensitivity), (1 - above, specificity)

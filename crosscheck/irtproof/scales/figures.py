@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from irtproof.report.blocks import Figure
+from irtproof.report.blocks import Axes, Figure
+from irtproof.report.digits import certainty_words
 from irtproof.report.figures import legend_above, mark_cuts
-from irtproof.report.wording import certainty_words
 from irtproof.reporting_scale import ReportingScale
 from irtproof.scales.fixed_test import FixedTest
 from irtproof_numeric import route
@@ -19,9 +18,6 @@ from irtproof_numeric.fixed_length.characteristic import METHODS
 from irtproof_numeric.fixed_length.cuts import true_categories
 from irtproof_numeric.populations import distribution_of
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 _POINTS = 241
 _POPULATION_HEIGHT = 0.3
 
@@ -30,7 +26,7 @@ def information_figure(test: FixedTest) -> Figure:
     """Test information, with each cut marked."""
     scale, cuts = test.scale, [cut.theta for cut in test.cuts]
 
-    def draw(ax: "Axes") -> None:
+    def draw(ax: Axes) -> None:
         theta = theta_grid(test.population, cuts)
         scores = scale.score(theta)
         ax.plot(scores, route.total_information(test.bank, theta), label="test information")
@@ -51,7 +47,7 @@ def interval_figure(
 ) -> Figure:
     """P(correct classification | θ), with each (θ_l, θ_u) shaded over the population."""
 
-    def draw(ax: "Axes") -> None:
+    def draw(ax: Axes) -> None:
         theta = draw_correct(ax, test, {"lee": "P(correct)"}, np.ravel(bounds))
         for k, ends in enumerate(test.scale.score(np.clip(bounds, theta[0], theta[-1]))):
             label = None if k else "unreliability interval"
@@ -68,7 +64,7 @@ def interval_figure(
 
 
 def draw_correct(
-    ax: "Axes", test: FixedTest, labels: dict[str, str], marks: Iterable[float] = ()
+    ax: Axes, test: FixedTest, labels: dict[str, str], marks: Iterable[float] = ()
 ) -> Floats:
     """Draw P(correct | θ) by each method in `labels`, over the population. Returns the θ used."""
     cuts = [cut.theta for cut in test.cuts]

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
 from irtproof.placement import cuts_on_theta, place_population, population_words
-from irtproof.report.wording import counted
+from irtproof.report.digits import counted
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, require_bank
 from irtproof_numeric.data import limits
@@ -44,9 +44,8 @@ class FixedTest:
     scale: ReportingScale
 
     def __str__(self) -> str:
-        return (
-            f"{counted(len(self.bank), 'item')}, scores {self.scores[0]:,} to {self.scores[-1]:,}"
-        )
+        items = counted(len(self.bank), "item")
+        return f"{items}, scores {self.scores[0]:,} to {self.scores[-1]:,}"
 
     @cached_property
     def cuts(self) -> list[Cut]:

@@ -44,48 +44,44 @@ _INTERVAL = {
     "interval's true scores": ("true_score_cut", "true_score_lower", "true_score_upper"),
     "interval's consistency": ("consistency_below", "consistency_above"),
 }
+_ON_SCORE_SCALE = ("cut_score", "true_score_cut", "true_score_lower", "true_score_upper")
 
 
-class _Level(NamedTuple):
-    """What a route finds at one certainty."""
+class _AtCertainty(NamedTuple):
+    """A route's interval and score boundary at each cut, and two shares of each true category."""
 
     intervals: Sequence[Any]
     boundaries: Sequence[float]
-    clear: Sequence[Any]
+    outside_intervals: Sequence[Any]
     consistency: Sequence[Any]
     uncertified: Sequence[str] = ()
 
 
-def _on_fast_route(test: FixedTest, certainty: Number) -> _Level:
+def _at_certainty(test: FixedTest, certainty: Number, route: Route) -> _AtCertainty:
     bank, cuts, population = test.bank, test.cuts, test.population
-    found = fast.intervals(bank, cuts, [certainty] * len(cuts), population)
-    shares = fast.category_shares(bank, cuts, found, certainty, population)
-    return _Level(found, [cut.boundary for cut in cuts], *shares)
-
-
-def _on_precise_route(test: FixedTest, certainty: Number, route: Route) -> _Level:
+    if not route.digits:
+        intervals = fast.intervals(bank, cuts, [certainty] * len(cuts), population)
+        shares = fast.category_shares(bank, cuts, intervals, certainty, population)
+        return _AtCertainty(intervals, [cut.boundary for cut in cuts], *shares)
     from irtproof.precise.interval import unreliability_intervals
 
-    found = unreliability_intervals(
-        test.bank, certainty=certainty, population=test.population, **test.precise_options(route)
-    )
-    return _Level(
-        found.intervals,
-        [interval.boundary for interval in found.intervals],
-        found.category_clear,
-        found.category_consistency,
-        found.uncertified,
-    )
+    options = test.precise_options(route)
+    exact = unreliability_intervals(bank, certainty=certainty, population=population, **options)
+    boundaries = [interval.boundary for interval in exact.intervals]
+    shares_by_category = exact.category_clear, exact.category_consistency
+    return _AtCertainty(exact.intervals, boundaries, *shares_by_category, exact.uncertified)
 
 
-def cut_interval(
-    found: Any, boundary: float, certainty: Number, least_score: int, route: Route
+def _cut_interval(
+    interval: Any, boundary: float, certainty: Number, least_score: int, route: Route
 ) -> CutInterval:
     """A route's interval on the form's own scale, whose scores start at `least_score`."""
     values = {
-        name: route.shown(value, offset=least_score if "score" in name else 0)
+        name: route.shown(
+            interval.cut if name == "theta_cut" else getattr(interval, name),
+            offset=least_score if name in _ON_SCORE_SCALE else 0,
+        )
         for name in LABELS
-        for value in [found.cut if name == "theta_cut" else getattr(found, name)]
     }
     return CutInterval(certainty=certainty, rule=rule_words(boundary + least_score), **values)
 
@@ -126,10 +122,10 @@ def unreliability_interval(
     uncertified: list[str] = []
     with step("Finding the interval", len(levels)) as advance:
         for p in levels:
-            level = _on_precise_route(test, p, chosen) if chosen.digits else _on_fast_route(test, p)
+            level = _at_certainty(test, p, chosen)
             intervals += [
-                cut_interval(found, boundary, p, test.scores.start, chosen)
-                for found, boundary in zip(level.intervals, level.boundaries, strict=True)
+                _cut_interval(interval, boundary, p, test.scores.start, chosen)
+                for interval, boundary in zip(level.intervals, level.boundaries, strict=True)
             ]
             categories += [
                 Category(
@@ -137,7 +133,7 @@ def unreliability_interval(
                     category=k,
                     size=size,
                     consistency=chosen.shown(level.consistency[k]),
-                    outside_intervals=chosen.shown(level.clear[k]),
+                    outside_intervals=chosen.shown(level.outside_intervals[k]),
                 )
                 for k, size in enumerate(sizes)
             ]

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
-from irtproof.report.digits import fixed, percent
+from irtproof.report.digits import certainty_words, fixed, percent
 from irtproof.report.result import Result, result
-from irtproof.report.wording import certainty_words
 from irtproof.reporting_scale import THETA, ReportingScale
 from irtproof.scales.figures import information_figure, interval_figure
 from irtproof.scales.fixed_test import FixedTest
@@ -120,12 +119,12 @@ class UnreliabilityInterval(Result):
                 f"Of the {count + 1} true categories, lowest first, these shares are classified"
                 f" correctly at least {level} of the time: {shares}. {rest}"
             )
-        found = self.intervals[0]
+        interval = self.intervals[0]
         return Verdict(
-            f'The rule "{found.rule}" is right at least {level} of the time for'
-            f" {_whom(found, self._test.scale)}."
-            f" That is {_share(found.consistency_below, 'below')} and"
-            f" {_share(found.consistency_above, 'above')}. {rest}"
+            f'The rule "{interval.rule}" is right at least {level} of the time for'
+            f" {_whom(interval, self._test.scale)}."
+            f" That is {_share(interval.consistency_below, 'below')} and"
+            f" {_share(interval.consistency_above, 'above')}. {rest}"
         )
 
     def main_table(self) -> Table:
@@ -134,26 +133,23 @@ class UnreliabilityInterval(Result):
         header.append("interval on true score")
         rows = [
             [
-                found.rule,
-                certainty_words(found.certainty),
-                scale.text(found.theta_cut, 3),
-                scale.span(found.theta_lower, found.theta_upper, 3),
-                THETA.span(found.true_score_lower, found.true_score_upper, 2),
-                fixed(float(found.consistency_below)),
-                fixed(float(found.consistency_above)),
+                interval.rule,
+                certainty_words(interval.certainty),
+                scale.text(interval.theta_cut, 3),
+                scale.span(interval.theta_lower, interval.theta_upper, 3),
+                THETA.span(interval.true_score_lower, interval.true_score_upper, 2),
+                fixed(float(interval.consistency_below)),
+                fixed(float(interval.consistency_above)),
             ]
-            for found in self.intervals
+            for interval in self.intervals
         ]
         return Table([*header, "consistency below", "consistency above"], rows)
 
     def figures(self) -> list[Figure]:
         test = self._test
         first = self.intervals[: len(test.cuts)]
-        bounds = [(float(found.theta_lower), float(found.theta_upper)) for found in first]
-        return [
-            interval_figure(test, bounds, first[0].certainty),
-            information_figure(test),
-        ]
+        bounds = [(float(interval.theta_lower), float(interval.theta_upper)) for interval in first]
+        return [interval_figure(test, bounds, first[0].certainty), information_figure(test)]
 
     def _category_table(self) -> Table:
         ends = true_categories(self._test.cuts)
@@ -169,11 +165,11 @@ class UnreliabilityInterval(Result):
         return Table([*header, "outside the intervals", "consistency"], rows)
 
     def _digits(self) -> Iterator[Block]:
-        for found in self.intervals:
+        for interval in self.intervals:
             yield Table(
                 ["quantity", "value"],
-                [[label, fixed(getattr(found, name))] for name, label in LABELS.items()],
-                caption=f"{found.rule}, at {certainty_words(found.certainty)}",
+                [[label, fixed(getattr(interval, name))] for name, label in LABELS.items()],
+                caption=f"{interval.rule}, at {certainty_words(interval.certainty)}",
             )
         if len(self._test.cuts) > 1:
             rows = [
@@ -193,12 +189,12 @@ def one_or_several(rows: Sequence[object], name: str) -> OneOrSeveral:
     return values if len(values) > 1 else values[0]
 
 
-def _whom(found: CutInterval, scale: ReportingScale) -> str:
+def _whom(interval: CutInterval, scale: ReportingScale) -> str:
     sides = [
         f"{word} {fixed(float(score), 1)} ({scale.name} {sign} {scale.text(theta, 2)})"
         for word, sign, score, theta in (
-            ("below", "<", found.true_score_lower, found.theta_lower),
-            ("at least", "≥", found.true_score_upper, found.theta_upper),
+            ("below", "<", interval.true_score_lower, interval.theta_lower),
+            ("at least", "≥", interval.true_score_upper, interval.theta_upper),
         )
         if math.isfinite(theta)
     ]

@@ -5,17 +5,15 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from irtproof import defaults
 from irtproof.defaults import CERTAINTY
-from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
-from irtproof.report.digits import fixed, percent
+from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
+from irtproof.report.digits import certainty_words, counted, fixed, percent
 from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
-from irtproof.report.wording import certainty_words, counted
 from irtproof.reporting_scale import ReportingScale, ScaleLike
 from irtproof.scales.figures import interval_figure
 from irtproof.scales.fixed_test import FixedTest, Several, Ties, checked_test, rule_words
@@ -28,9 +26,6 @@ from irtproof_numeric.fixed_length.cuts import true_categories
 from irtproof_numeric.fixed_length.planning import Form, Planner
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.progress import step
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _DRAWN_LENGTHS = 80
 _NEXT_TO_NOBODY = 0.0005  # a share that prints as 0.0%
@@ -125,13 +120,17 @@ class LengthPlan(Result):
             )
         return Verdict(text)
 
-    def _draw(self, ax: "Axes") -> None:
+    def _draw(self, ax: Axes) -> None:
         longest = min(self.max_length, 5 * (self.steady_length or self.max_length) // 4 + 5)
         lengths = np.unique(np.linspace(1, longest, _DRAWN_LENGTHS).astype(int))
         order = self._planner.typical_order(longest)
-        found = [self._planner.form(order[:length]).interval for length in lengths]
-        ax.plot(lengths, [each.consistency_below for each in found], label="truly below the cut")
-        ax.plot(lengths, [each.consistency_above for each in found], label="truly above the cut")
+        intervals = [self._planner.form(order[:length]).interval for length in lengths]
+        ax.plot(
+            lengths, [each.consistency_below for each in intervals], label="truly below the cut"
+        )
+        ax.plot(
+            lengths, [each.consistency_above for each in intervals], label="truly above the cut"
+        )
         ax.axhline(float(self.consistency), color="black", linestyle=":", label="target")
         ax.set(xlabel="items", ylabel="consistency", ylim=(0, 1))
         legend_above(ax)

@@ -1,13 +1,13 @@
 """The summed score at given values of θ."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from irtproof.quantities import Values
-from irtproof.report.blocks import Block, Figure, Table
+from irtproof.report.blocks import Axes, Block, Figure, Table
 from irtproof.report.digits import significant
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
@@ -15,9 +15,6 @@ from irtproof.routes import Route, RouteName
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number, as_numbers, show
 from irtproof_numeric.progress import step
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _QUANTITIES = (
     "score_distribution",
@@ -68,7 +65,7 @@ class Scores(Result):
     def _points(self) -> list[str]:
         return [show(self._scale.exact_score(theta)) for theta in self.theta]
 
-    def _draw(self, ax: "Axes") -> None:
+    def _draw(self, ax: Axes) -> None:
         for point, pmf in zip(self._points, self.pmf, strict=True):
             label = f"{self._scale.name} = {point}"
             ax.step(self.score, pmf.astype(float), where="mid", label=label)

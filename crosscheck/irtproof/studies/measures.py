@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import pairwise
-from operator import add
+from operator import add, attrgetter
 from typing import NamedTuple, TypeAlias
 
 from irtproof.studies.plan import BATCHES, Cell, Sampling
@@ -26,11 +26,7 @@ class Measure(NamedTuple):
 
 Measures: TypeAlias = dict[str, Measure]
 
-_OVER_POPULATION: dict[str, Callable[[Tally], Value]] = {
-    "accuracy": lambda tally: tally.accuracy,
-    "mean_length": lambda tally: tally.mean_length,
-    "forced_share": lambda tally: tally.forced_share,
-}
+_OVER_POPULATION = ("accuracy", "mean_length", "forced_share")
 
 
 def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures]:
@@ -55,18 +51,17 @@ def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures
         ]
         return list(zip(*batches, strict=True))
 
-    found = [
-        {name: _measure(tallies, estimate) for name, estimate in _OVER_POPULATION.items()}
+    by_cell = [
+        {name: _measure(tallies, attrgetter(name)) for name in _OVER_POPULATION}
         for tallies in in_batches(population, sampling.examinees, 0)
     ]
     if sampling.per_point and len(design.rule.cuts) == 1:
         below, above = indifference_points(design.rule).tolist()[0]
         for name, theta, wrong in (("false_pass", below, 1), ("false_fail", above, 0)):
-            for measures, tallies in zip(
-                found, in_batches(theta, sampling.per_point, 1), strict=True
-            ):
+            at_point = in_batches(theta, sampling.per_point, 1)
+            for measures, tallies in zip(by_cell, at_point, strict=True):
                 measures[name] = _measure(tallies, _share_decided(wrong))
-    return found
+    return by_cell
 
 
 def _share_decided(category: int) -> Callable[[Tally], Value]:

@@ -24,7 +24,7 @@ def run_cells(
     checkpoint: Path | None = None,
     scheduler: str | None = None,
 ) -> tuple[list[Measures], int]:
-    """Each cell's measures, and how many cells were found finished."""
+    """Each cell's measures, and how many cells were finished already."""
     keys = [cell_key(cell, sampling) for cell in cells]
     with open_checkpoint(checkpoint) as kept:
         finished = {key: measures for key in keys if (measures := kept.find(key))}

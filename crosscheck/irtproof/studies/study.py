@@ -6,10 +6,10 @@ from dataclasses import asdict, astuple, fields
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irtproof.auditing.content import scarce_areas
-from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
+from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
 from irtproof.report.files import require_all_writable, write_csv
 from irtproof.report.result import Result, result
 from irtproof.studies.margins import Margin, marginal_means
@@ -18,9 +18,6 @@ from irtproof.studies.running import run_cells
 from irtproof.studies.study_file import read_plan
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _PLACES = {"accuracy": 4, "mean_length": 2, "false_pass": 4, "false_fail": 4}
 
@@ -38,9 +35,7 @@ class Study(Result):
     missed_content: tuple[str, ...]
     _files: tuple[Path, ...] = ()
 
-    @property
-    def title(self) -> str:
-        return "Factorial study"
+    title = "Factorial study"
 
     def margin(self, factor: str, level: object, measure: str) -> Margin:
         wanted = factor, label(level), measure
@@ -97,7 +92,7 @@ class Study(Result):
             align="ll",
         )
 
-    def _draw(self, factor: str, ax: "Axes") -> None:
+    def _draw(self, factor: str, ax: Axes) -> None:
         for k, level in enumerate(self.factors[factor]):
             rows = [row for row in self.cells if row[factor] == level]
             ax.plot(

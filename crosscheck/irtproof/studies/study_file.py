@@ -102,6 +102,5 @@ def _bank(name: str, source: Any, folder: Path) -> tuple[Bank, Path]:
     if "file" not in options:
         raise InputError(f"the bank {name} needs a file")
     file = options.pop("file")
-    return read_bank(
-        file if file.startswith("example:") else folder / file, **options
-    ), folder / file
+    path = folder / file
+    return read_bank(file if file.startswith("example:") else path, **options), path

@@ -88,5 +88,5 @@ def built_in_jobs() -> list[Job]:
         partial(check_figures, mixed, mixed_sprt, Normal(0.4, 1.3)),
         partial(check_every_path, twins, twins_sprt, ["score", "paths"]),
         *(partial(check_patterns, *test) for test in cases.TINY_SPRTS),
-        *(partial(check_patterns, cases.ORDINARY, one) for one in cases.RULE_DESIGNS),
+        *(partial(check_patterns, cases.ORDINARY, design) for design in cases.RULE_DESIGNS),
     ]

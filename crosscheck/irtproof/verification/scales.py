@@ -26,35 +26,33 @@ def check_accuracy(bank: Bank, **options: Any) -> Iterator[Check]:
     options["scale"] = TRUSTED_THETA
     fast, precise = accuracy(bank, **options), accuracy(bank, digits=DIGITS, **options)
     for method in get_args(Method):
-        values, truths = (dict(_indices(getattr(found, method))) for found in (fast, precise))
+        values, truths = (dict(_indices(getattr(each, method))) for each in (fast, precise))
         for name, truth in truths.items():
             where = f"{bank.name}, {name}"
             yield compared(f"{method.title()}'s indices", "fast", values[name], truth, where)
     for name in ("effective_cut", "theta_lower", "theta_upper"):
-        for value, truth in zip(
-            *(np.atleast_1d(getattr(x, name)) for x in (fast, precise)), strict=True
-        ):
+        by_cut = (np.atleast_1d(getattr(each, name)) for each in (fast, precise))
+        for value, truth in zip(*by_cut, strict=True):
             # With no crossing, the effective cut is NaN on the fast route and infinite here.
             if name != "effective_cut" or truth.is_finite() or value == value:
-                yield compared(
-                    "effective cut and interval", "fast", value, truth, f"{bank.name}, {name}"
-                )
+                where = f"{bank.name}, {name}"
+                yield compared("effective cut and interval", "fast", value, truth, where)
     for name in ("alpha", "reliability"):
         value, truth = getattr(fast, name), getattr(precise, name)
         yield compared("alpha and reliability", "fast", value, truth, f"{bank.name}, {name}")
 
 
-def _indices(found: MethodAccuracy) -> Iterator[tuple[str, Number]]:
+def _indices(indices: MethodAccuracy) -> Iterator[tuple[str, Number]]:
     for name in ("accuracy", "consistency", "kappa"):
-        yield name, getattr(found, name)
-    for k, cut in enumerate(found.cuts, 1):
+        yield name, getattr(indices, name)
+    for k, cut in enumerate(indices.cuts, 1):
         yield f"sensitivity at cut {k}", cut.sensitivity
         yield f"specificity at cut {k}", cut.specificity
         yield f"pass rate at cut {k}", cut.pass_rate
-    for true, row in enumerate(found.confusion):
+    for true, row in enumerate(indices.confusion):
         for observed, share in enumerate(row):
             yield f"category {true} classified as {observed}", share
-    for point in found.conditional:
+    for point in indices.conditional:
         yield f"accuracy at θ = {show(point.theta)}", point.accuracy
         yield f"consistency at θ = {show(point.theta)}", point.consistency
 
@@ -74,7 +72,7 @@ def check_closed_forms() -> Iterator[Check]:
         for name, level in (("theta_lower", 1 - CERTAINTY), ("theta_upper", CERTAINTY)):
             quantile = exact.identical_items_bound(cases.TWIN, 6, 3, level, ties=ties)
             root = exact.rasch_bound(cases.EASINESS, 3, level, ties=ties)
-            for form, value, found in (
+            for form, value, interval in (
                 ("beta quantile", quantile, of_twins),
                 ("polynomial root", root, of_rasch),
             ):
@@ -82,7 +80,7 @@ def check_closed_forms() -> Iterator[Check]:
                     "interval bounds",
                     "generated",
                     value,
-                    getattr(found, name),
+                    getattr(interval, name),
                     f"{form}, ties {ties}, {name.replace('_', ' ')}",
                     allowed=10.0 ** (1 - CLOSED_FORM_DIGITS),
                 )

@@ -11,10 +11,7 @@ from irtproof.precise import sequential as precise
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Population
-from irtproof_numeric.sequential.exact.solver import (
-    Algorithm,
-    operating_characteristic,
-)
+from irtproof_numeric.sequential.exact.solver import Algorithm, operating_characteristic
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.uncertainty import Value
 
@@ -43,10 +40,7 @@ def check_every_path(
     """A tiny SPRT in closed form, by recursion and by simulation, against every response path."""
     from irtproof_derivations.sprt import truncated_sprt
 
-    theta = [
-        float(point)
-        for point in (*indifference_points(design.rule).tolist()[0], design.rule.cuts[0])
-    ]
+    theta = [*indifference_points(design.rule).tolist()[0], float(design.rule.cuts[0])]
     truth = precise.operating_characteristic(bank, design, theta, digits=2 * DIGITS)
     closed_form = truncated_sprt(bank, design)
     recursions = {
@@ -57,8 +51,11 @@ def check_every_path(
         truths = {"P(pass)": truth.decisions[t, 1], "mean length": truth.mean_length[t]}
         for (name, exact), value in zip(truths.items(), closed_form.at(point), strict=True):
             yield compared(name, "generated", value, exact, where, allowed=10.0 ** -(DIGITS + 10))
-        for algorithm, found in recursions.items():
-            brackets = (found.p_pass, found.margin), (found.mean_length, found.length_margin)
+        for algorithm, computed in recursions.items():
+            brackets = (
+                (computed.p_pass, computed.margin),
+                (computed.mean_length, computed.length_margin),
+            )
             for (name, exact), (middles, margins) in zip(truths.items(), brackets, strict=True):
                 middle, allowed = middles[t], margins[t] + CONVERGED
                 yield compared(name, f"fast ({algorithm})", middle, exact, where, allowed=allowed)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from irtproof.auditing.audit import audit
 from irtproof.auditing.audit_result import Audit
-from irtproof.auditing.designs import DesignKeywords, as_design
+from irtproof.auditing.designs import as_design
 from irtproof.auditing.witness import design_jobs
 from irtproof.compare.crosscheck import FOUNDATIONS, Crosscheck, formula_jobs, run_checks
 from irtproof.defaults import CERTAINTY
@@ -22,7 +22,7 @@ from irtproof.scales.interval import check_test, unreliability_interval
 from irtproof.scales.interval_result import UnreliabilityInterval
 from irtproof.symbolic.topics import Proofs, prove
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import Design, DesignKeywords
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import DefaultInt, as_numbers
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
@@ -136,7 +136,7 @@ def verify(
             scale=reporting,
         )
         if cut is None:
-            cuts = sorted({round(float(one.theta_cut), _CUT_PLACES) for one in interval.intervals})
+            cuts = sorted({round(float(row.theta_cut), _CUT_PLACES) for row in interval.intervals})
             options["cut"] = list(map(reporting.exact_score, cuts if bank else [_EXAMPLE_CUT]))
     if options.get("cut") is None:
         options["cut"] = cut

@@ -14,6 +14,7 @@ from irtproof_numeric.populations.groups import Group
 
 MATCHES, WITHIN_PRECISION, MISPRINT = CLASSES = ("matches", "within precision", "misprint")
 ROUNDING = 0.005
+_BOUNDS = ("theta_lower", "theta_upper")
 RULE = (
     "A cell matches if the computed value rounds to it. It is within precision if it could be the"
     f" rounded result of bounds that are off by the paper's search ({PRECISION:.3f}), by its cut's"
@@ -106,7 +107,7 @@ def _compare(
     def status(quantity: str, value: float) -> str:
         if abs(value - computed[quantity]) <= ROUNDING:
             return MATCHES
-        least, most = sorted(end[quantity] for end in extremes[quantity.startswith("theta")])
+        least, most = sorted(end[quantity] for end in extremes[quantity in _BOUNDS])
         return WITHIN_PRECISION if least - ROUNDING <= value <= most + ROUNDING else MISPRINT
 
     return [

@@ -1,18 +1,14 @@
 """The paper's Figures 1 to 3, redrawn from the models."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from irtproof.papers.emons2007.design import CERTAINTIES, SLOPES, Condition, Results, item
-from irtproof.report.blocks import Figure
+from irtproof.report.blocks import Axes, Figure
 from irtproof.report.figures import legend_above, mark_cuts
 from irtproof_numeric import route
 from irtproof_numeric.data.bank import Bank
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _THETA = np.linspace(-3, 3, 241)
 _TEN_ITEMS = Condition("1PL", 50, 10, 1.5)
@@ -37,7 +33,7 @@ def figures(results: Results) -> list[Figure]:
     return [Figure(caption, draw) for caption, draw in drawings.items()]
 
 
-def _information(model: str, ax: "Axes") -> None:
+def _information(model: str, ax: Axes) -> None:
     for a in SLOPES:
         bank = Bank((item(model, a, 0),))
         ax.plot(_THETA, route.total_information(bank, _THETA), label=f"a = {a}")
@@ -45,7 +41,7 @@ def _information(model: str, ax: "Axes") -> None:
     legend_above(ax)
 
 
-def _distributions(lower: float, upper: float, cut_score: float, ax: "Axes") -> None:
+def _distributions(lower: float, upper: float, cut_score: float, ax: Axes) -> None:
     bank = _TEN_ITEMS.bank()
     ax.plot(_THETA, route.expected_score(bank, _THETA), label="true score")
     for theta, side, hatch in ((lower, -1, ""), (upper, 1, "////")):
@@ -67,7 +63,7 @@ def _distributions(lower: float, upper: float, cut_score: float, ax: "Axes") -> 
     legend_above(ax)
 
 
-def _curves(condition: Condition, ax: "Axes") -> None:
+def _curves(condition: Condition, ax: Axes) -> None:
     curves = route.probabilities(condition.bank(), _THETA)[:, :, 1]
     ax.plot(_THETA, curves, color="#0b4f8a", linestyle="-", linewidth=1)
     mark_cuts(ax, [condition.cut])

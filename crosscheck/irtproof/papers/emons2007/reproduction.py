@@ -53,9 +53,7 @@ class Emons2007(Result):
     design: tuple[ConditionInterval, ...]
     _results: Results
 
-    @property
-    def title(self) -> str:
-        return "Emons, Sijtsma & Meijer (2007), recomputed"
+    title = "Emons, Sijtsma & Meijer (2007), recomputed"
 
     def to_csv(self, path: str | Path) -> None:
         """Write each printed cell beside its recomputed values."""
@@ -105,9 +103,8 @@ class Emons2007(Result):
         return Table(["", "cells", *CLASSES, f"{near}, ties split", f"{near}, as written"], rows)
 
     def _true_score_finding(self) -> Text:
-        cells = [
-            cell for cell in self.cells if cell.quantity.endswith(("score_lower", "score_upper"))
-        ]
+        bounds = "true_score_lower", "true_score_upper"
+        cells = [cell for cell in self.cells if cell.quantity in bounds]
         worst = max(cells, key=lambda cell: abs(cell.printed - cell.computed))
         remaining = max(abs(cell.printed - (cell.from_printed_bounds or 0)) for cell in cells)
         return Text(
@@ -154,19 +151,8 @@ def _cell_table(cells: Sequence[PrintedCell]) -> Table:
         ]
         for cell in cells
     ]
-    header = [
-        "model",
-        "table",
-        "PERC",
-        "J",
-        "a",
-        "Δ",
-        "quantity",
-        "printed",
-        "split",
-        "written",
-        "",
-    ]
+    design = ["model", "table", "PERC", "J", "a", "Δ"]
+    header = [*design, "quantity", "printed", "split", "written", ""]
     return Table(header, rows, align="lrrrrrlrrrl")
 
 

@@ -1,6 +1,6 @@
 """The Appendix's search for the bounds: four steps of 0.5, then eight that halve."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,9 +43,8 @@ class SearchReading:
     greatest_error: float
 
 
-def searches(conditions: list[Condition], results: Results) -> list[SearchReading]:
+def searches(conditions: list[Condition], results: Results) -> Iterator[SearchReading]:
     exact = [results[condition, CERTAINTIES[0], "split"] for condition in conditions]
-    outcomes = []
     for reading in _READINGS:
         bounds = [_bounds(c, e.cut_score, reading) for c, e in zip(conditions, exact, strict=True)]
         error = max(
@@ -53,12 +52,9 @@ def searches(conditions: list[Condition], results: Results) -> list[SearchReadin
             for (lower, upper), interval in zip(bounds, exact, strict=True)
         )
         lower, upper = bounds[0]
-        outcomes.append(
-            SearchReading(
-                reading=reading.name, theta_lower=lower, theta_upper=upper, greatest_error=error
-            )
+        yield SearchReading(
+            reading=reading.name, theta_lower=lower, theta_upper=upper, greatest_error=error
         )
-    return outcomes
 
 
 def _bounds(condition: Condition, cut_score: float, reading: _Reading) -> tuple[float, float]:

@@ -2,23 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from irtproof.papers.thompson2010 import paper
 from irtproof.quantities import log_likelihood
-from irtproof.report.blocks import Figure
+from irtproof.report.blocks import Axes, Figure
 from irtproof.report.figures import legend_above
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import LogisticItem
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 def likelihood_figure() -> Figure:
-    def draw(ax: "Axes") -> None:
+    def draw(ax: Axes) -> None:
         items = [LogisticItem(id=str(b), D=1.702, a=1.2, b=b, c=0.25) for b in (-0.5, 0.9)]
         theta, ends = np.linspace(-3, 3, 601), np.array([-0.5, -0.3])
         curve, (low, high) = (
@@ -42,7 +39,7 @@ def likelihood_figure() -> Figure:
 
 
 def accuracy_figure(cells: Sequence[Mapping[str, Any]]) -> Figure:
-    def draw(ax: "Axes") -> None:
+    def draw(ax: Axes) -> None:
         nominal = [float(100 * level) for level in paper.NOMINAL]
         for delta, marker in zip(paper.DELTAS, "os^vD", strict=True):
             at_delta = [cell for cell in cells if cell["delta"] == delta]

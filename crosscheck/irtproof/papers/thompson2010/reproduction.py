@@ -61,9 +61,7 @@ class Thompson2010(Result):
     cells: tuple[Mapping[str, Any], ...]
     answers: Mapping[str, FollowUp]
 
-    @property
-    def title(self) -> str:
-        return "Thompson (2010): nominal and observed error rates"
+    title = "Thompson (2010): nominal and observed error rates"
 
     def blocks(self) -> Iterator[Block]:
         by_nominal = [row.percent_correct.ours for row in self.margins if row.factor == "nominal"]
