@@ -13,9 +13,9 @@ from irtproof.oracle.expectations import FAILED, Expectation
 from irtproof.oracle.grading import Mark, Status, grouped
 from irtproof.oracle.questions import Question, as_doubles
 from irtproof.report.blocks import Block, Facts, Figure, Heading, Table, Text, Verdict
+from irtproof.report.digits import counted
 from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
-from irtproof.report.wording import counted
 from irtproof_numeric.progress import step
 
 if TYPE_CHECKING:

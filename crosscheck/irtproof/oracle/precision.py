@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from irtproof.report.wording import counted
+from irtproof.report.digits import counted
 
 DOUBLE_DIGITS = 16
 FLOAT32_DIGITS = 8
