@@ -65,6 +65,12 @@ def readable(value: Expr, printer: Any = StrPrinter, **settings: Any) -> str:
     return str(ordered(settings).doprint(value))
 
 
+def identifier(name: str) -> str:
+    """A model's name as the start of a function's, in every language."""
+    word = re.sub(r"[^A-Za-z0-9_]+", "_", name)[:40]
+    return word if word[0].isalpha() else f"model_{word.lstrip('_')}"
+
+
 def identifiers(parameters: Sequence[Symbol]) -> list[str]:
     """Names that are harmless in every language: a, b1 and c_2 stay, and the rest are rebuilt."""
     names: list[str] = []

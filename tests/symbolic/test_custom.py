@@ -86,7 +86,7 @@ def test_awkward_symbol_names_stay_harmless(language):
         (lambda: custom_model([OGIVE, OGIVE]), "not 1"),
         (lambda: custom_model(logistic(a)), "do not depend on θ"),
         (lambda: custom_model("1 / (1 + exp(-theta))"), "must be a SymPy expression"),
-        (lambda: custom_model(OGIVE, name="x; y"), "letters, digits"),
+        (lambda: custom_model(OGIVE, name="x\ny"), "one line of text"),
         (lambda: custom_model(OGIVE).code("javascript"), "lacks a function"),
         (lambda: custom_model(OGIVE).crosscheck({"a": 1}), "each of a, b"),
         (lambda: custom_model(a * theta).crosscheck({"a": 1}), "outside"),

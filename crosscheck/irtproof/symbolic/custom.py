@@ -1,7 +1,6 @@
 """A user's own model: its information, its code, and a check of that code."""
 
 import math
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,13 +12,15 @@ from sympy import Expr, Symbol
 from irtproof.compare.tolerance import UNITS, error_in_units
 from irtproof.precise.arithmetic import bits_for, confirmed, slopes
 from irtproof.precise.sensitivity import input_effects
-from irtproof.report.blocks import Block, Facts, Table, Verdict
+from irtproof.report.blocks import Block, Facts, Table, Text, Verdict
 from irtproof.report.digits import significant
 from irtproof.report.result import Result, result
 from irtproof.symbolic.code import language_named
 from irtproof.symbolic.identity import as_expression, check_identity
 from irtproof_derivations import custom
+from irtproof_derivations.item_model import ItemModel
 from irtproof_numeric.data import limits
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import NumberLike, as_number, as_numbers
 
@@ -73,18 +74,25 @@ class CustomModel(Result):
     name: str
     parameters: tuple[str, ...]
     sums_to_one: str
-    _probabilities: tuple[Expr, ...]
-    _information: Expr
-    _variables: tuple[Symbol, ...]
+    _model: ItemModel
+
+    @property
+    def item_model(self) -> ItemModel:
+        return self._model
+
+    @property
+    def identifier(self) -> str:
+        """The name as it stands in code: my_LPE for "my LPE"."""
+        return custom.identifier(self.name)
 
     @property
     def probabilities(self) -> tuple[Expr, ...]:
-        return self._probabilities
+        return self._model.P
 
     @property
     def information(self) -> Expr:
         """Σ_k (∂P_k/∂θ)² / P_k, in the user's own symbols."""
-        return self._information
+        return custom.information(self._model.P, self._model.theta)
 
     @property
     def title(self) -> str:
@@ -98,12 +106,11 @@ class CustomModel(Result):
         return super().to_dict() | formulas
 
     def blocks(self) -> Iterator[Block]:
-        if self.sums_to_one == "proved":
-            yield Verdict("The probabilities are proved to sum to 1.", True)
-        else:
-            yield Verdict(
-                "No proof was found that the probabilities sum to 1, nor a counterexample."
-            )
+        yield Verdict(
+            "Whether these formulas are probabilities is checked for each item, on a grid of θ."
+        )
+        if self.sums_to_one != "proved":
+            yield Text("No proof was found that they sum to 1, nor a counterexample.")
         formulas = {f"P(X = {k})": custom.readable(P_k) for k, P_k in enumerate(self.probabilities)}
         yield Facts(
             {
@@ -113,27 +120,35 @@ class CustomModel(Result):
             }
         )
 
+    def item(self, id: str, **parameters: NumberLike) -> CustomItem:
+        """An item for a `Bank`. It is refused if these values do not give probabilities."""
+        return self._model.item(id, parameters)
+
     def code(self, language: str = "python") -> str:
         """Source text of NAME_probabilities and NAME_information, in python, c, r or javascript."""
-        theta, *parameters = self._variables
+        model = self._model
         return custom.program(
-            self.name, self.probabilities, theta, parameters, language_named(language)
+            self.identifier, model.P, model.theta, model.symbols, language_named(language)
         )
 
     def crosscheck(
         self, parameters: Mapping[Any, NumberLike], *, theta: Sequence[NumberLike] = THETA
     ) -> CodeCheck:
         """Run the Python code against the definition and its numerical derivative, at 30 digits."""
-        given = {str(name): float(as_number(str(name), x)) for name, x in parameters.items()}
+        named = {**self._model.defaults, **{str(name): x for name, x in parameters.items()}}
+        given = {name: float(as_number(name, x)) for name, x in named.items()}
         if sorted(given) != sorted(self.parameters):
             raise InputError(f"give one value for each of {', '.join(self.parameters)}")
         abilities = as_numbers("θ", theta)
         limits.require_count("the number of θ values", len(abilities), most=1_000)
         functions: dict[str, Any] = {}
         exec(self.code(), functions)  # none of the user's text reaches this source
-        code = [functions[f"{self.name}_{part}"] for part in ("probabilities", "information")]
+        code = [functions[f"{self.identifier}_{part}"] for part in ("probabilities", "information")]
         definition = sympy.lambdify(
-            self._variables, list(self.probabilities), "mpmath", dummify=True
+            [self._model.theta, *self._model.symbols],
+            list(self.probabilities),
+            "mpmath",
+            dummify=True,
         )
         points = [[float(x), *(given[name] for name in self.parameters)] for x in abilities]
         values = tuple(row for point in points for row in _checked(code, definition, point))
@@ -142,17 +157,20 @@ class CustomModel(Result):
 
 
 def custom_model(
-    probabilities: Expr | Sequence[Expr], theta: Symbol | None = None, *, name: str = "custom"
+    probabilities: Expr | Sequence[Expr],
+    theta: Symbol | None = None,
+    *,
+    name: str = "custom",
+    defaults: Mapping[Any, NumberLike] | None = None,
 ) -> CustomModel:
-    """Derive Fisher information from SymPy expressions for the category probabilities.
+    """A model of your own, from SymPy expressions for the category probabilities.
 
     One expression is P(X = 1) of a binary item. `theta` is the symbol for ability, by default the
-    one named theta or θ; every other symbol is a parameter.
+    one named theta or θ; every other symbol is a parameter. `defaults` has the values of
+    parameters that an item may leave out.
     """
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", str(name)):
-        raise InputError(
-            f"the name becomes part of the code, so use letters, digits and _; got {name!r}"
-        )
+    if not (isinstance(name, str) and name.strip() and name.isprintable()):
+        raise InputError(f"the model's name must be one line of text; got {name!r}")
     given = probabilities if isinstance(probabilities, list | tuple) else [probabilities]
     P = [as_expression("a probability", P_k) for P_k in given]
     P = [1 - P[0], P[0]] if len(P) == 1 else P
@@ -166,14 +184,10 @@ def custom_model(
     if total.values:
         where = total.counterexample or "every point"
         raise InputError(f"the probabilities sum to {total.values[0]}, not 1, at {where}")
-    parameters = tuple(sorted(set(symbols) - {ability.name}))
+    usual = {str(x): as_number(f"the default of {x}", v) for x, v in (defaults or {}).items()}
+    model = ItemModel(name.strip(), tuple(P), ability, usual)
     return CustomModel(
-        name=name,
-        parameters=parameters,
-        sums_to_one=total.verdict,
-        _probabilities=tuple(P),
-        _information=custom.information(P, ability),
-        _variables=(ability, *map(symbols.__getitem__, parameters)),
+        name=model.name, parameters=model.parameters, sums_to_one=total.verdict, _model=model
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from unicodedata import normalize
 
 from irtproof_numeric.data import limits
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import Item
 
@@ -88,7 +89,7 @@ class Bank:
 
     @cached_property
     def sha256(self) -> str:
-        """A hash of the ids and exact parameters in order, whatever file form they came in."""
+        """A hash of the ids, models and exact parameters in order, whatever form they came in."""
         digest = hashlib.sha256()
         for item in self:
             ratios = [
@@ -96,6 +97,8 @@ class Bank:
                 for value in item.parameters.values()
             ]
             digest.update(repr((item.id, type(item).__name__, ratios)).encode())
+            if isinstance(item, CustomItem):
+                digest.update(repr(item.definition.probabilities).encode())
         return digest.hexdigest()
 
     def scores(self, lowest_score: int = 0) -> range:
