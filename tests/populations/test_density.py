@@ -18,7 +18,7 @@ from irtproof_numeric import populations
 from irtproof_numeric.populations.density import polygon_of
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys
-from irtproof_numeric.sequential.exact.neyman_pearson import accuracy_ceiling
+from irtproof_numeric.sequential.exact.ceiling import accuracy_ceiling
 from irtproof_numeric.sequential.exact.population import average
 from irtproof_numeric.sequential.exact.solver import required_solver
 

@@ -13,7 +13,7 @@ from irtproof_numeric.populations.distribution import Distribution
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.populations.normal import Gaussian
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys
-from irtproof_numeric.sequential.exact.neyman_pearson import accuracy_ceiling
+from irtproof_numeric.sequential.exact.ceiling import accuracy_ceiling
 
 SCREENER = irtproof.example_bank("screener")
 NORMAL = Normal(0.5, 1.5)

@@ -83,6 +83,7 @@ def _ilr(bank: Bank, sampling: Sampling) -> FollowUp:
 
 
 def _bounds(bank: Bank, sampling: Sampling) -> FollowUp:
+    from irtproof.auditing.explanation import ceiling
     from irtproof.auditing.tuning import tune  # here, as it loads SciPy for this question alone
 
     options: dict[str, Any] = {**_FIXED, "min_items": 1, "seed": sampling.seed}
@@ -99,7 +100,7 @@ def _bounds(bank: Bank, sampling: Sampling) -> FollowUp:
     )
     finding = (
         "Bounds tuned to the nominal accuracy, with no minimum length, make observed equal nominal"
-        f" up to the ceiling of these 200 items, {tunings[0].ceiling:.1%}. No bounds pass it."
+        f" up to the ceiling of these 200 items, {ceiling(tunings[0].ceiling)}. No bounds pass it."
         " These figures are computed, not simulated."
     )
     return FollowUp("Adjusted bounds (SPRT, δ = 0.2)", finding, ("nominal", "reached"), rows)

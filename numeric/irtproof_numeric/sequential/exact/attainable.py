@@ -10,7 +10,8 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import SPRT, Rule
-from irtproof_numeric.sequential.exact.neyman_pearson import BestTests, Pair, accuracy_ceiling
+from irtproof_numeric.sequential.exact.ceiling import accuracy_ceiling
+from irtproof_numeric.sequential.exact.neyman_pearson import Pair
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.procedure import wald_bounds
 
@@ -19,7 +20,7 @@ from irtproof_numeric.sequential.procedure import wald_bounds
 class Limits:
     """What no decision can beat that rests on `items` items: the test's, or the whole bank's.
 
-    least_error_sum: the least α + β, at the hardest cut.
+    least_error_sum: a lower bound on α + β, at the hardest cut.
     ceiling: an upper bound on the population's accuracy.
     """
 
@@ -48,7 +49,7 @@ def limits_of(items: Bank, rule: Rule, population: Population) -> Limits | None:
         return None
     return Limits(
         items=len(items),
-        least_error_sum=max(tests.least_error() for tests in _best_tests(items, rule)),
+        least_error_sum=max(pair.least_error_sum()[0] for pair in _pairs(items, rule)),
         ceiling=accuracy_ceiling(items, [float(cut) for cut in rule.cuts], population),
     )
 
@@ -58,7 +59,7 @@ def could_keep(items: Bank, rule: Rule) -> bool | None:
     if len(items) > limits.TEST_ITEMS:
         return None
     alpha, beta = float(rule.alpha), float(rule.beta)
-    return all_of([tests.can_keep(alpha, beta) for tests in _best_tests(items, rule)])
+    return all_of([pair.can_keep(alpha, beta) for pair in _pairs(items, rule)])
 
 
 def wald_approximation(test: Bank, design: Design) -> Wald | None:
@@ -83,11 +84,8 @@ def wald_approximation(test: Bank, design: Design) -> Wald | None:
     )
 
 
-def _best_tests(items: Bank, rule: Rule) -> list[BestTests]:
-    return [
-        Pair.of(items, float(low), float(high)).best_tests()
-        for low, high in indifference_points(rule).tolist()
-    ]
+def _pairs(items: Bank, rule: Rule) -> list[Pair]:
+    return [Pair.of(items, low, high) for low, high in indifference_points(rule).tolist()]
 
 
 def all_of(answers: list[bool | None]) -> bool | None:

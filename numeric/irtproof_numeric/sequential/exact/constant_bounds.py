@@ -131,8 +131,8 @@ def items_needed(bank: Bank, design: Design, *, hold: bool) -> int | None:
 
     def is_enough(length: int) -> bool:
         if not hold:
-            return pair.take(positions[:length]).best_tests().can_keep(alpha, beta) is True
-        below, above = (one.take(positions[:length]).best_tests() for one in (to_cut, from_cut))
+            return pair.take(positions[:length]).real_tests().reach(alpha, beta)
+        below, above = (one.take(positions[:length]).real_tests() for one in (to_cut, from_cut))
         # A tuned P(pass) at the cut may be AIM from ½, either way.
         false_pass = below.false_pass[np.abs(below.false_fail - 0.5 + AIM).argmin()]
         false_fail = above.false_fail[np.abs(above.false_pass - 0.5 + AIM).argmin()]

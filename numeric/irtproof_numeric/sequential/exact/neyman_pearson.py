@@ -1,59 +1,49 @@
-"""Limits that no test on a set of items can pass, whatever its rule, order or length.
+"""The least error of any test between two values of θ, whatever its rule, order or length.
 
-Whatever a test decides is a function of the responses to all its items. Between two values of θ
-the best such function is a threshold on their log ratio (Neyman & Pearson, 1933). The ratio is
-taken on a lattice here. Its thresholds are real tests with exactly these rates, so they fall a
-little short of the best, and every limit allows for that.
+Whatever a test decides is a function of the responses to all its items, and the best such function
+is a threshold on their log ratio (Neyman & Pearson, 1933). Two lattices bracket its error. Rounding
+each step gives real tests, which can be no better. Splitting each response between two cells gives
+items that say more than the real ones, so no real test is better. docs/bounds.md has the proof.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.population import Population
-from irtproof_numeric.populations import distribution_of
 from irtproof_numeric.sequential.exact.recursion import FAR, carry, rounded
 from irtproof_numeric.sequential.exact.walk import ratio_steps
 
-# A pair of θ that can add no more than this to the least error is left out.
-NEGLIGIBLE_ERROR = 1e-9
-# Where the lattice's best test has the error e, none has less than e^ALLOWANCE. Rounding to a
-# twelfth of a step's SD adds at most 1/1728 to the ratio's variance, and so takes about that share
-# off log e. This is an estimate with room to spare, and not a proof.
-ALLOWANCE = 1.001
+# A response whose step is larger than this is taken to give θ away. It adds at most e⁻⁴⁵ of error.
+DECISIVE = 45
 # The recursion drops negligible mass, so it cannot tell a rate below this from 0.
 SMALLEST_RATE = 1e-12
+# More than float64 rounding moves a rate, as a share of it.
+ROUNDING = 1e-9
+# The lattice is refined until the bracket on α + β is this share of it, or the work too great.
+RELATIVE_WIDTH = 1e-5
+MOST_CELLS, MOST_WORK = 2**18, 2e7
 
 
-@dataclass(frozen=True)
-class BestTests:
+class Thresholds(NamedTuple):
     """The false-pass and false-fail rates of every threshold, from the lowest up."""
 
     false_pass: Floats
     false_fail: Floats
 
-    def least_error(self, low_weight: float = 1, high_weight: float = 1) -> float:
-        """A weighted sum of the two rates that no test goes below."""
-        blind = min(low_weight, high_weight)
-        least = (low_weight * self.false_pass + high_weight * self.false_fail).min()
-        return float(blind * (least / blind) ** ALLOWANCE)
+    @property
+    def least_sum(self) -> float:
+        return float((self.false_pass + self.false_fail).min())
 
-    def can_keep(self, alpha: float, beta: float) -> bool | None:
-        """Whether some test has rates within α and β; None if that is too close to call.
-
-        It is so where only a randomised test has them, or where they lie within the allowance.
-        """
-        is_resolved = min(alpha, beta) >= SMALLEST_RATE
-        if is_resolved and np.any((self.false_pass <= alpha) & (self.false_fail <= beta)):
-            return True
-        alpha, beta = np.maximum([alpha, beta], SMALLEST_RATE) ** (1 / ALLOWANCE)
-        # Tossing a coin between two thresholds gives the rates in between.
-        least_beta = np.interp(alpha, self.false_pass[::-1], self.false_fail[::-1])
-        return None if least_beta <= beta else False
+    def reach(self, alpha: float, beta: float) -> bool:
+        """Whether one of them has rates within α and β."""
+        within = (self.false_pass <= alpha) & (self.false_fail <= beta)
+        return min(alpha, beta) >= SMALLEST_RATE and bool(within.any())
 
 
 @dataclass(frozen=True)
@@ -70,33 +60,76 @@ class Pair:
     def take(self, positions: Integers) -> "Pair":
         return Pair(self.steps[positions], np.ascontiguousarray(self.chances[:, positions]))
 
-    @property
-    def overlap(self) -> float:
-        """Bhattacharyya's coefficient, which the least sum of the two rates cannot exceed."""
-        return float(np.einsum("jk->j", np.sqrt(self.chances[0] * self.chances[1])).prod())
+    def least_error_sum(self) -> tuple[float, float]:
+        """A bracket on the least α + β."""
+        low, high = 0.0, 1.0
+        for real, ideal in self._ever_finer():
+            low, high = max(low, ideal.least_sum * (1 - ROUNDING)), min(high, real.least_sum)
+            if high - low <= RELATIVE_WIDTH * high + SMALLEST_RATE:
+                break
+        return low, high
 
-    def best_tests(self) -> BestTests:
-        spacing = self._spacing()
-        (low_cells, at_low), (high_cells, at_high) = (self._sum(p, spacing) for p in self.chances)
-        thresholds = np.union1d(low_cells, high_cells)
-        from_here = np.r_[np.cumsum(at_low[::-1])[::-1], 0]
-        before = np.r_[0, np.cumsum(at_high)]
-        return BestTests(
-            np.r_[from_here[np.searchsorted(low_cells, thresholds)], 0],
-            np.r_[before[np.searchsorted(high_cells, thresholds)], 1],
-        )
+    def can_keep(self, alpha: float, beta: float) -> bool | None:
+        """Whether some test has rates within α and β.
 
+        None if the bracket cannot tell, or if only a test that tosses a coin might.
+        """
+        most_alpha, most_beta = np.maximum([alpha, beta], SMALLEST_RATE) * (1 + ROUNDING)
+        for real, ideal in self._ever_finer():
+            if real.reach(alpha, beta):
+                return True
+            # Tossing a coin between two thresholds gives the rates in between.
+            if np.interp(most_alpha, ideal.false_pass[::-1], ideal.false_fail[::-1]) > most_beta:
+                return False
+        return None
+
+    def error_floor(self, low_weight: float, high_weight: float) -> float:
+        """A weighted sum of the two rates that no test goes below."""
+        moves, chances, _, offset = self._split(self._spacing)
+        cells, mass = _sum(moves, chances)
+        odds = np.exp(np.minimum(offset + self._spacing * cells, 700))
+        return float(mass @ np.minimum(low_weight, high_weight * odds)) * (1 - ROUNDING)
+
+    def real_tests(self, spacing: float | None = None) -> Thresholds:
+        moves, _, _ = rounded(self._clipped, self.chances[0], spacing or self._spacing)
+        return _thresholds(moves, *self.chances)
+
+    def _ever_finer(self) -> Iterator[tuple[Thresholds, Thresholds]]:
+        """The real tests and the ideal ones, on one lattice after another."""
+        spacing, most = self._spacing, min(MOST_CELLS, MOST_WORK / len(self.steps))
+        while True:
+            moves, chances, ratios, _ = self._split(spacing)
+            yield self.real_tests(spacing), _thresholds(moves, chances, chances * ratios)
+            spacing /= 8
+            if self._window / spacing > most:
+                return
+
+    def _split(self, spacing: float) -> tuple[Integers, Floats, Floats, float]:
+        """Each response as two, in the cells around its step, with both its probabilities kept.
+
+        Gives their moves, their probabilities at the lower θ, their likelihood ratios, and the log
+        ratio of cell 0. Decisive responses are left out, as they lead to no error.
+        """
+        first = self._clipped[:, :1]
+        below, past = np.divmod(self._clipped - first, spacing)
+        upper_share = np.expm1(past) / np.expm1(spacing)
+        kept = np.where(np.abs(self.steps) <= DECISIVE, self.chances[0], 0)
+        moves = np.hstack([below, below[:, 1:] + 1])
+        chances = np.hstack([kept * (1 - upper_share), (kept * upper_share)[:, 1:]])
+        return moves.astype(np.int64), chances, np.exp(first + spacing * moves), float(first.sum())
+
+    @cached_property
+    def _clipped(self) -> Floats:
+        return self.steps.clip(-DECISIVE, DECISIVE)
+
+    @cached_property
+    def _window(self) -> float:
+        return max(8 * float(np.linalg.norm(np.ptp(self._clipped, axis=1))), 1e-200)
+
+    @cached_property
     def _spacing(self) -> float:
-        window = 8 * np.linalg.norm(np.ptp(self.steps, axis=1))
-        spread = np.sqrt(step_variances(self.steps, self.chances.mean(axis=0)).mean())
-        return float(max(min(spread / 12, window / 2**11), window / 2**16, 1e-300))
-
-    def _sum(self, chances: Floats, spacing: float) -> tuple[Integers, Floats]:
-        """The cells that the sum of all the steps can reach, and their probabilities."""
-        never = np.full(len(self.steps), FAR)
-        moves, _, _ = rounded(self.steps, chances, spacing)
-        first, mass, _, _ = carry(moves, chances, -never, never, np.zeros((len(never), 2)))
-        return first + np.arange(len(mass)), mass
+        spread = np.sqrt(step_variances(self._clipped, self.chances.mean(axis=0)).mean())
+        return float(np.clip(spread / 12, self._window / 2**16, self._window / 2**11))
 
 
 def step_variances(steps: Floats, chances: Floats) -> Floats:
@@ -104,35 +137,17 @@ def step_variances(steps: Floats, chances: Floats) -> Floats:
     return np.asarray(np.einsum("jk,jk->j", deviations**2, chances))
 
 
-def accuracy_ceiling(test: Bank, cuts: Sequence[float], population: Population) -> float:
-    """An accuracy that no decision from these items can exceed.
-
-    Split the population into pairs of θ, one on each side of a cut, and tell the decision each
-    examinee's pair (after Ziv & Zakai, 1969). That can only help it, and leaves a choice between
-    two points. Where the likelihood is near normal one threshold is best for every pair, the hint
-    is worth nothing, and the bound is close to what can be reached.
-    """
-    ends = [-np.inf, *((np.array(cuts[1:]) + cuts[:-1]) / 2), np.inf]
-    shared_out = sum(
-        _error_at_cut(test, population, cut, low, high)
-        for cut, low, high in zip(cuts, ends[:-1], ends[1:], strict=True)
+def _thresholds(moves: Integers, low: Floats, high: Floats) -> Thresholds:
+    (low_cells, at_low), (high_cells, at_high) = _sum(moves, low), _sum(moves, high)
+    cells = np.r_[np.union1d(low_cells, high_cells), FAR]
+    from_here, before = np.r_[np.cumsum(at_low[::-1])[::-1], 0], np.r_[0, np.cumsum(at_high)]
+    return Thresholds(
+        from_here[np.searchsorted(low_cells, cells)], before[np.searchsorted(high_cells, cells)]
     )
-    # Cuts that are close leave each other few pairs. Then one cut's errors alone say more.
-    alone = [_error_at_cut(test, population, cut, -np.inf, np.inf) for cut in cuts if len(cuts) > 1]
-    return 1 - max([shared_out, *alone])
 
 
-def _error_at_cut(test: Bank, population: Population, cut: float, low: float, high: float) -> float:
-    """The least share of the population that lies from `low` to `high` and is put across `cut`."""
-    pairings = distribution_of(population).pairings(test, cut, low, high)
-    return max((_least_error(test, pairing) for pairing in pairings), default=0)
-
-
-def _least_error(test: Bank, pairing: Floats) -> float:
-    """Each row is a lower θ, a higher θ, and their weights."""
-    error = 0.0
-    for low, high, low_weight, high_weight in pairing:
-        pair = Pair.of(test, low, high)
-        if pair.overlap * np.sqrt(low_weight * high_weight) > NEGLIGIBLE_ERROR:
-            error += pair.best_tests().least_error(low_weight, high_weight)
-    return error
+def _sum(moves: Integers, chances: Floats) -> tuple[Integers, Floats]:
+    """The cells that the sum of all the moves can reach, and their probabilities."""
+    never = np.full(len(moves), FAR)
+    first, mass, _, _ = carry(moves, chances, -never, never, np.zeros((len(never), 2)))
+    return first + np.arange(len(mass)), mass
