@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from typing import NoReturn, Self, TypeAlias, get_args
+from typing import NoReturn, Self, TypeAlias, cast, get_args
 
+from irtproof_numeric.data.continuous import Continuous, from_scipy
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import DefaultInt, Number, as_number, as_numbers, show
 
@@ -94,9 +95,16 @@ class Density(_Table):
         return f"{sum(map(bool, self.weights))} weighted nodes, as a density"
 
 
-Population: TypeAlias = Normal | Discrete | Density
+Population: TypeAlias = Normal | Discrete | Density | Continuous
 POPULATIONS = {kind.name: kind for kind in get_args(Population)}
 STANDARD_NORMAL = Normal()
+
+
+def as_population(value: object) -> Population:
+    """One of our own kinds as it is, or a frozen continuous SciPy distribution as `Continuous`."""
+    if type(value) in POPULATIONS.values():
+        return cast(Population, value)
+    return from_scipy(value) or refuse_population(value)
 
 
 def require_population(population: object) -> None:
@@ -105,4 +113,7 @@ def require_population(population: object) -> None:
 
 
 def refuse_population(unknown: object) -> NoReturn:
-    raise InputError(f"the population must be a Normal, a Density or a Discrete; got {unknown!r}")
+    raise InputError(
+        "the population must be a Normal, a Density or a Discrete, or a frozen continuous SciPy"
+        f" distribution; got {unknown!r}"
+    )
