@@ -6,6 +6,7 @@ from fractions import Fraction
 import sympy
 from sympy import Expr, Symbol
 
+from irtproof_derivations.kernels import kernels
 from irtproof_numeric.data.custom import Definition, Expression
 
 
@@ -15,7 +16,7 @@ def define(name: str, P: Sequence[Expr], theta: Symbol, parameters: Sequence[Sym
         name,
         tuple(parameter.name for parameter in parameters),
         tuple(as_data(P_k, variables) for P_k in P),
-        kernels="",
+        kernels=kernels(P, theta, parameters),
     )
 
 

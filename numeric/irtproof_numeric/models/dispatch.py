@@ -21,10 +21,10 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import Item, known_type
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.jit.simd_math import PASS
-from irtproof_numeric.models import divide_by_total, graded, logistic
+from irtproof_numeric.models import custom, divide_by_total, graded, logistic
 from irtproof_numeric.models.packed import Packed, Record, Records, Traits
 
-_FAMILIES: tuple[Any, ...] = logistic, graded, divide_by_total
+_FAMILIES: tuple[Any, ...] = logistic, graded, divide_by_total, custom
 _CODES = {kind: code for code, family in enumerate(_FAMILIES) for kind in family.PACKERS}
 
 _ITEM = np.dtype(
@@ -40,7 +40,7 @@ _CATEGORY = np.dtype({"names": _NAMES, "formats": _FORMATS, "offsets": _OFFSETS}
 
 def _switch(name: str, absent: Any = None) -> Callable[..., Any]:
     """The function of (packed, j, ...) that calls item j's `name` with (categories, item, ...)."""
-    first, second, third = (getattr(family, name, absent) for family in _FAMILIES)
+    first, second, third, fourth = (getattr(family, name, absent) for family in _FAMILIES)
 
     def switch(packed: Packed, j: int, *arguments: Any) -> Any:
         item = packed.items[j]
@@ -48,7 +48,9 @@ def _switch(name: str, absent: Any = None) -> Callable[..., Any]:
             return first(packed.categories, item, *arguments)
         if item.family == 1:
             return second(packed.categories, item, *arguments)
-        return third(packed.categories, item, *arguments)
+        if item.family == 2:
+            return third(packed.categories, item, *arguments)
+        return fourth(packed.categories, item, *arguments)
 
     switch.__qualname__ = name  # machine code is linked by name, so each switch needs its own
     return inlined(switch)
@@ -105,7 +107,7 @@ def _build(bank: Bank) -> Packed:
     for item in bank:
         code = _CODES[known_type(item, _CODES)]
         traits, rows = _FAMILIES[code].PACKERS[type(item)](item)
-        items.append((code, len(numbers) // width, len(rows), *traits))
+        items.append((code, len(numbers) // width, item.categories, *traits))
         for row in rows:
             numbers += row + (0.0,) * (width - len(row))
     return Packed(np.array(items, _ITEM), np.array(numbers, float).view(_CATEGORY))

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Record: TypeAlias = Any
 Records: TypeAlias = NDArray[np.void]
 
+ROW = 8  # the numbers in a category's record
+
 
 class Traits(NamedTuple):
     """What a family states about one item. Each bound holds for every category and every θ."""
@@ -22,10 +24,12 @@ class Traits(NamedTuple):
     unimodal: bool  # no P rises again once it has fallen
     low: float = 0.0  # the asymptotes of a binary item's P
     high: float = 1.0
+    code: int = 0  # where generated code lies. The bounds of an item that has any are measured
 
 
 # The traits, and a row for each category: its direction, and then the family's FIELDS. The
-# direction is 1 if P never falls, −1 if it never rises, and otherwise 0.
+# direction is 1 if P never falls, −1 if it never rises, and otherwise 0. Further rows are the
+# family's own.
 Packing: TypeAlias = tuple[Traits, list[tuple[float, ...]]]
 
 
