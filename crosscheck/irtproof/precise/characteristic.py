@@ -30,6 +30,7 @@ from irtproof.precise.likelihood import Range
 from irtproof.precise.scores import summed
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
+from irtproof_numeric.data.rules import THETA_RANGE
 
 ItemProbabilities: TypeAlias = Sequence[Sequence[Real]]
 """P(response | θ) as [item][response]."""
@@ -85,12 +86,12 @@ class ResponseCharacteristic(Characteristic):
 class SummedScore(ResponseCharacteristic):
     """A fixed form, classified by its summed score (Lee 2010). No item's score may fall with θ."""
 
-    may_fall_on = None
-
     def __init__(
         self, bank: Bank, cuts: Sequence[Number], cut_scores: Sequence[Number], ties: str
     ) -> None:
         super().__init__(bank, resolve_cuts(bank, cuts, cut_scores, ties))
+        # That a user's model rises is only what its item says.
+        self.may_fall_on = THETA_RANGE if any(m.family.defined for m in self.models) else None
         above = np.array([cut.above for cut in self.cuts], dtype=float)
         in_category = -np.diff(above, axis=0, prepend=1, append=0)
         self._weights = np.frompyfunc(gmpy2.mpfr, 1, 1)(in_category)

@@ -100,18 +100,11 @@ def summed_score_eap(
     return _posterior(likelihoods, population, models_of(bank), bits)
 
 
-def _warm_terms(curve: Curve, theta: Real) -> list[Real]:
-    """An item's parts of J and of I."""
-    orders = curve.probabilities, curve.first_derivative, curve.second_derivative
-    terms = list(zip(*(order(theta) for order in orders), strict=True))
-    return [sum(d1 * d2 / p for p, d1, d2 in terms), sum(d1 * d1 / p for p, d1, _ in terms)]
-
-
 def _weighted(likelihood: Likelihood, theta_range: Range) -> Objective:
     evaluator = likelihood.evaluator
 
     def weight_slope(theta: Real) -> Real:
-        terms = evaluator.values(_warm_terms, theta, likelihood.positions)
+        terms = evaluator.values(Curve.warm_terms, theta, likelihood.positions)
         information = sum(i for _, i in terms)
         return sum(j for j, _ in terms) / (2 * information) if information else 0
 

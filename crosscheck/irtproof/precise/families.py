@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, Protocol
 
 from irtproof.precise.arithmetic import Arithmetic, Real
+from irtproof.precise.custom import Defined
 from irtproof_numeric.data import items
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.numbers import Number
 
 
@@ -42,6 +45,7 @@ class Curve(Protocol):
 
     def probabilities(self, theta: Real) -> list[Real]: ...
     def first_derivative(self, theta: Real) -> list[Real]: ...
+    def log_derivative(self, theta: Real) -> list[Real]: ...
     def observed_information(self, theta: Real) -> list[Real]: ...
 
 
@@ -64,6 +68,8 @@ class Family:
     """(b, c, d) of each term, if the expected score is a sum of c + (d − c) σ(slope (θ − b))."""
     unvaried: tuple[str, ...] = ("D",)
     """The parameters whose rounding the tolerance rule does not allow for."""
+    defined: Defined | None = None
+    """Of a user's model: it gives every quantity, and the facts above are measured, not known."""
 
     def __init__(self, item: Any) -> None:
         self.item = item
@@ -72,7 +78,12 @@ class Family:
             for name, value in item.parameters.items()
             for x in (value if name in item.series else [value])
         ]
-        self.names, self.parameters = zip(*named, strict=True)
+        self.names, self.parameters = [name for name, _ in named], tuple(x for _, x in named)
+
+    @property
+    def kind(self) -> object:
+        """Equal for items that have the same probabilities at every θ."""
+        return self.definition, self.parameters
 
     def limit(self, on: Arithmetic, upward: bool) -> list[Real]:
         """The probabilities as θ goes to ±∞, for an item whose score rises with θ."""
@@ -175,6 +186,51 @@ class Nominal(Family):
         return _mean_distances(curve.parameters[: len(p)], p)
 
 
+class Custom(Family):
+    """With s_k = d log P_k/dθ, which has the mean 0, the terms of s_k are P_v (s_k − s_v)."""
+
+    defined: Defined
+    is_log_concave, slope = False, Fraction(1)
+
+    def __init__(self, item: CustomItem) -> None:
+        super().__init__(item)
+        self.defined = Defined(item)
+        # As for an upper asymptote: at 1, a parameter's term could excuse 1 − P for Q.
+        self.unvaried = tuple(name for name, x in item.parameters.items() if x == 1)
+
+    def definition(self, on: Arithmetic, theta: Real, *parameters: Real) -> list[Real]:
+        return self.defined.values("probabilities", on, [theta], parameters)
+
+    @property
+    def kind(self) -> object:
+        return repr(self.item.definition.probabilities), self.parameters
+
+    @cached_property
+    def logits(self) -> list[tuple[float, float]]:  # type: ignore[override]
+        slope, location = self.defined.steepest()
+        return [(0.0, 0.0), (slope, -slope * location)]
+
+    def limit(self, on: Arithmetic, upward: bool) -> list[Real]:
+        return self.defined.limit(on, upward)
+
+    def first_derivative_terms(self, curve: Curve, theta: Real) -> list[Real]:
+        p = curve.probabilities(theta)
+        terms = _mean_distances(curve.log_derivative(theta), p)
+        return [p_k * s_k for p_k, s_k in zip(p, terms, strict=True)]
+
+    def second_derivative_terms(self, curve: Curve, theta: Real) -> list[Real]:
+        parts = zip(
+            curve.probabilities(theta), self.observed_information_terms(curve, theta), strict=True
+        )
+        return [p_k * terms for p_k, terms in parts]
+
+    def observed_information_terms(self, curve: Curve, theta: Real) -> list[Real]:
+        """It is s_k² − P″/P."""
+        terms = _mean_distances(curve.log_derivative(theta), curve.probabilities(theta))
+        parts = zip(terms, curve.observed_information(theta), strict=True)
+        return [s_k**2 + abs(observed) for s_k, observed in parts]
+
+
 def _mean_distances(slopes: Sequence[Real], p: Sequence[Real]) -> list[Real]:
     """Σ_v P_v |a_k − a_v| for each category k, whose logit has the slope a_k."""
     return [sum(p_v * abs(a_k - a_v) for p_v, a_v in zip(p, slopes, strict=True)) for a_k in slopes]
@@ -185,6 +241,7 @@ FAMILIES: dict[type[items.Item], type[Family]] = {
     items.GradedItem: Graded,
     items.PartialCreditItem: PartialCredit,
     items.NominalItem: Nominal,
+    CustomItem: Custom,
 }
 
 

@@ -55,6 +55,10 @@ BOTTOM: Enclosure = (-math.inf, -math.inf)
 TOP: Enclosure = (math.inf, math.inf)
 ANYWHERE: Enclosure = (-math.inf, math.inf)
 UNDEFINED: Enclosure = (math.nan, math.nan)
+_FROM_ROOTS = (
+    *("theta_lower", "theta_upper", "true_score_lower", "true_score_upper"),
+    *("consistency_below", "consistency_above", "category_consistency", "category_clear"),
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,9 @@ class Interval(Generic[T]):
 
 @dataclass(frozen=True)
 class Intervals:
-    """`uncertified` names the figures that lie too near a tie or a rounding point to be proved."""
+    """`uncertified` names the figures that are converged, not proved. They lie too near a tie or a
+    rounding point, or rest on a user's model, whose rise and limits are seen only numerically.
+    """
 
     intervals: tuple[Interval[Real], ...]
     category_consistency: tuple[Real, ...]
@@ -140,6 +146,9 @@ def unreliability_intervals(
         [pi, *cuts, *cut_scores],
         digits,
     )
+    if test.may_fall_on is not None:
+        searched = _FROM_ROOTS if cuts else ("cut", *_FROM_ROOTS)
+        uncertified = tuple(dict.fromkeys([*uncertified, *searched]))
     size, count = len(fields(Interval)), len(test.cuts)
     intervals = tuple(Interval(*values[size * k : size * (k + 1)]) for k in range(count))
     by_category = tuple(values[size * count :])
@@ -281,6 +290,10 @@ class _Consistency:
     def _interval(self, k: int, cut: Cut) -> Interval[Enclosure]:
         theta, true_score = self.solver.theta_cut(cut), self.solver.true_score
         lower, upper = self.solver.bounds(k, theta, self.pi)
+        if lower is UNDEFINED or upper is UNDEFINED:
+            raise UnconfirmedError(
+                "the chance of a score above the cut does not rise with θ, so there is no interval"
+            )
         given = None if cut.score is None else (cut.score, cut.score)
         true_score_cut = given if given and cut.theta is None else true_score(theta[0])
         boundary = len(cut.above) - sum(cut.above) - Fraction(1, 2)

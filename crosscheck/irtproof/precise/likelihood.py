@@ -41,7 +41,9 @@ class Likelihood:
         return math.prod(self._answered(Curve.probabilities, theta), start=gmpy2.mpfr(1))
 
     def log(self, theta: Real) -> Real:
-        return gmpy2.log(self(theta))
+        if likelihood := self(theta):
+            return gmpy2.log(likelihood)
+        return sum(self._answered(Curve.log_probabilities, theta))  # one was too small to hold
 
     def slope(self, theta: Real) -> Real:
         """dℓ/dθ."""

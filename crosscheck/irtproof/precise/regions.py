@@ -67,5 +67,8 @@ def reaching(
 
 
 def _most_curvature(model: Model) -> Fraction:
-    """The squared steepness, with room for its having been rounded to a float."""
-    return Fraction(model.steepness * 1.001) ** 2
+    """The squared steepness, with room for its having been rounded to a float.
+
+    That of a user's model was only measured. It gets more room, and still proves nothing.
+    """
+    return Fraction(model.steepness * (4 if model.family.defined else 1.001)) ** 2

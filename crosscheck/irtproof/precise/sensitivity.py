@@ -159,5 +159,5 @@ def _without_each(items: Sequence[Floats], outside: Floats) -> Iterator[Floats]:
 
 
 def _kl_information_terms(curve: Curve, theta: Real, other: Real) -> list[Real]:
-    pairs = zip(curve.probabilities(theta), curve.probabilities(other), strict=True)
-    return [sum(p * abs(curve.on.log(p / q)) for p, q in pairs)]
+    logs = map(curve.log_probabilities, (theta, other))
+    return [sum(p * abs(x - y) for p, x, y in zip(curve.probabilities(theta), *logs, strict=True))]

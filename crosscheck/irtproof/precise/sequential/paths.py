@@ -21,6 +21,7 @@ from irtproof.precise.characteristic import (
     cuts_on_theta,
 )
 from irtproof.precise.cuts import enclosed_probabilities
+from irtproof.precise.definitions import Model
 from irtproof.precise.integrals import End
 from irtproof.precise.interval import Standards, standards
 from irtproof.precise.likelihood import Answers
@@ -67,8 +68,7 @@ class Paths(ResponseCharacteristic):
         self.may_fall_on = design.rule.theta_range
         first_like_it: dict[object, int] = {}
         kinds = tuple(
-            first_like_it.setdefault((model.definition, model.parameters), j)
-            for j, model in enumerate(self.models)
+            first_like_it.setdefault(model.family.kind, j) for j, model in enumerate(self.models)
         )
         _require_few_states(kinds, self.pool.categories)
         judge = Judge(self.pool, range(len(kinds)), design, bits)
@@ -92,12 +92,15 @@ class Paths(ResponseCharacteristic):
         return Conditional(decisions, mean_length)
 
     def enclosed_items(self, theta: End, goal: int) -> ItemProbabilities:
-        """The exact limits are for items whose score rises with θ, and these may be any."""
+        """A built-in family's limits are for items that rise with θ, and these may be any."""
         if not math.isinf(theta):
             return super().enclosed_items(theta, goal)
-        far = (math.copysign(FAR_LOGIT / (model.steepness or 1), theta) for model in self.models)
-        pairs = zip(self.models, map(Fraction, far), strict=True)
-        return [enclosed_probabilities([model], x, goal)[0] for model, x in pairs]
+
+        def far(model: Model) -> End:
+            reach = math.copysign(FAR_LOGIT / (model.steepness or 1), theta)
+            return theta if model.family.defined else Fraction(reach)
+
+        return [enclosed_probabilities([model], far(model), goal)[0] for model in self.models]
 
 
 def classification(
