@@ -7,9 +7,9 @@ from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Default, Number, show
-from irtproof_numeric.data.population import Population, require_population
+from irtproof_numeric.data.population import Normal, Population, as_population
 from irtproof_numeric.measured_range import measured_range
-from irtproof_numeric.populations import nodes_and_weights
+from irtproof_numeric.populations import distribution_of, nodes_and_weights
 
 # How far past the range where the items measure a cut or a population may lie, in θ.
 FAR = 3
@@ -33,20 +33,20 @@ def cuts_on_theta(
 def place_prior(bank: Bank, scale: ReportingScale, prior: Population) -> Population:
     """The prior on θ. It may be as wide as the user likes, if it is centred within reach."""
     placed = _on_theta(scale, prior)
-    nodes, weights = nodes_and_weights(placed)
-    if _is_mixed_up(bank, scale, mean := float(nodes @ weights)):
-        raise _refusal(bank, scale, "the prior", prior, mean)
+    if _is_mixed_up(bank, scale, centre := distribution_of(placed).centre):
+        raise _refusal(bank, scale, "the prior", placed, centre)
     return placed
 
 
 def place_population(bank: Bank, scale: ReportingScale, population: Population) -> Population:
-    """The population on θ. Its mean, and half of it, must be within reach."""
+    """The population on θ. Its centre, and half of it, must be within reach."""
     placed = _on_theta(scale, population)
     low, high = measured_range(bank)
     nodes, weights = nodes_and_weights(placed, breaks=(low - FAR, high + FAR))
-    mean, within = float(nodes @ weights), weights @ ((low - FAR <= nodes) & (nodes <= high + FAR))
-    if _is_mixed_up(bank, scale, mean) or (within < 0.5 and not scale._trusted):
-        raise _refusal(bank, scale, "most of the population", population, mean)
+    within = weights @ ((low - FAR <= nodes) & (nodes <= high + FAR))
+    centre = distribution_of(placed).centre
+    if _is_mixed_up(bank, scale, centre) or (within < 0.5 and not scale._trusted):
+        raise _refusal(bank, scale, "most of the population", placed, centre)
     return placed
 
 
@@ -60,13 +60,11 @@ def population_words(scale: ReportingScale, population: Population) -> str:
 
 
 def is_default(population: Population) -> bool:
-    require_population(population)
-    return all(isinstance(value, Default) for value in vars(population).values())
+    return all(isinstance(value, Default) for value in vars(as_population(population)).values())
 
 
 def _on_theta(scale: ReportingScale, population: Population) -> Population:
-    require_population(population)
-    return population.rescaled(scale.to_theta, scale.width_to_theta)
+    return as_population(population).rescaled(scale.to_theta, scale.width_to_theta)
 
 
 def _is_mixed_up(bank: Bank, scale: ReportingScale, theta: float) -> bool:
@@ -81,8 +79,9 @@ def _refusal(
     bank: Bank, scale: ReportingScale, subject: str, population: Population, mean: float
 ) -> InputError:
     if population.follows_scale:
-        words = population_words(scale, _on_theta(scale, population))
-        cause = _likely_cause(bank, scale, "--mean and --sd", mean)
+        words = population_words(scale, population)
+        what = "--mean and --sd" if isinstance(population, Normal) else "the distribution"
+        cause = _likely_cause(bank, scale, what, mean)
     else:
         words = f"mean θ = {significant(mean, 3)}"
         cause = (

@@ -18,6 +18,7 @@ from irtproof.precise.definitions import Model
 from irtproof.precise.integrals import End, Integrand, Panel, normal_above
 from irtproof.precise.polygon import polygon_of
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.continuous import Continuous
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import (
@@ -160,6 +161,11 @@ _DISTRIBUTIONS: dict[type, Callable[[Any], Distribution]] = {
 
 
 def distribution_of(population: Population) -> Distribution:
+    if type(population) is Continuous:
+        raise population.refusal(
+            "is computed by SciPy in float64, so the precise route cannot guarantee digits for it;"
+            " use the fast route, or give a Normal, a Density or a Discrete"
+        )
     if type(population) not in _DISTRIBUTIONS:
         refuse_population(population)
     return _DISTRIBUTIONS[type(population)](population)

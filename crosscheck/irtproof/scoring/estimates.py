@@ -20,7 +20,7 @@ from irtproof.routes import Route, RouteName, require_bank
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import NumberLike, as_numbers
-from irtproof_numeric.data.population import STANDARD_NORMAL, Population, require_population
+from irtproof_numeric.data.population import STANDARD_NORMAL, Population, as_population
 from irtproof_numeric.data.rules import THETA_RANGE
 from irtproof_numeric.populations import distribution_of
 from irtproof_numeric.progress import step
@@ -171,8 +171,8 @@ def estimate(
 
     `ml` is the global maximum of the likelihood on `theta_range`, `wle` Warm's (1989) weighted
     one, `map` the posterior's mode there, and `eap` its mean (Bock & Mislevy 1982). Each uses
-    the items that the examinee answered. With `scale=(A, B)`, the range and a normal prior are on
-    the scale A + B θ.
+    the items that the examinee answered. With `scale=(A, B)`, the range and a normal or SciPy prior
+    are on the scale A + B θ.
     """
     require_choice("method", method, get_args(Method))
     require_bank(bank)
@@ -180,7 +180,7 @@ def estimate(
     ends = tuple(map(reporting.to_theta, as_numbers("the θ range", theta_range)))
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise InputError("the θ range is two numbers, its lower end and then its upper")
-    require_population(prior)
+    prior = as_population(prior)
     if method in ("map", "eap"):
         prior = place_prior(bank, reporting, prior)
     if method == "map":

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
+from irtproof_numeric.data.continuous import Continuous
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import (
     Density,
@@ -12,6 +13,7 @@ from irtproof_numeric.data.population import (
     Population,
     require_population,
 )
+from irtproof_numeric.populations.continuous import Piecewise
 from irtproof_numeric.populations.density import polygon_of
 from irtproof_numeric.populations.discrete import PointMasses
 from irtproof_numeric.populations.distribution import Distribution
@@ -22,6 +24,7 @@ _OWNERS: dict[type, Callable[[Any], Distribution]] = {
     Normal: Gaussian,
     Density: lru_cache(maxsize=8)(polygon_of),
     Discrete: lru_cache(maxsize=8)(PointMasses),
+    Continuous: lru_cache(maxsize=8)(Piecewise),
 }
 
 

@@ -44,6 +44,12 @@ class Distribution(ABC):
         """The shape to draw across a figure's grid of θ: its corners' θ, and heights up to 1."""
 
     @cached_property
+    def centre(self) -> float:
+        """The mean; or the median, for a kind that may have no mean."""
+        nodes, weights = self.rule((), 0)
+        return float(nodes @ weights)
+
+    @cached_property
     def sd(self) -> float:
         nodes, weights = self.fine_rule(np.array(self.span))
         return float(np.sqrt(weights @ (nodes - weights @ nodes) ** 2))
@@ -52,6 +58,9 @@ class Distribution(ABC):
     def bulk(self) -> Iterable[float]:
         """The least and the greatest θ that a figure should show."""
         return tuple(self.quantiles(np.array([_UNSEEN, 1 - _UNSEEN])))
+
+    def require_resolved(self, low: float, high: float) -> None:  # noqa: B027
+        """Refuse a group of people whom `log_weight` would miss, or weigh to few digits."""
 
     def draw(self, uniforms: Callable[[int], Floats]) -> Floats:
         """A θ for each examinee, from their independent `uniforms(0)`, `uniforms(1)`, ..."""
@@ -73,14 +82,16 @@ class Distribution(ABC):
             nodes, weights = self.fine_rule(panel)
             return nodes, weights / mass
 
-        return quadrature.integral(f, ends, floor=floor, density=conditional)
+        return quadrature.integral(f, self._first_panels(ends), floor=floor, density=conditional)
 
     def posterior(self, evidence: Evidence) -> Floats:
         return quadrature.posterior_by_gauss_panels(evidence, *self.span, self._gauss_panels)
 
     def mean_and_precision(self) -> tuple[float, float]:
         """As the prior of a MAP estimate."""
-        raise InputError("the MAP estimate needs a normal prior; with nodes use eap")
+        raise InputError(
+            "the MAP estimate needs a normal prior, given as Normal; with any other, use eap"
+        )
 
     def pairings(self, test: Bank, cut: float, low: float, high: float) -> Iterable[Floats]:
         """Ways to pair θ from `low` to `high` across the cut, for the ceiling on accuracy.
@@ -106,6 +117,10 @@ class Distribution(ABC):
         width = max(quadrature.PANEL_WIDTH * self.sd, (high - low) / _MOST_FIRST_PANELS)
         ends = sorted({low, *(x for x in breaks if low < x < high), high})
         return quadrature.panel_edges(ends, width, level)
+
+    def _first_panels(self, ends: Floats) -> Floats:
+        """The edges from which `mean` starts halving."""
+        return ends
 
     def _gauss_panels(self, edges: Floats) -> Quadrature:
         return quadrature.condensed(*self.fine_rule(edges), edges)

@@ -23,10 +23,12 @@ class Group(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
+        self._require_resolved()
         return self.log_weight() == -math.inf
 
     def share(self, low: float, high: float) -> float:
         """The share of the group with low ≤ θ < high; NaN for an empty group."""
+        self._require_resolved()
         part = Group(self.population, max(low, self.low), min(high, self.high))
         return min(math.exp(part.log_weight() - self.log_weight()), 1.0)
 
@@ -37,6 +39,7 @@ class Group(NamedTuple):
 
     def mean(self, f: Integrand, *, floor: float | Floats) -> Floats:
         """The group's mean of each column of f(θ), converged to 12 digits or to within `floor`."""
+        self._require_resolved()
         return distribution_of(self.population).mean(f, self.low, self.high, floor)
 
     def log_weight(self) -> float:
@@ -44,3 +47,7 @@ class Group(NamedTuple):
         if self.low >= self.high:
             return -math.inf
         return distribution_of(self.population).log_weight(self.low, self.high)
+
+    def _require_resolved(self) -> None:
+        if self.low < self.high:
+            distribution_of(self.population).require_resolved(self.low, self.high)
