@@ -96,14 +96,13 @@ def _panels(test: Bank, people: Distribution, cut: float, distances: Floats) -> 
     theta, weights = people.fine_rule(edges)
     panel = np.searchsorted(edges[1:-1], theta, side="right")
     middle = (edges[:-1] + edges[1:]) / 2
-    mass, first, second = (
-        np.bincount(panel, weights * (theta - middle[panel]) ** power, 2 * count)
-        for power in range(3)
-    )
-    shift, square = np.divide([first, second], mass, out=np.zeros((2, 2 * count)), where=mass > 0)
-    variance = np.maximum(square - shift**2, 0)
+    mass = np.bincount(panel, weights, 2 * count)
+    shares = np.divide(weights, mass[panel], out=np.zeros(len(theta)), where=weights > 0)
+    mean = np.where(mass > 0, np.bincount(panel, shares * theta, 2 * count), middle)
+    # About the mean, since under heavy tails a panel can be 1e13 times as wide as its people.
+    variance = np.bincount(panel, shares * (theta - mean[panel]) ** 2, 2 * count)
     slack = np.minimum(_bend(test, middle, np.diff(edges)) * variance / 2, 1)
-    table = np.array([middle + shift, mass, slack])
+    table = np.array([mean, mass, slack])
     return [Points(*table[:, count - 1 :: -1]), Points(*table[:, count:])]
 
 
