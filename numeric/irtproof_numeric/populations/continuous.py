@@ -46,6 +46,13 @@ class Piecewise(Distribution):
         return log_mass(self._parts(low, high)[1].sum())
 
     def require_resolved(self, low: float, high: float) -> None:
+        for end in (low, high):
+            left, right, *_ = around = self.panels.take(self._panel(np.clip([end], *self.span)))
+            if left < end < right < left + 1e-12 * (1 + abs(end)) and around.masses > MOST_ERROR:
+                raise self.population.refusal(
+                    f"has a pole at the cut {self.population.from_theta(end):.6g}, so rounding"
+                    " would decide who is above it; move the cut a little"
+                )
         edges, masses = self._parts(low, high)
         if masses.sum() < _LEAST_MASS:
             ends = as_floats([end for end in (low, high) if math.isfinite(end)])
@@ -58,8 +65,8 @@ class Piecewise(Distribution):
             return
         start, stop = map(self.population.from_theta, (low, high))
         raise self.population.refusal(
-            f"has so little of its mass from {start:.6g} to {stop:.6g} that figures for those people"
-            " cannot be computed; move the cut nearer to the population"
+            f"has so little of its mass from {start:.6g} to {stop:.6g} that figures for those"
+            " people cannot be computed; move the cut nearer to the population"
         )
 
     def quantiles(self, shares: Floats, low: float = -np.inf, high: float = np.inf) -> Floats:
@@ -97,8 +104,9 @@ class Piecewise(Distribution):
             return self._gauss_panels(np.r_[low, self._stretched(squeezed[1:-1]), high])
 
         low, high = self.span
+        first, last = self._squeezed(np.array(self.span))
         moments = quadrature.posterior_by_gauss_panels(
-            evidence._replace(sharpness=sharpness), *self._squeezed(np.array(self.span)), rule
+            evidence._replace(sharpness=sharpness), first, last, rule
         )
         self._require_contained(evidence, moments)
         return moments
@@ -106,7 +114,8 @@ class Piecewise(Distribution):
     def table(self) -> Density:
         """A stand-in that can be stored. The last 1e-6 of each tail is moved to its end node."""
         ends = np.clip(self.quantiles(np.array([1e-6, 1 - 1e-6])), -1e6, 1e6)
-        edges = self._stretched(np.linspace(*self._squeezed(ends), _TABLE_NODES + 1))
+        low, high = self._squeezed(ends)
+        edges = self._stretched(np.linspace(low, high, _TABLE_NODES + 1))
         weights = self._masses(np.r_[self.span[0], edges[1:-1], self.span[1]])
         return Density(((edges[:-1] + edges[1:]) / 2).tolist(), weights.tolist())
 
@@ -135,13 +144,16 @@ class Piecewise(Distribution):
         last = np.array([_NEGLIGIBLE])
         low = self.quantiles(last, high=min([self.centre, *inner]))
         high = self.quantiles(last, low=max([self.centre, *inner]))
-        ends = np.r_[low, inner, high]
+        # Out to the knots, since beside a pole even the last digit of θ holds some mass.
+        first, final = np.searchsorted(self.knots, low) - 1, self._panel(high) + 1
+        ends = np.r_[self.knots[np.maximum(first, 0)], inner, self.knots[final]]
         squeezed = self._squeezed(ends)
         between = quadrature.panel_edges(squeezed.tolist(), _PANEL_WIDTH, level)
         return np.union1d(ends, self._stretched(np.setdiff1d(between, squeezed)))
 
     def _first_panels(self, ends: Floats) -> Floats:
-        steps = self._stretched(np.arange(*self._squeezed(ends), 2 * _PANEL_WIDTH)[1:])
+        low, high = self._squeezed(ends)
+        steps = self._stretched(np.arange(low, high, 2 * _PANEL_WIDTH)[1:])
         return np.union1d(ends, np.clip(steps, *ends))
 
     def _squeezed(self, theta: Floats) -> Floats:

@@ -2,23 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from irtproof_numeric import quadrature
 from irtproof_numeric.arrays import Floats
-from irtproof_numeric.curves import probabilities
-from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.quadrature import Evidence, Integrand, Quadrature
 
 _MOST_FIRST_PANELS = 16
 _UNSEEN = 2e-4  # the share of a normal that lies 3.5 SDs or more above its mean
-# The ceiling's widest panel, in standard errors of the whole test, and the most halvings to it.
-_PANEL_ERRORS = 1.5
-_MOST_HALVINGS = 30
 
 
 class Distribution(ABC):
@@ -93,25 +88,6 @@ class Distribution(ABC):
             "the MAP estimate needs a normal prior, given as Normal; with any other, use eap"
         )
 
-    def pairings(self, test: Bank, cut: float, low: float, high: float) -> Iterable[Floats]:
-        """Ways to pair θ from `low` to `high` across the cut, for the ceiling on accuracy.
-
-        Each row of each is a lower θ, a higher θ, and their two weights. The panels are so narrow
-        that all the items together can hardly tell their two ends apart. Every test's P(pass | θ)
-        is then smooth on each, so a ceiling for their nodes is one for the population.
-        """
-        if self.is_summed:
-            return _matched(*self.rule((), 0), cut, low, high)
-        edges = self._edges((low, cut, high), level=2)
-        for _ in range(_MOST_HALVINGS):
-            roots = np.sqrt(probabilities(test, edges))
-            overlaps = np.einsum("tjk,tjk->tj", roots[:-1], roots[1:]).prod(axis=1)
-            wide = overlaps < np.exp(-(_PANEL_ERRORS**2) / 8)
-            if not wide.any():
-                break
-            edges = np.union1d(edges, (edges[:-1] + edges[1:])[wide] / 2)
-        return _matched(*self._gauss_panels(edges), cut, low, high)
-
     def _edges(self, breaks: tuple[float, ...], level: int) -> Floats:
         low, high = self.span
         width = max(quadrature.PANEL_WIDTH * self.sd, (high - low) / _MOST_FIRST_PANELS)
@@ -133,23 +109,3 @@ def _cached_rule(distribution: Distribution, breaks: tuple[float, ...], level: i
 
 def log_mass(mass: float) -> float:
     return math.log(mass) if mass > 0 else -math.inf
-
-
-def _matched(
-    nodes: Floats, weights: Floats, cut: float, low: float, high: float
-) -> Iterator[Floats]:
-    """Pair the nodes outwards from the cut: weight for weight, and then share for share."""
-    outwards = np.argsort(np.abs(nodes - cut))
-    nodes, weights = nodes[outwards], weights[outwards]
-    below = (low <= nodes) & (nodes < cut) & (weights > 0)
-    above = (cut <= nodes) & (nodes < high) & (weights > 0)
-    if not (below.any() and above.any()):
-        return
-    for ratio in (1, weights[above].sum() / weights[below].sum()):
-        used_below, used_above = np.cumsum(weights[below]), np.cumsum(weights[above]) / ratio
-        used = np.union1d(used_below, used_above)
-        used = used[used <= min(used_below[-1], used_above[-1])]
-        share = np.diff(used, prepend=0)
-        lows = nodes[below][np.searchsorted(used_below, used)]
-        highs = nodes[above][np.searchsorted(used_above, used)]
-        yield np.stack([lows, highs, share, ratio * share], axis=1)

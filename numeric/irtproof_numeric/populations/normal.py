@@ -8,8 +8,6 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from irtproof_numeric import quadrature
 from irtproof_numeric.arrays import Floats
-from irtproof_numeric.curves import standard_error
-from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Normal
 from irtproof_numeric.populations.distribution import Distribution, log_mass
 from irtproof_numeric.quadrature import Evidence, Integrand, Quadrature
@@ -82,14 +80,6 @@ class Gaussian(Distribution):
     def mean_and_precision(self) -> tuple[float, float]:
         # A narrower prior would overflow, and this one already holds θ at the mean.
         return self.centre, max(self.sd, 1e-140) ** -2
-
-    def pairings(self, test: Bank, cut: float, low: float, high: float) -> list[Floats]:
-        """Pair cut − u with cut + u, on panels of u that widen from the test's standard error."""
-        reach = min(cut - low, high - cut, REACH * self.sd)
-        inner = 1.5 * min(standard_error(test, np.array([cut]))[0], self.sd) * 3.0 ** np.arange(20)
-        u, weights = quadrature.gauss_legendre(np.r_[0, inner[inner < reach], reach])
-        theta = np.stack([cut - u, cut + u])
-        return [np.concatenate([theta, weights * self._density(theta)]).T]
 
     def _z(self, theta: float) -> float:
         return (theta - self.centre) / self.sd

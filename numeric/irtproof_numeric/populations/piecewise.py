@@ -116,7 +116,7 @@ class Fit:
                 known |= zip(new, below, strict=True)
             masses = np.diff([known[edge] for edge in edges])
             width = panels.right - panels.left
-            # Beside a pole, rounding θ spoils the density, but in so narrow a panel only mass counts.
+            # Beside a pole, rounding θ spoils the density, but only the mass matters there.
             at_pole = (width < 1e-4) & (panels.errors > 1e-16) & (masses > 0) & (panels.masses > 0)
             panels.series[at_pole] *= (masses[at_pole] / panels.masses[at_pole])[:, None]
             panels.errors[at_pole] = 0
