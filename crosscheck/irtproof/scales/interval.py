@@ -29,6 +29,7 @@ from irtproof.scales.interval_result import (
 )
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.continuous import Continuous
 from irtproof_numeric.data.items import Item, LogisticItem
 from irtproof_numeric.data.numbers import Number, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
@@ -109,8 +110,8 @@ def unreliability_interval(
     at θ_c. A score equal to the cut score is above it ("pass"), below it ("fail"), or half each
     way ("split"). With `digits`, interval arithmetic certifies the result.
 
-    With `scale=(A, B)`, `cut` and a normal population are on the scale A + B θ, and so is what the
-    result prints. Fields that say `theta` hold θ.
+    With `scale=(A, B)`, `cut` and a normal or SciPy population are on the scale A + B θ, and so is
+    what the result prints. Fields that say `theta` hold θ.
     """
     chosen = two_routes(route, digits)
     levels = [as_probability("the certainty", p) for p in as_numbers("the certainty", certainty)]
@@ -155,7 +156,18 @@ def unreliability_interval(
 def _page_checks(test: FixedTest, certainties: Sequence[Number]) -> Checked:
     from irtproof.compare.crosscheck import result_checks
 
-    return result_checks(test.bank, [partial(check_test, test, certainties)])
+    checked = result_checks(test.bank, [partial(check_test, test, certainties)])
+    return replace(checked, notes=(*checked.notes, *unchecked(test.population)))
+
+
+def unchecked(population: Population) -> list[str]:
+    """What a cross-check must leave out for this population."""
+    if not isinstance(population, Continuous):
+        return []
+    return [
+        "Shares of the population and averages over it, such as consistency, were not"
+        f" cross-checked: the precise route cannot evaluate {population.description}."
+    ]
 
 
 def check_test(test: FixedTest, certainties: Sequence[Number]) -> Iterator[Check]:
@@ -164,7 +176,11 @@ def check_test(test: FixedTest, certainties: Sequence[Number]) -> Iterator[Check
     if len(test.bank) > CROSSCHECK_MOST_ITEMS:
         cuts = {"cut": tuple(cut.theta for cut in test.cuts)}
     bank = cases.sample(test.bank, CROSSCHECK_MOST_ITEMS)
-    return check_interval(bank, certainties, ties=test.ties, population=test.population, **cuts)
+    if not unchecked(test.population):
+        return check_interval(bank, certainties, ties=test.ties, population=test.population, **cuts)
+    # The bounds are the same in every population.
+    checks = check_interval(bank, certainties, ties=test.ties, **cuts)
+    return (check for check in checks if check.quantity != "interval's consistency")
 
 
 def check_interval(bank: Bank, certainty: Several = CERTAINTY, **options: Any) -> Iterator[Check]:

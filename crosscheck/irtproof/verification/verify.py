@@ -18,7 +18,7 @@ from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike, as_scale
 from irtproof.routes import require_bank
 from irtproof.scales.fixed_test import Several, Ties, require_rising
-from irtproof.scales.interval import check_test, unreliability_interval
+from irtproof.scales.interval import check_test, unchecked, unreliability_interval
 from irtproof.scales.interval_result import UnreliabilityInterval
 from irtproof.symbolic.topics import Proofs, prove
 from irtproof_numeric.data.bank import Bank
@@ -152,6 +152,7 @@ def verify(
     jobs += design_jobs(pool, design)
     if interval:
         jobs.append(partial(check_test, interval._test, levels))
+    notes += unchecked(audited._population)
     proofs, checked = prove(core=True), run_checks(jobs, notes, bank, {})
     return Verification(
         ok=proofs.ok and checked.ok,
