@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from irtproof.auditing.stored_population import restored_population, stored_population
 from irtproof.report.files import write_csv, write_text
 from irtproof.report.result import plain
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import DefaultDecimal
-from irtproof_numeric.data.population import POPULATIONS
 from irtproof_numeric.data.rules import TunedSPRT
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
 from irtproof_numeric.sequential.exact.walk import in_order, ratio_steps
@@ -31,7 +31,7 @@ def write_design(path: str | Path, bank: Bank, design: Design) -> None:
     content = {"format": FORMAT, "version": VERSION, "bank": bank, "items": test.ids}
     stored = plain(content | {"promises": design.rule.promises, "design": design})
     if isinstance(design.rule, TunedSPRT) and (population := design.rule.population):
-        stored["design"]["rule"]["population"]["kind"] = population.name
+        stored["design"]["rule"]["population"] = stored_population(population)
     write_text(path, json.dumps(stored, indent=1) + "\n")
 
 
@@ -86,7 +86,7 @@ def _for_bank(content: dict[str, Any], bank: Bank) -> Design:
     if not content["promises"]:
         rule |= {name: DefaultDecimal(rule[name]) for name in ("alpha", "beta")}
     if population := rule["population"]:
-        rule["population"] = POPULATIONS[population.pop("kind")](**population)
+        rule["population"] = restored_population(population)
     design = Design(**stored | {"rule": TunedSPRT(**rule)})
     design.require_fit(bank)
     if design.why_order_varies or list(in_order(bank, design, None)[0].ids) != content["items"]:

@@ -30,7 +30,7 @@ from irtproof_numeric.data.design import (
 )
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import as_number, as_numbers, show
-from irtproof_numeric.data.population import Normal, Population
+from irtproof_numeric.data.population import Normal, Population, as_population
 from irtproof_numeric.data.rules import RULES, Rule
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.rules import procedure_of
@@ -133,7 +133,7 @@ def _on_theta(bank: Bank, scale: ReportingScale, name: str, value: Any) -> Any:
             return place_prior(bank, scale, value)
         case "prior":
             raise InputError(
-                f"the rule {', '.join(OWNERS[name])} takes a Normal prior; got {value}"
+                f"the rule {', '.join(OWNERS[name])} takes a Normal prior; got {as_population(value)}"
             )
     return value
 

@@ -6,6 +6,7 @@ from decimal import ROUND_FLOOR, Context
 from irtproof.auditing.content import missed_targets
 from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.rates import CutRates, Rates
+from irtproof.auditing.stored_population import is_tuned_for
 from irtproof.placement import population_words
 from irtproof.report.blocks import Verdict
 from irtproof.report.digits import fixed, percent, significant, these_items
@@ -186,7 +187,11 @@ def _gap(audit: AuditFindings) -> str:
 
 def _other_population(audit: AuditFindings) -> str:
     rule = audit.design.rule
-    if not isinstance(rule, TunedSPRT) or rule.promises or rule.population == audit._population:
+    if (
+        not isinstance(rule, TunedSPRT)
+        or rule.promises
+        or is_tuned_for(rule.population, audit._population)
+    ):
         return ""
     if rule.population is None:
         return "The design does not record the population that it was tuned for."
