@@ -133,7 +133,8 @@ def _on_theta(bank: Bank, scale: ReportingScale, name: str, value: Any) -> Any:
             return place_prior(bank, scale, value)
         case "prior":
             raise InputError(
-                f"the rule {', '.join(OWNERS[name])} takes a Normal prior; got {as_population(value)}"
+                f"the rule {', '.join(OWNERS[name])} takes a Normal prior;"
+                f" got {as_population(value)}"
             )
     return value
 
