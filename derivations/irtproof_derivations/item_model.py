@@ -7,7 +7,7 @@ from typing import Any
 
 from sympy import Expr, Symbol
 
-from irtproof_derivations.definition import define
+from irtproof_derivations.definition import as_sympy, define
 from irtproof_derivations.screening import Screen, refuse_for_all_parameters
 from irtproof_numeric.data.custom import CustomItem, Definition
 from irtproof_numeric.data.errors import InputError
@@ -67,3 +67,13 @@ class ItemModel:
     def _no_such(self, name: str) -> str:
         known = ", ".join(self.parameters) or "none"
         return f"the model {self.name} has no parameter {name}; it has {known}"
+
+
+def expressions(definition: Definition) -> tuple[list[Expr], Symbol, list[Symbol]]:
+    """The probabilities in SymPy again, with θ and the parameters."""
+    theta, *parameters = (Symbol(name, real=True) for name in ("θ", *definition.parameters))
+    return (
+        [as_sympy(P_k, [theta, *parameters]) for P_k in definition.probabilities],
+        theta,
+        parameters,
+    )

@@ -26,7 +26,7 @@ REFUSALS = [
     ("id,a,b1,b2|x,1,0,1", ONE, "item x .* --model grm"),
     ("id,model,a,b1,b2|x,GPC,1,0,1", ONE | {"model": "grm"}, "item x is GPCM in the file"),
     ("id,a1,d1,d2|x,1,1,0", {"model": "gpcm"}, "item x is GRM in the file"),
-    ("id,model,a,b|x,probit,1,0", ONE, "item x, column model: 'probit' is not a known model"),
+    ("id,model,a,b|x,GGUM,1,0", ONE, "item x, column model: 'GGUM' is not a known model"),
     ("id,model,a,b,c|x,2PL,1,0,.2", ONE, "item x, column c: 0.2 has no place in a 2PL"),
     ("id,model,a,b,c|x,3PL,1,0,", ONE, "item x, column c: is empty"),
     ("id,model,a,b1,b2|x,3PL,1,0,1", ONE, "one difficulty"),

@@ -8,9 +8,17 @@ from typing import Any
 
 from irtproof.files import formats
 from irtproof.files.columns import Columns, split_role
+from irtproof.files.custom_models import (
+    Catalogue,
+    Model,
+    reversed_item,
+    split_reversed,
+    users_model,
+)
 from irtproof.files.rows import NO_SLOPE_NEEDED, Reading, Row
 from irtproof.files.tables import Table, numeral
 from irtproof_numeric.data import limits
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import ColumnError, Item, NominalItem, cell_number, item_label
 from irtproof_numeric.data.numbers import Number, NumberLike, as_number, show
@@ -32,44 +40,78 @@ def build_items(
     if scale is not None and scale <= 0:
         raise InputError(f"D must be positive; got {D}")
     names = {role: table.header[k] for role, k in (*roles.numbers.items(), *roles.labels.items())}
-    reading = Reading(roles.format, scale, formats.model_named(model) if model else "", names)
-    columns = dict(zip(roles.numbers, table.numerals([*roles.numbers.values()]), strict=True))
+    for_all = users_model(roles.models, model or "")[0]
+    option = formats.model_named(model) if model and not for_all else ""
+    reading = Reading(roles.format, scale, option, names)
+    numerals = table.numerals([*roles.numbers.values(), *roles.own.values()])
+    columns = dict(zip(roles.numbers, numerals, strict=False))
+    role_at = {k: role for role, k in roles.numbers.items()}
     models, exact = (
         table.text(roles.labels[role]) if role in roles.labels else [""] * len(ids)
         for role in ("model", "exact")
     )
-    rows = zip(ids, models, exact, *columns.values(), strict=True)
+    rows = zip(ids, models, exact, *numerals, strict=True)
+    named_as: dict[str, tuple[str, Model | None, bool]] = {}
     items = []
     gaps: dict[str, str] = {}
+    defaulted: dict[tuple[str, str], CustomItem] = {}
     try:
         _refuse_zero_padding(columns, reading)
         for id, named, ratios, *cells in rows:
             values = _numbers(id, columns, cells)
             _restore_exact(values, ratios)
-            row = Row(reading, id, _model(id, named), values)
-            items.append(row.item())
+            if named not in named_as:
+                named_as[named] = _model(id, named, roles.models, model if for_all else None)
+            built_in, users, is_reversed = named_as[named]
+            row = Row(reading, id, built_in, values)
+            if roles.own:
+                own = _numbers(id, roles.own, cells[len(columns) :])
+                _restore_exact(own, ratios)
+                row.own = {x: (own[x], role_at.get(roles.own[x])) for x in own}
+            item = row.item(users)
+            items.append(item := reversed_item(item) if is_reversed else item)
             for role in row.assumed:
-                gaps.setdefault(role, id)
+                if isinstance(item, CustomItem):
+                    defaulted.setdefault((item.model, role), item)
+                else:
+                    gaps.setdefault(role, id)
         _refuse_gaps(gaps, items, reading)
+        _refuse_defaults(defaulted, items)
     except InputError as error:
         if isinstance(error, ColumnError):
             error.column = _file_column(error.column, reading)
         raise InputError(f"{table.name}, {error}") from None
     if reading.D not in (None, 1) and all(isinstance(item, NominalItem) for item in items):
         raise InputError(f"{table.name}: nominal items have no D; drop --D {D}")
+    if reading.D not in (None, 1) and not any("D" in item.parameters for item in items):
+        raise InputError(f"{table.name}: the model {items[0].model} has no D; drop --D {D}")
     return tuple(items)
 
 
-def _model(id: str, cell: str) -> str:
+def _model(
+    id: str, cell: str, models: Catalogue, option: str | None
+) -> "tuple[str, Model | None, bool]":
+    """A built-in model's name or else a user's model, and whether it is reversed.
+
+    `option` is --model, if that names a user's model.
+    """
+    if option and not numeral(cell):
+        cell = option
+    users, is_reversed = users_model(models, cell)
+    if users:
+        return "", users, is_reversed
+    name, is_reversed = split_reversed(cell)
     try:
-        return formats.model_named(cell) if numeral(cell) else ""
+        if ours := formats.shipped_named(name):
+            return ours, None, is_reversed
+        return formats.model_named(cell) if numeral(cell) else "", None, False
     except InputError as error:
         raise ColumnError(id, "model", str(error)) from None
 
 
 def _numbers(id: str, roles: Iterable[str], cells: Iterable[Any]) -> dict[str, Number]:
     values: dict[str, Number] = {}
-    for role, cell in zip(roles, cells, strict=True):
+    for role, cell in zip(roles, cells, strict=False):
         if cell is None:
             continue
         if isinstance(cell, str) and cell.lower() == "nan":
@@ -102,8 +144,21 @@ def _refuse_gaps(gaps: Mapping[str, str], items: Sequence[Item], reading: Readin
             continue
         for item in items:
             if item.model in models and (value := getattr(item, role)) != usual:
-                problem = f"is empty, though {item_label(item.id)} has {show(value)}; fill it in"
-                raise ColumnError(id, role, f"{problem}, with {usual} if that is meant")
+                raise _gap(id, role, usual, item, value)
+
+
+def _refuse_defaults(defaulted: Mapping[tuple[str, str], Item], items: Sequence[Item]) -> None:
+    """The same for an empty cell that took the default of a model defined in SymPy."""
+    for (model, name), first in defaulted.items():
+        usual = first.parameters[name]
+        for item in items:
+            if item.model == model and float(value := item.parameters[name]) != float(usual):
+                raise _gap(first.id, name, usual, item, value)
+
+
+def _gap(id: str, role: str, usual: Number, other: Item, value: Number) -> InputError:
+    problem = f"is empty, though {item_label(other.id)} has {show(value)}; fill it in"
+    return ColumnError(id, role, f"{problem}, with {show(usual)} if that is meant")
 
 
 def _refuse_zero_padding(columns: Mapping[str, Sequence[Any]], reading: Reading) -> None:

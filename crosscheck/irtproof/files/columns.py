@@ -1,16 +1,19 @@
 """What each column of a bank's table holds."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from irtproof.files import formats
+from irtproof.files.custom_models import Catalogue, is_shipped, split_reversed, users_model
 from irtproof.files.formats import Format
 from irtproof.files.tables import Table, fold, is_numeral, numeral
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.items import FAMILIES, known_type
+from irtproof_numeric.data.items import FAMILIES, Item, known_type
 from irtproof_numeric.data.numbers import Number
 
 # Roles and their names. A number after a name makes it one of a series: b1, b2...
@@ -22,6 +25,7 @@ _PARAMETERS = {
     "c": "c g guessing guess pseudoguessing gussng lowerasymptote",
     "d": "d u upperasymptote inattention",
     "D": "scalingconstant scalingfactor",
+    "xi": "xi ξ exponent",
     "intercept": "intercept",
     "tau": "tau",
     "ak": "ak",
@@ -52,12 +56,17 @@ _STATISTIC = re.compile(r"\b(se|s e|sd|std|ci|p|ctt|classical)\b|err|biserial")
 
 @dataclass(frozen=True)
 class Columns:
-    """Column positions: of `numbers` and `labels` by role, and of other `text` by name."""
+    """Column positions: of `numbers` and `labels` by role, and of other `text` by name.
+
+    `own` has the columns that are named after parameters of the users' `models`.
+    """
 
     format: Format
     numbers: Mapping[str, int]
     labels: Mapping[str, int]
     text: Mapping[str, int]
+    own: Mapping[str, int]
+    models: Catalogue
 
 
 def role_of(name: str) -> str | None:
@@ -86,14 +95,81 @@ def find_column(names: Mapping[str, int], name: str) -> int | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def understand(table: Table, mapping: Mapping[str, str], form: Format | None = None) -> Columns:
-    """Give every column a role. Refuse a table in which a parameter could be lost or mistaken."""
-    chosen, dropped = _apply(table, mapping)
+def parameters_of(models: Catalogue) -> set[str]:
+    return {name for model in models.values() for name in model.parameters}
+
+
+def understand(
+    table: Table,
+    mapping: Mapping[str, str],
+    form: Format | None = None,
+    *,
+    models: Catalogue,
+    model: str | None,
+) -> Columns:
+    """Give every column a role. Refuse a table in which a parameter could be lost or mistaken.
+
+    `model` is the option that names the model of rows without one.
+    """
+    chosen, dropped = _apply(table, mapping, parameters_of(models))
     names = {k: chosen.get(k, name) for k, name in enumerate(table.header) if k not in dropped}
-    roles = {k: role for k, name in names.items() if (role := _role(table, k, name, k in chosen))}
+    roles = {
+        k: role for k, name in names.items() if (role := _role(table, k, name, k in chosen, models))
+    }
+    named = next((table.text(k) for k, role in roles.items() if role == "model"), None)
+    cells = set(named or ())
+    users = {x: users_model(models, x if numeral(x) else model or "")[0] for x in cells or {""}}
+    own = _own(names, {name for x in users.values() if x for name in x.parameters})
+    others = (
+        [row for row, x in enumerate(named or [""] * len(table.rows)) if not users[x]]
+        if own
+        else []
+    )
+    for k in own.values():
+        # A column keeps its usual role only if rows of built-in models use it.
+        if k not in roles or not any(numeral(table.rows[row][1][k]) is not None for row in others):
+            del names[k]
+            roles.pop(k, None)
     stems = {split_role(role)[0] for role in roles.values()}
-    models = {cell for k, role in roles.items() if role == "model" for cell in table.text(k)}
-    form = form or formats.recognise([*names.values()], has_difficulty="b" in stems, models=models)
+    form = form or formats.recognise([*names.values()], has_difficulty="b" in stems, models=cells)
+    try:
+        numbers, labels, text = _assign(table, names, roles, chosen, form, not all(users.values()))
+    except InputError:
+        # The columns of a model that is not known cannot be understood, so name that cause.
+        for name in sorted(filter(numeral, {*cells, model or ""})):
+            if not (_is_model(name, models)):
+                raise InputError(f"{table.name}: {formats.unknown_model(name)}") from None
+        raise
+    return Columns(form, numbers, labels, text, own, models)
+
+
+def _is_model(name: str, models: Catalogue) -> bool:
+    is_ours = formats.is_model(name) or formats.shipped_named(split_reversed(name)[0])
+    return bool(is_ours or users_model(models, name)[0])
+
+
+def _own(names: Mapping[int, str], parameters: set[str]) -> dict[str, int]:
+    """The column of each parameter's very name, or in another letter case if that is plain."""
+    columns = {name: k for k, name in names.items()}
+    free = {name: k for name, k in columns.items() if name not in parameters and fold(name) != "d"}
+    alike = Counter(map(fold, parameters))
+    found = {
+        name: columns.get(name, find_column(free, name) if alike[fold(name)] == 1 else None)
+        for name in sorted(parameters)
+    }
+    return {name: k for name, k in found.items() if k is not None}
+
+
+def _assign(
+    table: Table,
+    names: Mapping[int, str],
+    roles: dict[int, str],
+    chosen: Mapping[int, str],
+    form: Format,
+    needs_difficulty: bool,
+) -> tuple[dict[str, int], dict[str, int], dict[str, int]]:
+    """The columns of numbers and of labels by role, and those of text by name."""
+    chosen = {k: name for k, name in chosen.items() if k in names}
     scale = _scale_column(table, roles, names, chosen)
     for k in roles:
         stem, number = split_role(fold(names[k]))
@@ -109,20 +185,27 @@ def understand(table: Table, mapping: Mapping[str, str], form: Format | None = N
         by_role["id"] = id_column
         del rest[id_column]
     numbers = {role: k for role, k in by_role.items() if split_role(role)[0] in _PARAMETERS}
-    _require_difficulty(table, numbers)
+    if needs_difficulty:
+        _require_difficulty(table, numbers)
     labels = {role: k for role, k in by_role.items() if role not in numbers}
-    return Columns(form, numbers, labels, _text_columns(table, rest, _siblings(table, numbers)))
+    return numbers, labels, _text_columns(table, rest, _siblings(table, numbers))
 
 
 def parameter_columns(bank: Bank) -> dict[str, list[Number | None]]:
     """The columns that the bank needs. Beside polytomous items, a binary item's b is its b1."""
     for item in bank:
-        known_type(item)
+        known_type(item, (*FAMILIES, CustomItem))
     rows = [item.columns for item in bank]
     if any("b1" in row for row in rows):
-        rows = [{"b1" if name == "b" else name: x for name, x in row.items()} for row in rows]
+        for item, row in zip(bank, rows, strict=True):
+            if "b" in row and not _is_users(item):
+                row["b1"] = row.pop("b")
     names = sorted({name for row in rows for name in row}, key=_column_order)
     return {name: [row.get(name) for row in rows] for name in names}
+
+
+def _is_users(item: Item) -> bool:
+    return isinstance(item, CustomItem) and not is_shipped(item.definition)
 
 
 def own_columns(bank: Bank) -> dict[str, list[Any]]:
@@ -140,7 +223,9 @@ def _column_order(name: str) -> tuple[str, int]:
     return stem, int(number or -1)
 
 
-def _apply(table: Table, mapping: Mapping[str, str]) -> tuple[dict[int, str], set[int]]:
+def _apply(
+    table: Table, mapping: Mapping[str, str], parameters: set[str]
+) -> tuple[dict[int, str], set[int]]:
     """The columns that --columns renames (ROLE=NAME), and those that it leaves out (NAME=)."""
     names = {name: k for k, name in enumerate(table.header) if name}
     chosen: dict[int, str] = {}
@@ -152,7 +237,7 @@ def _apply(table: Table, mapping: Mapping[str, str]) -> tuple[dict[int, str], se
             )
         if not name:
             dropped.add(k)
-        elif not is_known(role):
+        elif not (is_known(role) or role in parameters):
             raise InputError(
                 f"--columns takes id, model, D, a, b, c, d, b1, b2... on the left; got {role}"
             )
@@ -161,12 +246,12 @@ def _apply(table: Table, mapping: Mapping[str, str]) -> tuple[dict[int, str], se
     return chosen, dropped
 
 
-def _role(table: Table, k: int, name: str, chosen: bool) -> str | None:
+def _role(table: Table, k: int, name: str, chosen: bool, models: Catalogue) -> str | None:
     if _KIND.fullmatch(fold(name)) and "model" not in map(role_of, table.header):
         cells = set(filter(numeral, table.text(k)))
-        return "model" if cells and all(map(formats.is_model, cells)) else None
+        return "model" if cells and all(_is_model(cell, models) for cell in cells) else None
     role = role_of(name)
-    could_be_words = role in ("b", "categories") and len(name) > 2 and not chosen
+    could_be_words = role in ("b", "xi", "categories") and len(name) > 2 and not chosen
     if could_be_words and any(map(numeral, table.text(k))) and not _has_numbers(table, k):
         return None  # difficulty: easy, hard
     return role if role is None or split_role(role)[0] in _PARAMETERS or role in _LABELS else None

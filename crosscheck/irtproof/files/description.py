@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from irtproof.files.columns import parameter_columns
+from irtproof.files.custom_models import formula, is_shipped
 from irtproof.files.selection import listed
 from irtproof.report.blocks import TABLE_ROWS, Axes, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import counted, significant
@@ -12,7 +13,8 @@ from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import require_bank
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.items import FAMILIES, known_type
+from irtproof_numeric.data.custom import CustomItem
+from irtproof_numeric.data.items import FAMILIES, Item, known_type
 
 _SHOWN_TEXT_COLUMNS = 2
 
@@ -46,8 +48,9 @@ class BankDescription(Result):
                 " file codes them. A file from --write has the items as shown, so it needs no"
                 " --reverse, and takes responses that are already reversed."
             )
-        if any("b" in item for item in self.items):
-            yield Figure("Each item's slope against its difficulty or thresholds.", self._draw)
+        if any(map(_locations, self.bank)):
+            caption = "Slope against difficulty or thresholds, for the items that have them."
+            yield Figure(caption, self._draw)
         yield self._table()
 
     def _facts(self) -> dict[str, str]:
@@ -56,6 +59,8 @@ class BankDescription(Result):
         for family in FAMILIES:
             if models := sorted({item.model for item in self.bank if type(item) is family}):
                 facts[", ".join(models)] = family.formula
+        for definition in dict.fromkeys(x.definition for x in self.bank if type(x) is CustomItem):
+            facts[definition.name] = formula(definition)
         falling = [item.id for item in self.bank if sum(item.slope_steps) < 0]
         facts["negative slopes"] = f"{len(falling):,} ({listed(falling)})" if falling else ""
         facts["reversed"] = ", ".join(self.reversed_items)
@@ -80,10 +85,10 @@ class BankDescription(Result):
     def _draw(self, ax: Axes) -> None:
         for binary, marker, label in ((True, "o", "binary item"), (False, "|", "threshold")):
             points = [
-                (float(b), float(item["D"]) * float(item["a"]))
-                for item in self.items
-                if "b" in item and isinstance(item["b"], tuple) != binary
-                for b in ([item["b"]] if binary else item["b"])
+                (float(b), float(item.parameters["D"]) * float(item.parameters["a"]))
+                for item in self.bank
+                if (item.categories == 2) == binary
+                for b in _locations(item)
             ]
             if points:
                 x, y = zip(*points, strict=True)
@@ -93,12 +98,20 @@ class BankDescription(Result):
         ax.legend(frameon=True)
 
 
+def _locations(item: Item) -> list[Any]:
+    """What a user's parameters mean is not known, whatever they are called."""
+    if isinstance(item, CustomItem) and not is_shipped(item.definition):
+        return []
+    return [value for name, value in item.columns.items() if name.startswith("b")]
+
+
 def describe_bank(bank: Bank, *, scale: ScaleLike = None) -> BankDescription:
     """The format, models, metric and parameters of a bank, as every other function sees them."""
     require_bank(bank)
+    for item in bank:
+        known_type(item, (*FAMILIES, CustomItem))
     items = tuple(
-        {"id": item.id, "model": item.model, "categories": item.categories}
-        | {name: getattr(item, name) for name in known_type(item).parameter_names()}
+        {"id": item.id, "model": item.model, "categories": item.categories} | item.parameters
         for item in bank
     )
     return BankDescription(

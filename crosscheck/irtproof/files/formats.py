@@ -14,7 +14,11 @@ EXACT_COLUMN = "irtproof_exact"
 FAMILY_OF = {model: family for family in FAMILIES for model in family.models}
 LOGISTIC_MODELS = {"Rasch": "b", "1PL": "b", "2PL": "ab", "3PL": "abc", "4PL": "abcd"}
 """Each with the parameters that it needs."""
+SHIPPED = ("ogive", "CLL", "LPE", "5PL", "sequential")
+"""The models that `irtproof_derivations.library` defines."""
 BINARY_MODELS = {model for model, family in FAMILY_OF.items() if not family.series}
+BINARY_MODELS |= set(SHIPPED) - {"sequential"}
+PLUGIN = "For a model of your own, give --plugin FILE.py with its definition"
 
 _OTHER_SPELLINGS = {
     "1PL": "1plm 1p",
@@ -26,24 +30,41 @@ _OTHER_SPELLINGS = {
     "PCM": "pc partialcredit",
     "RSM": "ratingscale",
     "NRM": "nominal nominalresponse",
+    "ogive": "normalogive probit",
+    "CLL": "cloglog complementaryloglog",
+    "LPE": "logisticpositiveexponent positiveexponent",
+    "5PL": "5plm 5p",
+    "sequential": "tutz",
     "": "drm dichotomous binary logistic",  # a binary item, of the model that its cells imply
 }
 _MODELS = {word: model for model, words in _OTHER_SPELLINGS.items() for word in words.split()}
-_MODELS |= {fold(model): model for model in FAMILY_OF}
+_MODELS |= {fold(model): model for model in (*FAMILY_OF, *SHIPPED)}
 
 
 def is_model(text: str) -> bool:
-    return _word(text) in _MODELS
+    return model_key(text) in _MODELS
 
 
 def model_named(text: str) -> str:
     if not is_model(text):
-        raise InputError(f"{text!r} is not a known model; use one of {', '.join(FAMILY_OF)}")
-    return _MODELS[_word(text)]
+        raise InputError(unknown_model(text))
+    return _MODELS[model_key(text)]
 
 
-def _word(text: str) -> str:
-    return fold(text).removesuffix("model")
+def unknown_model(text: str) -> str:
+    known = ", ".join([*FAMILY_OF, *SHIPPED])
+    return f"{text!r} is not a known model; use one of {known}. {PLUGIN}, or in Python `models=`"
+
+
+def shipped_named(text: str) -> str | None:
+    name = _MODELS.get(model_key(text))
+    return name if name in SHIPPED else None
+
+
+def model_key(text: str) -> str:
+    """The same for every way of writing one name."""
+    word = fold(text)
+    return word.removesuffix("model") or word or text.strip()
 
 
 @dataclass(frozen=True)

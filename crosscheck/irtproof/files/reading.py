@@ -7,14 +7,15 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from irtproof.files import formats
+from irtproof.files import custom_models, formats
 from irtproof.files.building import build_items
-from irtproof.files.columns import Columns, is_known, own_columns, understand
+from irtproof.files.columns import Columns, is_known, own_columns, parameters_of, understand
+from irtproof.files.custom_models import Catalogue, UsersModel
 from irtproof.files.formats import Format
 from irtproof.files.generated import example_bank
 from irtproof.files.programs import read_program_file
 from irtproof.files.selection import choose_rows, matching, named_ids
-from irtproof.files.sources import read_sheets
+from irtproof.files.sources import cell_text, read_sheets
 from irtproof.files.tables import Table, fold, is_path, is_summary, numeral, read_table, table_in
 from irtproof.report.files import FORMULA_STARTS
 from irtproof_numeric.data import limits
@@ -34,6 +35,7 @@ def read_bank(
     where: Mapping[str, object] | None = None,
     columns: Mapping[str, str] | None = None,
     reverse: str | Iterable[object] | None = None,
+    models: Iterable[UsersModel] = (),
 ) -> Bank:
     """Read a bank from a file, a data frame, a mapping of columns, "example:NAME" or a `Bank`.
 
@@ -42,17 +44,43 @@ def read_bank(
     in that order, and `where` rows by their text columns. `columns` maps a role (id, a, b, b1...)
     to the source's name for it, or a name to "" to leave that column out. `reverse` names the
     items to score the other way round; responses to them are still given as the source codes them.
+    `models` are your own, from `custom_model`, which the source or `model` may then name.
     """
-    conditions, mapping = dict(where or {}), dict(columns or {})
     if isinstance(source, str) and source.startswith("example:"):
         source = example_bank(source.removeprefix("example:"))
-    if isinstance(source, Bank) and not (conditions or mapping) and D is model is items is None:
-        return _reversed(source, reverse, source.ids)
-    table, form = _open(source, conditions, mapping)
+    known: Catalogue = custom_models.catalogue(models)
+    if isinstance(source, Bank) and not columns and D is model is None:
+        return _reversed(_chosen(source, items, where or {}), reverse, source.ids)
+    if isinstance(source, Bank):
+        known = custom_models.held_in(source)
+    return read_with(known, source, D, model, items, where, columns, reverse)
+
+
+def _chosen(bank: Bank, items: str | Iterable[object] | None, where: Mapping[str, object]) -> Bank:
+    if items is None and not where:
+        return bank
+    text = {**bank.columns, "id": bank.ids, "model": [item.model for item in bank]}
+    text = {name: list(map(cell_text, text[name])) for name in ("id", "model", *bank.columns)}
+    return bank.take(choose_rows(bank.name, text, items, where))
+
+
+def read_with(
+    models: Catalogue,
+    source: Any,
+    D: NumberLike | None = None,
+    model: str | None = None,
+    items: str | Iterable[object] | None = None,
+    where: Mapping[str, object] | None = None,
+    columns: Mapping[str, str] | None = None,
+    reverse: str | Iterable[object] | None = None,
+) -> Bank:
+    """Read the source's table, in which these users' models may be named."""
+    conditions, mapping = dict(where or {}), dict(columns or {})
+    table, form = _open(source, conditions, mapping, models)
     if not table.rows:
         raise InputError(f"{table.name} has a header but no items")
     versioned = _check_version(table)
-    roles = understand(table, mapping, form)
+    roles = understand(table, mapping, form, models=models, model=model)
     text = _text(table, roles, versioned)
     every_id = text["id"]
     rows = choose_rows(table.name, text, items, conditions)
@@ -83,7 +111,7 @@ def _reversed(bank: Bank, reverse: object, every_id: Iterable[str]) -> Bank:
     against_source = ids ^ set(bank.reversed_items)
     return replace(
         bank,
-        items=tuple(item.reversed() if item.id in ids else item for item in bank),
+        items=tuple(custom_models.reversed_item(item) if item.id in ids else item for item in bank),
         reversed_items=tuple(id for id in bank.ids if id in against_source),
     )
 
@@ -94,20 +122,21 @@ def bank_from_arrays(
     a: Any = None,
     c: Any = None,
     d: Any = None,
+    xi: Any = None,
     D: Any = None,
     model: str | Sequence[str] | None = None,
     ids: Iterable[object] | None = None,
     columns: Mapping[str, Iterable[object]] | None = None,
     reverse: str | Iterable[object] | None = None,
 ) -> Bank:
-    """Build a bank from one value per item; `a`, `c`, `d` and `D` may be one value for all.
+    """Build a bank from one value per item; all but `b` may be one value for all.
 
     An entry of `b` is a difficulty or a row of thresholds, which may end in NaN or None. `model`
     names the polytomous items' model, or each item's. `columns` adds text, such as content areas.
     `reverse` is as for `read_bank`.
     """
     each_model = None if isinstance(model, str) else model
-    others = {"a": a, "c": c, "d": d, "D": D, "model": each_model, "id": ids}
+    others = {"a": a, "c": c, "d": d, "xi": xi, "D": D, "model": each_model, "id": ids}
     _require_one_order({"b": b, **others, **(columns or {})})
     if not _is_sequence(b):
         raise InputError("b must have a difficulty, or a row of thresholds, for each item")
@@ -152,10 +181,11 @@ def _require_one_order(arrays: Mapping[str, Any]) -> None:
 
 
 def _open(
-    source: Any, where: dict[str, object], mapping: Mapping[str, str]
+    source: Any, where: dict[str, object], mapping: Mapping[str, str], models: Catalogue
 ) -> tuple[Table, Format | None]:
     """The source's table, and its format if that is known by now. Takes `sheet` out of `where`."""
     given = {fold(name or role) for role, name in mapping.items()}
+    given |= set(map(fold, parameters_of(models)))
 
     def knows(name: str) -> bool:
         return fold(name) in given or is_known(name)

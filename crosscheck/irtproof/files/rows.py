@@ -7,7 +7,9 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import pairwise
 
-from irtproof.files.formats import BINARY_MODELS, FAMILY_OF, LOGISTIC_MODELS, Format
+from irtproof.files.custom_models import Model, shipped
+from irtproof.files.formats import BINARY_MODELS, FAMILY_OF, LOGISTIC_MODELS, SHIPPED, Format
+from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import (
     ColumnError,
@@ -24,8 +26,13 @@ _WHICH_D = (
     " IRTPRO, catR, irtQ, PROMIS and Rasch programs; --D 1.7 for NAEP, and for BILOG-MG and"
     " PARSCALE unless they were run in the logistic metric; or --D 1.702"
 )
+_WHICH_D_UNSCALED = (
+    "the file does not say which constant D multiplies its slopes. This model is usually written"
+    " without one, so give --D 1, or a column D if other items have another"
+)
 NO_SLOPE_NEEDED = ("Rasch", "1PL", "PCM", "RSM")
 _NO_ASYMPTOTE = {"c": 0, "d": 1}
+_NEUTRAL = {**_NO_ASYMPTOTE, "xi": 1}
 _FORTY_DIGITS = Context(prec=40, traps=[])
 
 
@@ -43,28 +50,60 @@ class Reading:
 class Row:
     """Building the item takes from `values` what it uses. Nothing may be left.
 
-    `assumed` collects the roles whose cell is empty and whose usual value was taken.
+    `assumed` collects the roles whose cell is empty and whose usual value was taken. `own` has the
+    cells under the names of users' parameters, each with the role that its column also has, if any.
     """
 
     reading: Reading
     id: str
     model: str
     values: dict[str, Number]
+    own: dict[str, tuple[Number, str | None]] = field(default_factory=dict)
     assumed: list[str] = field(default_factory=list)
 
-    def item(self) -> Item:
-        values, categories = self.values, self.values.pop("categories", None)
-        if "par1" in self.reading.names:
-            self._name_by_position()
-        for logit, role in (("logitg", "c"), ("logitu", "d")):
-            if logit in values and role not in values:
-                values[role] = _logistic(values.pop(logit))
-        item = self._nominal() if "c1" in values else self._sloped()
+    def item(self, users_model: "Model | None" = None) -> Item:
+        categories = self.values.pop("categories", None)
+        item = self._users(users_model) if users_model else self._built_in()
         self._require_all_used(item)
         if categories is not None and categories != item.categories:
             problem = f"says {show(categories)}, but the parameters give {item.categories}"
             raise self.refusal("categories", problem)
         return item
+
+    def _built_in(self) -> Item:
+        values = self.values
+        if "par1" in self.reading.names:
+            self._name_by_position()
+        for logit, role in (("logitg", "c"), ("logitu", "d")):
+            if logit in values and role not in values:
+                values[role] = _logistic(values.pop(logit))
+        return self._nominal() if "c1" in values else self._sloped()
+
+    def _users(self, model: Model) -> Item:
+        """A parameter is in the column of its very name, or else in the one with that role."""
+        given = {}
+        for name in [name for name in model.parameters if name in self.own]:
+            given[name], role = self.own.pop(name)
+            self.values.pop(role or "", None)
+        if "D" in given:
+            self.values["D"] = given.pop("D")
+        if "D" not in model.parameters:
+            if self.values.get("D") == 1:
+                del self.values["D"]
+        elif "D" in self.values or self.reading.D or "D" not in model.defaults:
+            given["D"] = self._scale()
+        lacks_b = "b" in model.parameters and "b" not in given and "b" not in self.values
+        if lacks_b and "b1" in self.values and "b1" not in model.parameters:
+            self.values["b"] = self.values.pop("b1")
+        return self._defined(model, given)
+
+    def _defined(self, model: Model, given: dict[str, Number]) -> Item:
+        for name in model.parameters:
+            if name not in given and name in self.values:
+                given[name] = self.values.pop(name)
+            elif name not in given:
+                self.assumed.append(name)
+        return model.item(self.id, given)
 
     def refusal(self, role: str, problem: str) -> InputError:
         return ColumnError(self.id, role, problem)
@@ -108,7 +147,12 @@ class Row:
             a = 1
             self.assumed.append("a")
         a = self._required(a)
-        D = self._scale(is_rasch=model == "Rasch" and a == 1)
+        D = self._scale(is_rasch=model == "Rasch" and a == 1, model=model)
+        if model in SHIPPED:
+            limits.require_count("the number of categories", len(b) + 1, most=limits.CATEGORIES)
+            names = ["b"] if model in BINARY_MODELS else [f"b{k + 1}" for k in range(len(b))]
+            given = {"D": D, "a": a, **dict(zip(names, b, strict=True))}
+            return self._defined(shipped(model, len(b) + 1), given)
         family = FAMILY_OF[model or "2PL"]
         if family is NominalItem:
             raise self.refusal("model", "a nominal item needs a0, a1... and c0, c1...")
@@ -238,7 +282,7 @@ class Row:
             )
         return model
 
-    def _scale(self, *, is_rasch: bool = False) -> Number:
+    def _scale(self, *, is_rasch: bool = False, model: str = "") -> Number:
         option = self.reading.D
         stated = self.values.pop("D", self.reading.format.D)
         if stated is not None:
@@ -255,11 +299,13 @@ class Row:
             return 1
         if "D" in self.reading.names:
             raise self.refusal("D", "is empty; fill it in, or give --D")
-        raise InputError(f"{item_label(self.id)}: {_WHICH_D}")
+        advice = _WHICH_D_UNSCALED if model in ("ogive", "CLL") else _WHICH_D
+        raise InputError(f"{item_label(self.id)}: {advice}")
 
     def _require_all_used(self, item: Item) -> None:
-        for role, value in self.values.items():
-            if value == value and value != _NO_ASYMPTOTE.get(role):
+        unplaced = ((name, value) for name, (value, role) in self.own.items() if not role)
+        for role, value in (*self.values.items(), *unplaced):
+            if value == value and value != _NEUTRAL.get(role):
                 raise self.refusal(
                     role,
                     f"{show(value)} has no place in a {item.model} item; correct the model or"

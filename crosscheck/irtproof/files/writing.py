@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from irtproof.files.columns import own_columns
+from irtproof.files.custom_models import held_in
 from irtproof.files.formats import EXACT_COLUMN
-from irtproof.files.reading import read_bank
+from irtproof.files.reading import read_with
 from irtproof.report.files import write_csv
 from irtproof.routes import require_bank
 from irtproof_numeric.data.bank import Bank
@@ -39,7 +40,7 @@ def write_bank(bank: Bank, path: str | Path) -> None:
 
 def _require_readable(bank: Bank, columns: dict[str, list[Any]], path: str | Path) -> None:
     try:
-        same = read_bank(columns) == bank
+        same = read_with(held_in(bank), columns) == bank
     except InputError as error:
         raise InputError(f"cannot write {path}: it would not read back ({error})") from None
     if not same:

@@ -176,8 +176,8 @@ def _is_clear(mark: Mark) -> bool:
 
 def _is_evidence(mark: Mark, residuals: Sequence[float]) -> bool:
     """An asymptote, or what rounding leaves of a tail, fits every fault that steepens a curve."""
-    item = mark.case.question.items[0]
-    if set(mark.observed) <= {0, 1, getattr(item, "c", 0), getattr(item, "d", 1)}:
+    parameters = mark.case.question.items[0].parameters
+    if set(mark.observed) <= {0, 1, parameters.get("c", 0), parameters.get("d", 1)}:
         return False
     return within(residuals, _reach(mark)) or not cancels(mark)
 

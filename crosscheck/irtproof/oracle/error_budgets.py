@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from irtproof.compare.tolerance import absolute_error, allowed_error
-from irtproof.oracle.questions import Question, as_doubles, slope
+from irtproof.oracle.questions import Question, as_doubles, slope, with_parameters
 from irtproof.oracle.reference_values import (
     AT_THETA,
     Values,
@@ -96,7 +96,7 @@ def _moved(question: Question, move: Callable[[str, float], float]) -> Iterator[
     for j, item in enumerate(items):
         for name, given in as_doubles(item).items():
             for value in variants(name, given) if name != "D" else ():
-                moved = replace(item, **{name: value})
+                moved = with_parameters(item, **{name: value})
                 yield replace(question, items=(*items[:j], moved, *items[j + 1 :]))
 
 

@@ -10,9 +10,10 @@ import mpmath
 import numpy as np
 
 from irtproof.oracle import transformations as change
-from irtproof.oracle.questions import Item, Question, as_doubles, logits, slope
+from irtproof.oracle.questions import Item, Question, as_doubles, logits, slope, with_parameters
 from irtproof.oracle.reference_values import AT_THETA, Values, true_values
 from irtproof.oracle.transformations import Prediction, relocated, steeper
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import GradedItem, LogisticItem, NominalItem, PartialCreditItem
 
@@ -40,7 +41,7 @@ class Fault:
 
 def _metric() -> Iterator[Fault]:
     for constant in (1, 1.7, 1.702):
-        fixed = change.items(SLOPED, partial(replace, D=constant))
+        fixed = change.items(SLOPED | CustomItem, partial(_with_constant, constant))
         yield Fault(f"D-{constant}", f"matches D = {constant}, not {{D}}", fixed)
     for asked, used in ((1.702, 1.7), (1.7, 1.702)):
         confused = change.reparameterised(SLOPED, partial(_other_constant, asked, used))
@@ -244,6 +245,10 @@ def _moved(move: Callable[[Any, float], float], item: Any) -> dict[str, Any]:
     return {"b": tuple(move(item, b) for b in item.b) if is_several else move(item, item.b)}
 
 
+def _with_constant(D: float, item: Item) -> Item:
+    return with_parameters(item, D=D) if "D" in item.parameters else item
+
+
 def _other_constant(asked: float, used: float, item: Any) -> dict[str, Any]:
     return {"D": used} if float(item.D) == asked else {}
 
@@ -261,7 +266,8 @@ def _inputs_in_float32(question: Question) -> dict[str, Any]:
         return np.asarray(x, dtype=np.float32).tolist()
 
     rounded = [
-        replace(i, **{k: single(x) for k, x in as_doubles(i).items()}) for i in question.items
+        with_parameters(i, **{k: single(x) for k, x in as_doubles(i).items()})
+        for i in question.items
     ]
     return {"items": tuple(rounded), "theta": single(question.theta)}
 

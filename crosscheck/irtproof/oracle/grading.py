@@ -170,7 +170,7 @@ class Mark:
         lists = {name: x if isinstance(x, list) else [x] for name, x in given.items()}
         # The error in d is also taken relative to 1 − d, the floor of a wrong answer's probability.
         return max(
-            error / (min(x, 1 - x) if name == "d" else abs(x)) if error else 0.0
+            error / (min(x, 1 - x) if name == "d" and 0 < x < 1 else abs(x)) if error else 0.0
             for name, column in lists.items()
             for x in column
             for error in [self._half_unit(name, x)]
@@ -178,7 +178,7 @@ class Mark:
 
     def _half_unit(self, name: str, x: float) -> float:
         rounding = self.precision.inputs.get(name)
-        is_exact = x == (1 if name == "d" else 0)
+        is_exact = x == 0 or (name, x) == ("d", 1)
         return rounding.half_unit(Decimal(x)) if rounding and not is_exact else 0.0
 
 

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
+from irtproof.precise import route
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.items import (
     GradedItem,
@@ -46,8 +48,7 @@ INPUTS: dict[str, tuple[str, ...]] = {
 """The inputs of each quantity, besides its items."""
 
 ONE_ITEM = ("probability", "derivative", "information")
-Item: TypeAlias = LogisticItem | GradedItem | PartialCreditItem | NominalItem
-"""The families that the case format has."""
+Item: TypeAlias = LogisticItem | GradedItem | PartialCreditItem | NominalItem | CustomItem
 FAMILIES: dict[str, type[Item]] = {
     "2PL": LogisticItem,
     "3PL": LogisticItem,
@@ -56,6 +57,7 @@ FAMILIES: dict[str, type[Item]] = {
     "GPCM": PartialCreditItem,
     "NRM": NominalItem,
 }
+"""The families that the case format has."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +92,7 @@ class Question:
     def model(self) -> str:
         """The simplest model that holds all the items, or "mixed"."""
         models = {item.simplest_model for item in self.items}
-        return max(models) if len({FAMILIES[model] for model in models}) == 1 else "mixed"
+        return max(models) if len(set(map(type, self.items))) == 1 else "mixed"
 
     @cached_property
     def depth(self) -> float:
@@ -149,8 +151,16 @@ def as_doubles(item: AnyItem) -> dict[str, Any]:
     }
 
 
+def with_parameters(item: Item, /, **values: Any) -> Item:
+    if isinstance(item, CustomItem):
+        return replace(item, values=tuple((item.parameters | values).values()))
+    return replace(item, **values)
+
+
 def slope(item: Item) -> float:
-    """D a, or for a nominal item the spread of its slopes."""
+    """D a, or for a nominal item the spread of its slopes. A factor that a model lacks is 1."""
+    if isinstance(item, CustomItem):
+        return math.prod(float(item.parameters.get(name, 1)) for name in ("D", "a"))
     if isinstance(item, NominalItem):
         return float(max(item.a)) - float(min(item.a))
     return float(item.D) * float(item.a)
@@ -158,11 +168,20 @@ def slope(item: Item) -> float:
 
 def logits(item: Item, theta: float) -> list[float]:
     """The logit at each threshold or step, or of each category against the first."""
+    if isinstance(item, CustomItem):
+        return _log_odds(item, theta)
     if isinstance(item, NominalItem):
         lines = [float(a) * theta + float(c) for a, c in zip(item.a, item.c, strict=True)]
         return [line - lines[0] for line in lines[1:]]
     locations = item.b if isinstance(item.b, tuple) else (item.b,)
     return [slope(item) * (theta - float(b)) for b in locations]
+
+
+@lru_cache(maxsize=4096)
+def _log_odds(item: CustomItem, theta: float) -> list[float]:
+    """Of each category against the one below it. A probability of 0 counts as e^−1,000,000."""
+    logs = route.log_probabilities(Bank((item,)), [theta], digits=17)[0, 0]
+    return [y - x for x, y in pairwise(max(float(log), -1e6) for log in logs)]
 
 
 def item_from(id: str, /, model: str, **given: Any) -> Item:

@@ -1,12 +1,13 @@
 """Grading a table of values that a program has already produced."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from irtproof.files.building import build_items
 from irtproof.files.columns import find_column, is_known, understand
+from irtproof.files.custom_models import Catalogue, UsersModel, catalogue
 from irtproof.files.tables import Table, fold, read_table
 from irtproof.oracle.answers import Answer, as_answer
 from irtproof.oracle.diagnosis import diagnose
@@ -14,8 +15,9 @@ from irtproof.oracle.faults import FAULTS
 from irtproof.oracle.grading import Case, Mark, mark_all
 from irtproof.oracle.judgement import Judgement, judge
 from irtproof.oracle.precision import LONG_INPUT
-from irtproof.oracle.questions import Item, Question, as_doubles, item_from
+from irtproof.oracle.questions import Item, Question, as_doubles, item_from, with_parameters
 from irtproof.oracle.reference_values import true_values
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import NumberLike, as_number
 from irtproof_numeric.progress import step
@@ -43,13 +45,14 @@ def grade(
     D: NumberLike | None = None,
     model: str | None = None,
     columns: Mapping[str, str] | None = None,
+    models: Iterable[UsersModel] = (),
     strict: bool = False,
 ) -> Judgement:
     """Judge a file, data frame or mapping of columns that has one computed value on each row.
 
     Its columns are a bank's, with `quantity` (probability, information, derivative or
     log_likelihood), `theta`, `value` and, for polytomous items, `category` counted from 0. `D`,
-    `model` and `columns` are as for `read_bank`. With `strict`, lost tails are not `ok`.
+    `model`, `columns` and `models` are as for `read_bank`. With `strict`, lost tails are not `ok`.
     """
     mapping = dict(columns or {})
     names = {fold(name) for name in (*mapping.values(), *sum(_OWN_COLUMNS.values(), ()))} - {""}
@@ -61,7 +64,7 @@ def grade(
     if not 0 < len(cells.rows) <= MOST_ROWS:
         raise InputError(f"{cells.name} has {len(cells.rows):,} rows; give 1 to {MOST_ROWS:,}")
     own = _own_columns(cells, mapping)
-    items = _items(cells, own, mapping, D, model)
+    items = _items(cells, own, mapping, D, model, catalogue(models))
     asked = _questions(cells, own, items)
     answered = []
     with step("Computing the true values", len(asked)) as advance:
@@ -120,16 +123,24 @@ def _items(
     mapping: Mapping[str, str],
     D: NumberLike | None,
     model: str | None,
+    models: Catalogue,
 ) -> list[Item]:
     """Each row's item, with the doubles nearest to its parameters."""
-    roles = understand(table, {**mapping, **{table.header[k]: "" for k in own.values()}})
-    used = [*roles.numbers.values(), *(k for role, k in roles.labels.items() if role != "id")]
+    mapping = {**mapping, **{table.header[k]: "" for k in own.values()}}
+    roles = understand(table, mapping, models=models, model=model)
+    used = [*roles.numbers.values(), *roles.own.values()]
+    used += [k for role, k in roles.labels.items() if role != "id"]
     keys = [tuple(cells[k] for k in used) for _, cells in table.rows]
     first_rows = {key: row for row, key in reversed(list(enumerate(keys)))}
     rows = sorted(first_rows.values())
     ids = [f"on row {table.rows[row][0]}" for row in rows]
     built = build_items(table.take(rows), roles, ids, D=D, model=model)
-    rounded = (item_from(x.id, x.simplest_model, **as_doubles(x)) for x in built)
+    rounded = (
+        with_parameters(x, **as_doubles(x))
+        if isinstance(x, CustomItem)
+        else item_from(x.id, x.simplest_model, **as_doubles(x))
+        for x in built
+    )
     items = {keys[row]: item for row, item in zip(rows, rounded, strict=True)}
     return [items[key] for key in keys]
 
