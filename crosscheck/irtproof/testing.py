@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from irtproof.files.custom_models import UsersModel
+from irtproof.files.formats import shipped_named
+from irtproof.oracle import model_cases
 from irtproof.oracle.answers import UNSUPPORTED, Answer, as_answer, excerpt
-from irtproof.oracle.caseset import Tier, cases
+from irtproof.oracle.caseset import CaseSet, Tier, cases
 from irtproof.oracle.expectations import Expectation, read_expected, write_expected
 from irtproof.oracle.grading import Case
 from irtproof.oracle.judgement import Judgement
-from irtproof.oracle.questions import FAMILIES, INPUTS, ONE_ITEM, slope
+from irtproof.oracle.questions import FAMILIES, INPUTS, ONE_ITEM, Item, slope, with_parameters
 from irtproof.oracle.reference_values import true_values
 from irtproof.oracle.running import judge_answers, request_of
 from irtproof.report.files import require_all_writable
 from irtproof_numeric.data.errors import InputError, require_choice
-from irtproof_numeric.data.items import NominalItem
 
 __all__ = ["assert_conforms"]
 
@@ -33,7 +35,8 @@ def assert_conforms(
     function: Callable[..., Any],
     quantity: str,
     *,
-    model: str | Iterable[str] = (),
+    model: str | Iterable[str] | UsersModel = (),
+    parameters: Iterable[Mapping[str, Any]] | None = None,
     D: float = 1,
     tier: Tier | None = None,
     seed: int | None = None,
@@ -50,7 +53,9 @@ def assert_conforms(
     parameter gets the whole request, as an adapter does. NotImplementedError skips a case.
 
     `model` limits the cases to some of 2PL, 3PL, 4PL, GRM, GPCM and NRM; by default to the first
-    three, unless the function can see the model.
+    three, unless the function can see the model. It may also be your own from `custom_model`, or
+    one of ogive, CLL, LPE, 5PL and sequential. The cases are then made of `parameters`, which has a
+    mapping for each item to try.
 
     `expected` is a file that `save_expected` wrote, and excuses failures no worse than it records.
     It may also map case ids to "loses-tails" or "wrong", or list ids that may fail in any way.
@@ -61,7 +66,26 @@ def assert_conforms(
         expected = Path(expected) if expected.endswith(".toml") else [expected]
     require_all_writable([save_expected], inputs=[expected] if isinstance(expected, Path) else [])
     entries = _entries(expected, chosen.seed)
-    names = _parameters(function, quantity)
+    if parameters is None and isinstance(model, Iterable) and not shipped_named(str(model)):
+        chosen, call = _on_usual_cases(function, quantity, chosen, model, D)
+    else:
+        items = model_cases.items_of(model, parameters or (), D)  # type: ignore[arg-type]
+        call = _on_own_items(function, quantity, items)
+        chosen = model_cases.cases_for(items, chosen)
+    answers = [_answer(call, request_of(case)) for case in chosen.cases]
+    subject = getattr(function, "__qualname__", repr(function))
+    judgement = judge_answers(subject, chosen, answers, strict=strict, expected=entries)
+    if save_expected:
+        write_expected(save_expected, judgement._marks, chosen.seed)
+    if not judgement.ok:
+        raise AssertionError(str(judgement))
+    return judgement
+
+
+def _on_usual_cases(
+    function: Callable[..., Any], quantity: str, chosen: CaseSet, model: Iterable[str], D: float
+) -> tuple[CaseSet, Callable[[dict[str, Any]], Any]]:
+    names = _parameters(function, quantity, _PARAMETERS)
     models = {model} if isinstance(model, str) else set(model)
     for name in models:
         require_choice("the model", name, FAMILIES)
@@ -73,16 +97,29 @@ def assert_conforms(
     def call(request: dict[str, Any]) -> Any:
         if any(item["model"] not in models for item in request["items"]):
             raise NotImplementedError
-        return function(**_arguments(request, names)) if names else function(request)
+        if not names:
+            return function(request)
+        return function(**_arguments(request, names, _PARAMETERS, _ASSUMED))
 
-    answers = [_answer(call, request_of(case)) for case in chosen.cases]
-    subject = getattr(function, "__qualname__", repr(function))
-    judgement = judge_answers(subject, chosen, answers, strict=strict, expected=entries)
-    if save_expected:
-        write_expected(save_expected, judgement._marks, chosen.seed)
-    if not judgement.ok:
-        raise AssertionError(str(judgement))
-    return judgement
+    return chosen, call
+
+
+def _on_own_items(
+    function: Callable[..., Any], quantity: str, items: Sequence[Item]
+) -> Callable[[dict[str, Any]], Any]:
+    """The user chose the parameters, so the function is asked about all, whichever it takes."""
+    own = dict.fromkeys(["model", *(name for item in items for name in item.parameters)])
+    own |= {"b": None} if "b1" in own else {}
+    names = _parameters(function, quantity, own)
+
+    def call(request: dict[str, Any]) -> Any:
+        if not names:
+            return function(request)
+        rows = [{"b": model_cases.thresholds(item), **item} for item in request["items"]]
+        given = request if "items" in names else {**request, "items": rows}
+        return function(**_arguments(given, names, own, {"category": 1}))
+
+    return call
 
 
 def _entries(expected: Path | Iterable[str], seed: int | None) -> list[Expectation]:
@@ -93,9 +130,11 @@ def _entries(expected: Path | Iterable[str], seed: int | None) -> list[Expectati
     return list(map(Expectation, expected))
 
 
-def _parameters(function: Callable[..., Any], quantity: str) -> Sequence[str]:
+def _parameters(
+    function: Callable[..., Any], quantity: str, of_items: Iterable[str]
+) -> Sequence[str]:
     """The inputs that the function takes by name, or none if it takes the whole request."""
-    offered = ("items", *_PARAMETERS, *INPUTS[quantity])
+    offered = ("items", *of_items, *INPUTS[quantity])
     given = inspect.signature(function).parameters.values()
     if any(x.kind is x.VAR_KEYWORD for x in given):
         return offered
@@ -113,9 +152,7 @@ def _parameters(function: Callable[..., Any], quantity: str) -> Sequence[str]:
 def _in_metric(case: Case, D: float) -> Case:
     """The same curves under this constant. Slopes round, so the truth is computed again."""
     items = tuple(
-        item
-        if isinstance(item, NominalItem) or item.D == D
-        else replace(item, D=D, a=slope(item) / D)
+        item if item.parameters.get("D", D) == D else with_parameters(item, D=D, a=slope(item) / D)
         for item in case.question.items
     )
     if items == case.question.items:
@@ -124,13 +161,18 @@ def _in_metric(case: Case, D: float) -> Case:
     return replace(case, question=question, truth=true_values(question))
 
 
-def _arguments(request: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+def _arguments(
+    request: Mapping[str, Any],
+    names: Collection[str],
+    of_items: Iterable[str],
+    assumed: Mapping[str, int],
+) -> dict[str, Any]:
     items, inputs = request["items"], dict(request)
     for source in [request] if "items" in names else [request, *items]:
-        if any(source.get(name, x) != x for name, x in _ASSUMED.items() if name not in names):
+        if any(source.get(name, x) != x for name, x in assumed.items() if name not in names):
             raise NotImplementedError
-    for name in set(_PARAMETERS) & set(names):
-        column = [item.get(name, {"D": 1, **_ASSUMED}.get(name)) for item in items]
+    for name in set(of_items) & set(names):
+        column = [item.get(name, {"D": 1, **assumed}.get(name)) for item in items]
         is_shared = request["quantity"] in ONE_ITEM or (name == "D" and len(set(column)) == 1)
         inputs[name] = column[0] if is_shared else column
     return {name: inputs[name] if name == "items" else _array(inputs[name]) for name in names}

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 from sympy import Add, Dummy, Expr, Symbol
-from sympy.codegen.cfunctions import expm1
+from sympy.codegen.cfunctions import expm1, log1p
 from sympy.printing.c import C99CodePrinter
 from sympy.printing.jscode import JavascriptCodePrinter
 from sympy.printing.pycode import PythonCodePrinter
@@ -27,10 +27,10 @@ _erfc = sympy.Function("ERFC")
 _PRINTERS = {
     "python": (PythonCodePrinter, {"user_functions": {"ERFC": "math.erfc"}}),
     "c": (C99CodePrinter, {"user_functions": {"ERFC": "erfc"}, "math_macros": {}}),
-    "r": (RCodePrinter, {"user_functions": {"ERFC": "erfc", "expm1": "expm1"}}),
+    "r": (RCodePrinter, {"user_functions": {"ERFC": "erfc", "expm1": "expm1", "log1p": "log1p"}}),
     "javascript": (
         JavascriptCodePrinter,
-        {"user_functions": {"expm1": "Math.expm1"}},
+        {"user_functions": {"expm1": "Math.expm1", "log1p": "Math.log1p"}},
     ),
 }
 _PREAMBLES = {
@@ -113,7 +113,18 @@ def program(
 
 def _arrays(language: str, values: Sequence[Expr], arrays: Sequence[str]) -> tuple[Line, ...]:
     """Assignments that share the values' common parts, and then split them among the arrays."""
+    offsets: dict[Expr, Symbol] = {}
+
+    def with_offset(total: Expr) -> Expr:
+        """(1 − d) + tail, as the tail would be lost in (tail − d) + 1."""
+        offset, rest = total.as_independent(Symbol("theta"), as_Add=True)
+        if not (offset.is_Add and rest.has(sympy.Function)):
+            return total
+        return offsets.setdefault(offset, Symbol(f"offset{len(offsets)}")) + rest
+
+    values = [value.replace(lambda x: x.is_Add, with_offset) for value in values]
     shared, reduced = sympy.cse(values, sympy.numbered_symbols("part"))
+    shared = [*((name, offset) for offset, name in offsets.items()), *shared]
     count = len(values) // len(arrays)
     assignments = [(part.name, _verbatim(value, language)) for part, value in shared]
     for n, array in enumerate(arrays):
@@ -164,6 +175,13 @@ def _stabilised(value: Expr, theta: Symbol) -> Expr:
     best = next((form for form in forms if vanishes(in_erf(form) - value)), value)
     for power in best.atoms(sympy.exp):
         best = best.xreplace({1 - power: -expm1(power.exp), power - 1: expm1(power.exp)})
+    for power in best.atoms(sympy.Pow):
+        base, p = power.args
+        if base.is_Pow and base.exp == -1:
+            base, p = base.base, -p
+        if isinstance(base - 1, sympy.exp) and not p.is_Integer:
+            less_one = expm1(p * log1p(base - 1))
+            best = best.xreplace({1 - power: -less_one, power - 1: less_one})
     return best
 
 

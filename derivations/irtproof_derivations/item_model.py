@@ -58,11 +58,12 @@ class ItemModel:
             if name not in given:
                 raise ColumnError(id, name, f"has no value, but the model {self.name} needs one")
         values = tuple(cell_number(id, name, given[name]) for name in self.parameters)
+        definition = self.definition
         try:
             direction = self._screen.direction(values)
         except InputError as error:
             raise InputError(f"{item_label(id)} ({self.name}): {error}") from None
-        return CustomItem(id=id, definition=self.definition, values=values, direction=direction)
+        return CustomItem(id=id, definition=definition, values=values, direction=direction)
 
     def _no_such(self, name: str) -> str:
         known = ", ".join(self.parameters) or "none"

@@ -34,6 +34,7 @@ def test_the_normal_ogives_information_is_the_textbook_formula():
         (c + (1 - c) * OGIVE, {a: 2, b: -1, c: 0.2}),
         (c + (1 - c) * logistic(1.702 * a * (theta - b)), {"a": 2, "b": 0.3, "c": "0.2"}),
         (1 - exp(-exp(theta - b)), {"b": 3}),
+        (logistic(a * theta) ** c, {"a": 4, "c": 0.5}),
         (exp(theta - b) / (1 + exp(theta - b)), {"b": 0}),
         (c + (1 - c) * exp(a * theta + b) / (1 + exp(a * theta + b)), {"a": 2, "b": 1, "c": 0.2}),
         (sympy.Integral(exp(-(Q**2)), (Q, -sympy.oo, theta)) / sqrt(sympy.pi), {}),
@@ -44,7 +45,7 @@ def test_the_code_keeps_its_digits_in_the_tails(model, parameters):
 
 
 def test_code_that_loses_digits_is_reported():
-    check = custom_model(logistic(theta) ** c).crosscheck({"c": 0.5}, theta=[0, 30])
+    check = custom_model(0.5 + sympy.atan(theta**9) / sympy.pi).crosscheck({}, theta=[0, 30])
     assert not check.ok
     assert "loses digits" in str(check)
 

@@ -90,8 +90,8 @@ def derive(
 ) -> int:
     """
     Args:
-        topic: The derivation to show. With none, list them; --html and --latex then give the
-            handbook.
+        topic: The derivation to show, or a model such as ogive. With none, list them; --html and
+            --latex then give the handbook.
         items: The number of items to prove it for.
         categories: The number of categories in each item.
         latex: Print a LaTeX document.
@@ -108,9 +108,13 @@ def derive(
     return 0 if getattr(shown, "ok", True) else 1
 
 
-def codegen(*, language: str = "python") -> None:
+def codegen(
+    *, language: str = "python", model: str | None = None, categories: int | None = None
+) -> None:
     """
     Args:
         language: python, c, r or javascript.
+        model: Only this model: ogive, CLL, LPE, 5PL, sequential or one from --plugin.
+        categories: The number of categories, for the sequential model.
     """
-    print(irtproof.codegen(language), end="")
+    print(irtproof.codegen(language, model=model, categories=categories), end="")

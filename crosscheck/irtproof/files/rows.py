@@ -150,9 +150,9 @@ class Row:
         D = self._scale(is_rasch=model == "Rasch" and a == 1, model=model)
         if model in SHIPPED:
             limits.require_count("the number of categories", len(b) + 1, most=limits.CATEGORIES)
-            names = ["b"] if model in BINARY_MODELS else [f"b{k + 1}" for k in range(len(b))]
-            given = {"D": D, "a": a, **dict(zip(names, b, strict=True))}
-            return self._defined(shipped(model, len(b) + 1), given)
+            roles = ["b"] if model in BINARY_MODELS else [f"b{k + 1}" for k in range(len(b))]
+            taken = {"D": D, "a": a, **dict(zip(roles, b, strict=True))}
+            return self._defined(shipped(model, len(b) + 1), taken)
         family = FAMILY_OF[model or "2PL"]
         if family is NominalItem:
             raise self.refusal("model", "a nominal item needs a0, a1... and c0, c1...")

@@ -15,7 +15,7 @@ from irtproof.precise.sensitivity import input_effects
 from irtproof.report.blocks import Block, Facts, Table, Text, Verdict
 from irtproof.report.digits import significant
 from irtproof.report.result import Result, result
-from irtproof.symbolic.code import language_named
+from irtproof.symbolic.code import codegen
 from irtproof.symbolic.identity import as_expression, check_identity
 from irtproof_derivations import custom
 from irtproof_derivations.item_model import ItemModel
@@ -126,10 +126,7 @@ class CustomModel(Result):
 
     def code(self, language: str = "python") -> str:
         """Source text of NAME_probabilities and NAME_information, in python, c, r or javascript."""
-        model = self._model
-        return custom.program(
-            self.identifier, model.P, model.theta, model.symbols, language_named(language)
-        )
+        return codegen(language, model=self)
 
     def crosscheck(
         self, parameters: Mapping[Any, NumberLike], *, theta: Sequence[NumberLike] = THETA
@@ -204,9 +201,9 @@ def _checked(
         computed = [math.nan] * len(truths)
     with mpmath.workprec(bits):
         inputs = list(map(mpmath.mpf, point))
-        effects = input_effects(
-            lambda x: _precise(definition, x, bits), inputs, truths, range(len(inputs))
-        )
+        # An upper asymptote of exactly 1 is not rounded, and its term would excuse 1 − P.
+        varied = [i for i, x in enumerate(point) if i == 0 or x != 1]
+        effects = input_effects(lambda x: _precise(definition, x, bits), inputs, truths, varied)
         scales = [sum(map(abs, terms)) for terms in zip(truths, *effects, strict=True)]
         errors = list(map(error_in_units, computed, truths, scales))
     names = [*(f"P(X = {k})" for k in range(len(truths) - 1)), "information"]

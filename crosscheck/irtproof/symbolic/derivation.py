@@ -152,7 +152,7 @@ class CheckedDerivation(Result):
         return latex_document(self.latex_section(r"\section*"))
 
     def latex_section(self, command: str) -> str:
-        lines = [f"{command}{{{self.title}}}", self.verdict().text, r"\begin{enumerate}"]
+        lines = [f"{command}{{{_escaped(self.title)}}}", self.verdict().text, r"\begin{enumerate}"]
         for step in self.steps:
             lines.append(rf"\item {step.latex_sentence()} {{\footnotesize\itshape [{step.label}]}}")
             lines += [rf"\formula{{{formula}}}" for formula in step.latex]
@@ -193,6 +193,11 @@ def html_page(title: str, chapters: dict[str, list[CheckedDerivation]]) -> str:
 
 def latex_document(body: str) -> str:
     return f"{_PREAMBLE}{body}\\end{{document}}\n"
+
+
+def _escaped(title: str) -> str:
+    """A user's name for a model may hold what LaTeX would read as a command."""
+    return re.sub(r"[\\{}$&#^_%~]", lambda mark: rf"\texttt{{\symbol{{{ord(mark[0])}}}}}", title)
 
 
 def _in_words(size: Size) -> str:

@@ -6,17 +6,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import overload
 
+from irtproof.files import custom_models, formats
+from irtproof.files.custom_models import UsersModel
 from irtproof.report.blocks import Block, Table, Text, Verdict
 from irtproof.report.result import Result, result
 from irtproof.symbolic import handbook
 from irtproof.symbolic.derivation import CheckedDerivation, check_all
+from irtproof_derivations.item_model import ItemModel
 from irtproof_derivations.proof.steps import Size, Topic
-from irtproof_derivations.topics import CHAPTERS, TOPICS, code
+from irtproof_derivations.topics import CHAPTERS, TOPICS, code, defined
 from irtproof_numeric import progress
+from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
 
 _MODELS = ("2pl", "3pl", "4pl", "graded", "nominal", "partial-credit")
 ITEM_INFORMATION = [f"{model}-information" for model in _MODELS]
+MOST_CATEGORIES = 10
 _CORE = {*ITEM_INFORMATION, "kl-information", "score-recursion", *(x.name for x in code.TOPICS)}
 CORE = [name for name in TOPICS if name in _CORE]
 
@@ -43,6 +48,7 @@ class Topics(Result):
         yield Text(
             "Show one with `irtproof derive TOPIC`, or all with `irtproof derive --html FILE`."
         )
+        yield Text(f"These models are topics too: {', '.join(formats.SHIPPED)}.")
         rows = [
             [
                 entry.topic,
@@ -69,14 +75,26 @@ def derive(
 ) -> Topics: ...
 @overload
 def derive(
-    topic: str, *, items: int | None = None, categories: int | None = None
+    topic: str | UsersModel, *, items: int | None = None, categories: int | None = None
 ) -> CheckedDerivation: ...
 def derive(
-    topic: str | None = None, *, items: int | None = None, categories: int | None = None
+    topic: str | UsersModel | None = None,
+    *,
+    items: int | None = None,
+    categories: int | None = None,
 ) -> Topics | CheckedDerivation:
-    """Check a derivation and show it, at the given size. With no topic, list the topics."""
+    """Check a derivation and show it, at the given size. With no topic, list the topics.
+
+    A model from `custom_model`, or the name of a shipped one such as "ogive", is a topic too.
+    """
     if topic is not None:
-        chosen = topic_named(topic)
+        if _is_model(topic):
+            model = sized_model(topic, categories)
+            # A built-in topic's name would bring its figure along.
+            name = model.name + " (custom)" * (model.name in TOPICS)
+            chosen, categories = defined.topic_of(model, name), None
+        else:
+            chosen = topic_named(str(topic))
         size = chosen.size(items=items, categories=categories)
         with progress.step(f"Proving {chosen.name}"):
             return CheckedDerivation.of(chosen, size)
@@ -91,8 +109,27 @@ def derive(
     )
 
 
+def sized_model(model: str | UsersModel, categories: int | None) -> ItemModel:
+    """The sequential model has three categories unless another number is asked for."""
+    if isinstance(model, str) and formats.shipped_named(model) == "sequential":
+        categories = 3 if categories is None else categories
+        limits.require_count("categories for sequential", categories, least=2, most=MOST_CATEGORIES)
+    return custom_models.model_for(model, categories)
+
+
+def _is_model(topic: str | UsersModel) -> bool:
+    if not isinstance(topic, str):
+        return hasattr(topic, "item_model")
+    is_registered = formats.model_key(topic) in custom_models.catalogue()
+    return _folded(topic) not in TOPICS and (is_registered or bool(formats.shipped_named(topic)))
+
+
+def _folded(name: str) -> str:
+    return "-".join(str(name).lower().replace("_", " ").split())
+
+
 def topic_named(name: str) -> Topic:
-    folded = "-".join(str(name).lower().replace("_", " ").split())
+    folded = _folded(name)
     if folded in TOPICS:
         return TOPICS[folded]
     containing = [topic for topic in TOPICS if folded in topic.split("-")]
