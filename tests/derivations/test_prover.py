@@ -12,8 +12,9 @@ from sympy import Rational, exp, log, sqrt
 from irtproof.symbolic import handbook, topics
 from irtproof_derivations import forms
 from irtproof_derivations.proof.algebra import signs, vanishes
+from irtproof_derivations.proof.notation import UnprovedError
 from irtproof_derivations.proof.prover import Prover, check
-from irtproof_derivations.proof.steps import Code, Derivation, Given, Let, Step
+from irtproof_derivations.proof.steps import Code, Derivation, Given, Let, Restated, Step
 from irtproof_derivations.topics import TOPICS
 
 x, y = sympy.symbols("x y", real=True)
@@ -114,6 +115,87 @@ def test_an_inequality_needs_its_assumption_and_its_strictness():
         "not proved",
     ]
     assert statuses(Given("", "0 < c"), Step("", "c < 1"))[1] == "not proved"
+
+
+@pytest.mark.parametrize(
+    ("assumption", "true", "false"),
+    [
+        ("a > 0", "a > 0", "a <= 0"),
+        ("a >= 0", "a >= 0", "a > 0"),
+        ("1 > c >= 0", "c**2 <= c", "c**2 < c"),
+        ("a < 0", "log(a**2) == 2 * log(-a)", "log(a**2) == 2 * log(a)"),
+        ("0 < x", "log(x * y) == log(x) + log(y)", "log(z * y) == log(z) + log(y)"),
+        ("0 < x", "x**y + 1 > 0", "z**y + 1 > 0"),
+        ("0 <= c", "sqrt(c) + 1 > 0", "c**y * (1 + c) > 0"),
+        ("0 < x", "limit(x, x, 0) == 0", "limit(x, x, 0) == x"),
+        ("0 < a", "diff(limit(a + exp(-x), x, oo), a) == 1", "diff(limit(a, x, oo), a) == 0"),
+        (
+            "0 < a",
+            "limit(sigma(a * x), x, oo) == 1",
+            "at(limit(sigma(a * x), x, oo), a == -1) == 1",
+        ),
+        ("0 < a", "limit((a + x) / (a - x), x, 0) == 1", "limit((b + x) / (b - x), x, 0) == 1"),
+    ],
+)
+def test_an_assumption_gives_what_it_says_and_no_more(assumption, true, false):
+    lines = Given("", assumption), Step("", true), Step("", false)
+    assert statuses(*lines) == ["assumption", "proved", "not proved"]
+
+
+@pytest.mark.parametrize(
+    "false",
+    [
+        "x != x",
+        "(-1)**k + 1 > 0",
+        "log(exp(sqrt(-1) * x)) == sqrt(-1) * x",
+        "limit((a * x + 1) / (a * x + 2), x, oo) == 1",
+        "limit((a * exp(x) + 1) / (a * exp(x) + 2), x, oo) == 1",
+        "limit(sqrt(x**2) / x, x, 0) == 0",
+        "oo * (x + 1) == oo * x + oo",
+        "at(b[k], k == 1) == b[k]",
+        "log(4) < 2 * log(2) + log(3) - log(6) + log(2)",
+        "1 / ((x + 1)**2 - x**2 - 2 * x - 1) + x**2 - x > 0",
+    ],
+)
+def test_false_steps(false):
+    assert statuses(Step("", false)) == ["not proved"]
+
+
+def test_a_free_index_may_fit_a_special_case():
+    assert statuses(Let("", "L[k] == 2", "L[0] == 1"), Step("", "L[k] == 2"))[1] == "not proved"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(Given("", f) for f in ("a == 0", "a != 0", "0 < a > b", "a", "1 < a < 0", "0 < a < oo")),
+        Let("", "a < 1"),
+        Let("", "a == 1 == 2"),
+        Step("", "1.00000000000000000001 == 1"),
+        Step("", "sum(k for k in span(1, 2) if k > 1) == 3"),
+        Step("", "(1 if x else 0) == 1"),
+    ],
+    ids=lambda line: line.formulas[0],
+)
+def test_what_cannot_be_read_as_written_is_refused(line):
+    with pytest.raises((SyntaxError, UnprovedError)):
+        statuses(line)
+
+
+def test_a_restated_definition_is_checked_but_is_not_a_proof():
+    lines = Let("", "P == 2 * x"), Restated("", "P == x + x"), Restated("", "P == x")
+    assert statuses(*lines) == ["definition", "definition", "not proved"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [Given("", "J < x"), Step("", "3 < x")],
+        [Let("", "f(x) == n * x", "n == J"), Step("", "f(1) == 3")],
+    ],
+)
+def test_a_size_reaches_a_step_through_an_assumption_or_a_later_definition(lines):
+    assert check(Derivation(lines), {"items": 3})[-1] == ("proved", {"items": 3})
 
 
 def test_a_numerical_check_is_not_called_a_proof():

@@ -1,14 +1,19 @@
 """Whether a user's formula equals another, or one that irtproof derives."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import count
+from math import isclose
 from numbers import Real
 from typing import Any
 
 import sympy
+from mpmath import libmp
 from sympy import Expr
+from sympy.core.facts import InconsistentAssumptions
 from sympy.core.function import AppliedUndef
 
-from irtproof.report.blocks import Block, Facts, Verdict
+from irtproof.report.blocks import Block, Facts, Text, Verdict
 from irtproof.report.digits import significant
 from irtproof.report.result import Result, result
 from irtproof.symbolic.topics import ITEM_INFORMATION, topic_named
@@ -23,12 +28,16 @@ _OPERATORS = (sympy.Derivative, sympy.Integral, sympy.Limit, sympy.Product, symp
 
 @result
 class Identity(Result):
-    """`verdict` is proved, different or unknown. `values` are both sides at the counterexample."""
+    """`verdict` is proved, different or unknown. `values` are both sides at the counterexample.
+
+    `difference` is the first less the second, as text: it may be too small for a float.
+    """
 
     verdict: str
     points: int
     counterexample: Mapping[str, float] | None
     values: tuple[float, ...] | None
+    difference: str | None
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"
@@ -41,13 +50,24 @@ class Identity(Result):
         if self.counterexample is not None and self.values:
             yield Verdict("The formulas are different.", False)
             point = ", ".join(f"{name} = {x:g}" for name, x in self.counterexample.items())
-            apart = 6 if significant(self.values[0]) != significant(self.values[1]) else 17
-            yours, other = (significant(value, apart) for value in self.values)
-            yield Facts({"at": point or "any point", "yours": yours, "the other": other})
+            yours, other = map(significant, self.values)
+            facts = {"at": point or "any point", "yours": yours, "the other": other}
+            yield Facts(facts | ({"difference": str(self.difference)} if yours == other else {}))
+            if isclose(*self.values, rel_tol=1e-12):
+                yield Text(
+                    "If your formulas hold floats, the cause may be rounding: 1.7**2 is not 2.89."
+                    ' Write such constants as sympy.Rational("1.7").'
+                )
         elif self:
             yield Verdict("Proved equal, wherever both are defined.", True)
+        elif self.points:
+            points = "1 point" if self.points == 1 else f"{self.points} points"
+            yield Verdict(f"Unknown: they agree at {points}, but no proof was found.")
+            yield Text("If the identity needs a positive symbol, declare it with positive=True.")
         else:
-            yield Verdict(f"Unknown: they agree at {self.points} points, but no proof was found.")
+            yield Verdict(
+                "Unknown: no point was found at which both could be bounded as real numbers."
+            )
 
 
 def check_identity(
@@ -57,44 +77,66 @@ def check_identity(
 
     `other` is a formula, or a topic. A topic such as "3pl-information" stands for its information,
     and a model's own topic for the probability of `category`; the formula may then use the names
-    that the topic defines. Symbols are matched by name, and a float means that decimal.
+    that the topic defines. Symbols are real and are matched by name. A float means exactly the
+    decimal that it was written as.
     """
     left = as_expression("the formula", formula)
+    declared: dict[Expr, Expr] = {}
     if isinstance(other, str):
-        left, right = _against_topic(left, other, category, categories)
+        left, right, declared = _against_topic(left, other, category, categories)
     elif category is None and categories is None:
         right = as_expression("the other formula", other)
     else:
         raise InputError("category and categories go with a topic")
-    return Identity(**identity.compare(*_same_symbols([left, right]))._asdict())
+    left, right, *meanings = _same_symbols([left, right, *declared.values()])
+    found = identity.compare(left, right, dict(zip(declared, meanings, strict=True)))
+    return Identity(**found._asdict())
 
 
 def as_expression(name: str, value: Any) -> Expr:
     """A SymPy expression in closed form, whose floats are the decimals they were typed as."""
-    if not isinstance(value, Expr | Real):
+    if not isinstance(value, Expr | Real) or isinstance(value, bool):
         raise InputError(f"{name} must be a SymPy expression; got {value!r}")
     expression = sympy.sympify(value, strict=True)
-    decimals = {x: sympy.Rational(repr(float(x))) for x in expression.atoms(sympy.Float)}
-    expression = expression.xreplace(decimals)
-    if expression.has(*_OPERATORS):
-        expression = expression.doit()
+    if not expression.is_commutative:
+        raise InputError(f"{name} must stand for a number; got {value}")
+    decimals = {x: _decimal(x) for x in expression.atoms(sympy.Float)}
+    expression = expression.xreplace(decimals).doit()
     if left := expression.atoms(*_OPERATORS, AppliedUndef):
         raise InputError(f"{name} needs a closed form, and SymPy finds none for {left.pop()}")
     return expression
 
 
+def _decimal(number: sympy.Float) -> sympy.Rational:
+    """The shortest decimal that rounds to this float at its own precision, as `repr` finds."""
+    texts = (libmp.to_str(number._mpf_, digits) for digits in count(1))
+    decimals = map(sympy.Rational, texts)
+    return next(
+        x for x in decimals if libmp.from_rational(x.p, x.q, number._prec, "n") == number._mpf_
+    )
+
+
 def _same_symbols(expressions: list[Expr]) -> list[Expr]:
-    """Make symbols of one name the same real symbol, with the assumptions of the first."""
-    chosen: dict[str, Expr] = {}
-    for expression in expressions:
-        for x in sorted(expression.free_symbols, key=str):
-            chosen.setdefault(x.name, sympy.Symbol(x.name, **{**x.assumptions0, "real": True}))
-    return [e.xreplace({x: chosen[x.name] for x in e.free_symbols}) for e in expressions]
+    """Make symbols of one name the same real symbol, with all that is declared of any of them."""
+    symbols = set().union(*(expression.free_symbols for expression in expressions))
+    chosen = {x: _real_symbol(x.name, [y for y in symbols if y.name == x.name]) for x in symbols}
+    return [expression.xreplace(chosen) for expression in expressions]
+
+
+def _real_symbol(name: str, namesakes: list[Expr]) -> Expr:
+    if any(x.is_real is False or (x.is_complex and not x.is_real) for x in namesakes):
+        raise InputError(f"symbols must be real, and {name} is declared otherwise")
+    facts = {fact for x in namesakes for fact in x.assumptions0.items()} | {("real", True)}
+    if len(dict(facts)) == len(facts):
+        with suppress(InconsistentAssumptions):
+            return sympy.Symbol(name, **dict(facts))
+    raise InputError(f"two symbols are called {name}, and their assumptions contradict each other")
 
 
 def _against_topic(
     formula: Expr, name: str, category: int | None, categories: int | None
-) -> tuple[Expr, Expr]:
+) -> tuple[Expr, Expr, dict[Expr, Expr]]:
+    """Both sides, and the meaning of each name that the user has made assumptions about."""
     topic = topic_named(name)
     size = topic.size(categories=categories)
     derivation = topic.build(**size)
@@ -122,10 +164,18 @@ def _against_topic(
         known |= {f"P{k}": P_k for k, P_k in enumerate(facts["P"])}
     if strangers := sorted(x.name for x in formula.free_symbols if _folded(x.name) not in known):
         raise InputError(f"{topic.name} has no {strangers[0]}; it has {', '.join(sorted(known))}")
-    meanings = {x: known[_folded(x.name)] for x in formula.free_symbols}
     # The user's own symbols stay, with whatever has been declared about them.
-    own = {meaning: x for x, meaning in meanings.items() if meaning.is_Symbol}
-    return formula.xreplace(meanings).xreplace(own), derived.xreplace(own)
+    names = {x: _folded(x.name) for x in sorted(formula.free_symbols, key=str)}
+    real = {x: _real_symbol(x.name, [y for y in names if names[y] == names[x]]) for x in names}
+    meanings = {x: known[name] for x, name in names.items()}
+    own = {meaning: real[x] for x, meaning in meanings.items() if meaning.is_Symbol}
+    meanings = {x: meaning.xreplace(own) for x, meaning in meanings.items()}
+    declared = {
+        real[x]: meaning
+        for x, meaning in meanings.items()
+        if not meaning.is_Symbol and real[x] != sympy.Symbol(x.name, real=True)
+    }
+    return formula.xreplace(meanings), derived.xreplace(own), declared
 
 
 def _folded(name: str) -> str:

@@ -10,7 +10,7 @@ from sympy import Expr, Integer, exp, log
 
 from irtproof_derivations import models
 from irtproof_derivations.printing.programs import Routine
-from irtproof_derivations.proof.notation import OPERATORS, Scope, position
+from irtproof_derivations.proof.notation import OPERATORS, Scope, UnprovedError, position
 
 HELPER_DEFINITIONS: dict[str, Callable[[Expr], Expr]] = {
     "sigma": models.sigma,
@@ -54,7 +54,7 @@ def results(routine: Routine, arguments: Mapping[str, Any], categories: int) -> 
 
 def _execute(statement: ast.stmt, scope: Scope) -> None:
     match statement:
-        case ast.For(index, indices, body):
+        case ast.For(index, indices, body, []):
             for k in scope.value(indices):
                 _store(index, k, scope)
                 for inner in body:
@@ -63,6 +63,8 @@ def _execute(statement: ast.stmt, scope: Scope) -> None:
             _store(target, OPERATORS[type(op)](scope.value(target), scope.value(value)), scope)
         case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
             _store(target, scope.value(value), scope)
+        case _:
+            raise UnprovedError(f"cannot follow {ast.unparse(statement)}")
 
 
 def _store(target: ast.expr, value: Any, scope: Scope) -> None:

@@ -17,7 +17,9 @@ import sympy
 from sympy import Add, Expr, Integer, Mul, Rational
 
 from irtproof_derivations import models
+from irtproof_derivations.printing.programs import names_in
 from irtproof_derivations.proof.algebra import vanishes
+from irtproof_derivations.proof.limits import limit
 
 Bound: TypeAlias = Mapping[str, Any]
 """The values of indices and of a function's arguments."""
@@ -46,20 +48,6 @@ def _coefficient(polynomial: Expr, variable: Expr, power: int) -> Expr:
 def _integral(polynomial: Expr, variable: Expr, lower: Expr, upper: Expr) -> Expr:
     antiderivative = sympy.Poly(polynomial, variable).integrate().as_expr()
     return antiderivative.subs(variable, upper) - antiderivative.subs(variable, lower)
-
-
-@lru_cache(maxsize=256)
-def _limit(function: Expr, variable: Expr, point: Expr) -> Expr:
-    if point.is_infinite:
-        return sympy.limit(function, variable, point)
-    # L'Hôpital's rule, which for the smooth functions here is far quicker than SymPy's series.
-    quotient = sympy.together(function).as_numer_denom()
-    for _ in range(8):
-        numerator, denominator = (part.subs(variable, point) for part in quotient)
-        if not (vanishes(numerator) and vanishes(denominator)):
-            return numerator / denominator
-        quotient = [part.diff(variable) for part in quotient]
-    return sympy.nan
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -107,6 +95,7 @@ class Scope:
     names: dict[str, Any]
     assumed: dict[Expr, Expr] = field(default_factory=dict)
     _cases: dict[str, list[tuple[Sequence[ast.expr], ast.expr]]] = field(default_factory=dict)
+    _indices: set[Expr] = field(default_factory=set)
     _memo: dict[tuple[Any, ...], Any] = field(default_factory=dict)
 
     def define(self, left: ast.expr, right: ast.expr) -> str:
@@ -129,6 +118,8 @@ class Scope:
             yield node, bound
             return
         clause, *others = node.generators
+        if clause.ifs:
+            raise SyntaxError(f"no meaning for the condition in {ast.unparse(node)}")
         body = ast.GeneratorExp(node.elt, others) if others else node.elt
         for index in self.value(clause.iter, bound):
             yield from self.instances(body, {**bound, ast.unparse(clause.target): index})
@@ -147,7 +138,7 @@ class Scope:
             case ast.Subscript(ast.Name(name), index):
                 indices = tuple(self.value(part, bound) for part in _elements(index))
                 return self._element(name, indices, bound)
-            case ast.Call(function, arguments):
+            case ast.Call(function, arguments, []):
                 return self._call(function, arguments, bound)
             case ast.List(elements):
                 return [self.value(element, bound) for element in elements]
@@ -172,7 +163,14 @@ class Scope:
             return held[position(indices[0], held)]
         if isinstance(held, Mapping):
             return held[indices if len(indices) > 1 else indices[0]]
+        self._indices.update(*(index.free_symbols for index in indices))
         return models.symbol(name, *indices)
+
+    def _variable(self, value: Expr) -> Expr:
+        """What may be given a value. An index may not: b[k] is one symbol, with no k inside."""
+        if not value.is_Symbol or value in self._indices:
+            raise UnprovedError(f"{value} is not a variable")
+        return value
 
     def _defined(self, name: str, arguments: tuple[Expr, ...]) -> Any:
         if (name, *arguments) not in self._memo:
@@ -185,7 +183,9 @@ class Scope:
             for pattern, argument in zip(patterns, arguments, strict=True):
                 if isinstance(pattern, ast.Name) and pattern.id not in self.names:
                     bound[pattern.id] = argument
-                elif self.value(pattern) != argument:
+                elif (required := self.value(pattern)) != argument:
+                    if not (required - argument).is_Rational:
+                        raise UnprovedError(f"{name} has a case that {argument} may or may not fit")
                     break
             else:
                 return right, bound
@@ -197,7 +197,8 @@ class Scope:
             return self._substituted(arguments[0], arguments[1:], bound)
         values = tuple(self.value(argument, bound) for argument in arguments)
         if name == "limit":
-            return _limit(values[0].xreplace(self.assumed), *values[1:])
+            body, variable, point = values
+            return limit(body, self._variable(variable), point, self.assumed)
         if name in self._cases:
             return self._defined(name, values)
         if name and name not in self.names:
@@ -211,7 +212,11 @@ class Scope:
         for equation, inner in (case for e in equations for case in self.instances(e, bound)):
             variable, replacement = self.members(equation, inner)
             replacements[variable] = replacement
-        return self.value(body, bound).subs(replacements, simultaneous=len(replacements) > 1)
+        expression = self.value(body, bound)
+        if "limit" in names_in(body) and self.assumed:
+            raise UnprovedError("a limit may rest on assumptions that the new values break")
+        pairs = [(self._variable(variable), value) for variable, value in replacements.items()]
+        return expression.subs(pairs, simultaneous=len(pairs) > 1)
 
     def members(self, chain: ast.expr, bound: Bound) -> list[Any]:
         """The values that a chain such as a = b < c compares."""
@@ -228,8 +233,10 @@ class Scope:
 
     def _choice(self, node: ast.IfExp, bound: Bound) -> Any:
         condition = self.value(node.test, bound)
-        if not isinstance(condition, _Open):
+        if isinstance(condition, bool):
             return self.value(node.body if condition else node.orelse, bound)
+        if not isinstance(condition, _Open):
+            raise SyntaxError(f"{ast.unparse(node.test)} is not a condition")
         yes, no = self.value(node.body, bound), self.value(node.orelse, bound)
         if not vanishes((yes - no).xreplace(condition.implies)):
             raise UnprovedError(f"the arms of {ast.unparse(node)} may differ")
@@ -238,7 +245,7 @@ class Scope:
 
 def position(index: Expr, array: Sequence[Any]) -> int:
     """Python would count a negative index from the end, and no other language does."""
-    if not 0 <= index < len(array):
+    if not (Rational(index).q == 1 and 0 <= index < len(array)):
         raise UnprovedError(f"the index {index} is out of range")
     return int(index)
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from functools import cache
 from itertools import accumulate, pairwise
 from operator import sub
@@ -12,13 +13,15 @@ from sympy import Dummy, Expr, Integer
 
 from irtproof_derivations.printing.programs import names_in, parse
 from irtproof_derivations.proof import execution
-from irtproof_derivations.proof.algebra import signs, vanishes
+from irtproof_derivations.proof.algebra import POSITIVE, is_real, signs, vanishes
+from irtproof_derivations.proof.enclosure import enclose
 from irtproof_derivations.proof.notation import Scope, UnprovedError
-from irtproof_derivations.proof.steps import Code, Derivation, Given, Let, Line, Size
+from irtproof_derivations.proof.steps import Code, Derivation, Given, Let, Line, Restated, Size
 
 Status: TypeAlias = Literal["definition", "assumption", "proved", "numerical", "not proved"]
 
 DIGITS = 30
+_BITS = 4 * DIGITS
 _SIGNS_OF_DIFFERENCE = {ast.Lt: {-1}, ast.LtE: {-1, 0}, ast.Gt: {1}, ast.GtE: {0, 1}}
 
 
@@ -36,6 +39,8 @@ class Prover:
         self.size = size
         self.scope = Scope(dict(derivation.facts))
         self.depends_on = {name: set(size) for name in derivation.facts}
+        self.defined_by: dict[str, set[str]] = {}
+        self.in_assumptions: set[str] = set()
         for name, count, less in (("J", "items", 0), ("m", "categories", 1)):
             if count in size:
                 self.scope.names[name] = Integer(size[count] - less)
@@ -46,7 +51,7 @@ class Prover:
             return Outcome(
                 "proved" if self._returns_its_definition(line) else "not proved", self.size
             )
-        nodes = [parse(formula) for formula in line.formulas]
+        nodes = list(map(_read, line.formulas))
         if isinstance(line, Let):
             for node in nodes:
                 self._define(node)
@@ -55,21 +60,39 @@ class Prover:
             for node in nodes:
                 self._assume(node)
             return Outcome("assumption", {})
-        counts = set().union(*map(self._counts, nodes))
-        return Outcome(self._status(nodes), {n: k for n, k in self.size.items() if n in counts})
+        try:
+            status = self._status(nodes)
+        except (UnprovedError, ArithmeticError):
+            status = "not proved"
+        if isinstance(line, Restated) and status == "proved":
+            return Outcome("definition", {})
+        counts = self._counts(self.in_assumptions.union(*map(names_in, nodes)))
+        return Outcome(status, {n: k for n, k in self.size.items() if n in counts})
 
-    def _counts(self, node: ast.expr) -> set[str]:
-        return set().union(*(self.depends_on.get(name, ()) for name in names_in(node)))
+    def _counts(self, names: set[str]) -> set[str]:
+        """The counts that these names lead to, through any number of definitions."""
+        reached = names.union(*(self.defined_by.get(name, ()) for name in names))
+        if reached != names:
+            return self._counts(reached)
+        return set().union(*(self.depends_on.get(name, ()) for name in names))
 
     def _define(self, node: ast.expr) -> None:
-        assert isinstance(node, ast.Compare)
-        self.depends_on[self.scope.define(node.left, node.comparators[0])] = self._counts(node)
+        match node:
+            case ast.Compare(left, [ast.Eq()], [right]):
+                name = self.scope.define(left, right)
+                self.defined_by.setdefault(name, set()).update(names_in(node))
+            case _:
+                raise SyntaxError(f"{ast.unparse(node)} is not a definition")
 
     def _assume(self, node: ast.expr) -> None:
+        self.in_assumptions |= names_in(node)
         for chain, bound in self.scope.instances(node, {}):
-            assert isinstance(chain, ast.Compare)
-            members = self.scope.members(chain, bound)
-            assume(self.scope.assumed, members, [isinstance(op, ast.Lt) for op in chain.ops])
+            relations = [type(op) for op in getattr(chain, "ops", [None])]
+            if not ({*relations} <= {ast.Lt, ast.LtE} or {*relations} <= {ast.Gt, ast.GtE}):
+                raise SyntaxError(f"{ast.unparse(chain)} is not a rising or a falling chain")
+            order = 1 if relations[0] in (ast.Lt, ast.LtE) else -1
+            strict = [relation in (ast.Lt, ast.Gt) for relation in relations]
+            assume(self.scope.assumed, self.scope.members(chain, bound)[::order], strict[::order])
 
     def _returns_its_definition(self, line: Code) -> bool:
         expected = sympy.flatten([line.definition])
@@ -100,11 +123,26 @@ class Prover:
     def _holds(self, relation: ast.cmpop, difference: Expr) -> bool:
         assumed = self.scope.assumed
         if isinstance(relation, ast.Eq):
-            return vanishes(difference) or vanishes(difference.xreplace(assumed))
-        allowed = _SIGNS_OF_DIFFERENCE[type(relation)]
+            return vanishes(difference, across_cuts=True) or vanishes(
+                difference.xreplace(assumed), across_cuts=True
+            )
+        allowed = _SIGNS_OF_DIFFERENCE.get(type(relation), set())
         if _is_irrational_number(difference):
-            return int(sympy.sign(difference.evalf(DIGITS, strict=True))) in allowed
-        return signs(difference.xreplace(assumed)) <= allowed
+            bounds = enclose(difference, {}, _BITS)
+            return bounds is not None and bounds.sign in allowed
+        difference = difference.xreplace(assumed)
+        return is_real(difference) and signs(difference) <= allowed
+
+
+def _read(formula: str) -> ast.expr:
+    """Parse it, unless that would round one of its decimals."""
+    node = parse(formula)
+    for part in ast.walk(node):
+        if isinstance(part, ast.Constant) and isinstance(part.value, float):
+            written = str(ast.get_source_segment(f"({formula})", part))
+            if Decimal(written) != Decimal(repr(part.value)):
+                raise SyntaxError(f"{written} has too many digits; write it as a fraction")
+    return node
 
 
 def check(derivation: Derivation, size: Size) -> list[Outcome]:
@@ -120,6 +158,8 @@ def assume(assumed: dict[Expr, Expr], members: Sequence[Expr], strict: Sequence[
     gaps = [_gap(*pair, less) for pair, less in zip(pairwise(members), strict, strict=True)]
     lowest, highest = members[0], members[-1]
     if lowest.is_number and highest.is_number:
+        if signs(highest - lowest) != POSITIVE:
+            raise UnprovedError(f"cannot assume a rise from {lowest} to {highest}")
         shares = (partial / sum(gaps) for partial in accumulate(gaps[:-1]))
         for member, share in zip(members[1:-1], shares, strict=True):
             _solve(assumed, member - lowest - (highest - lowest) * share, member)
@@ -140,7 +180,7 @@ def _solve(assumed: dict[Expr, Expr], equation: Expr, preferred: Expr) -> None:
     free = [x for x in equation.free_symbols if not isinstance(x, Dummy)]
     for variable in sorted(free, key=lambda x: (not preferred.has(x), x.name)):
         slope = equation.diff(variable)
-        if not slope.has(variable) and 0 not in signs(slope):
+        if not slope.has(variable) and is_real(slope) and 0 not in signs(slope):
             solution = {variable: -equation.xreplace({variable: 0}) / slope}
             assumed |= {x: value.xreplace(solution) for x, value in assumed.items()} | solution
             return

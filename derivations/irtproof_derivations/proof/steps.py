@@ -24,11 +24,15 @@ class Let(Formulas):
 
 
 class Given(Formulas):
-    """Assumptions, each a chain of < and <=. They hold for the rest of the derivation."""
+    """Assumptions, each a chain of < and <=, or of > and >=. They hold from here on."""
 
 
 class Step(Formulas):
     """Claims, each a chain of equalities and inequalities whose every link is checked."""
+
+
+class Restated(Step):
+    """A definition from `models`, written out. It is checked, but is not counted as a proof."""
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,7 @@ def interval_length() -> Derivation:
             " are the passing score and the two beta quantiles `q_l` and `q_u`.",
             "J * P(theta_c) == J / 2",
         ),
+        Given("The quantiles are probabilities.", "0 < q_l < 1", "0 < q_u < 1"),
         Let(
             "The bounds follow from the quantiles.",
             "theta_l == theta_c + log(q_l / (1 - q_l)) / (D * a)",

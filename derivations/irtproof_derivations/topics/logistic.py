@@ -3,7 +3,7 @@
 from sympy import Expr
 
 from irtproof_derivations import models
-from irtproof_derivations.proof.steps import Derivation, Given, Let, Step, topic
+from irtproof_derivations.proof.steps import Derivation, Given, Let, Restated, Step, topic
 
 SLOPE = Let(
     "Write `s` for the slope, `z` for the logit and `L` for its logistic function.",
@@ -43,7 +43,7 @@ _VANISHING = Step(
 def logistic() -> Derivation:
     lines = [
         SLOPE,
-        Step(
+        Restated(
             "A right answer has probability `P`, and a wrong one `Q`. They sum to 1.",
             "P == c + (d - c) * L",
             "Q == 1 - d + (d - c) * (1 - L)",
@@ -81,7 +81,9 @@ def logistic() -> Derivation:
 def two_parameter_information() -> Derivation:
     lines = [
         SLOPE,
-        Step("These are the probabilities of a right and a wrong answer.", "P == L", "Q == 1 - L"),
+        Restated(
+            "These are the probabilities of a right and a wrong answer.", "P == L", "Q == 1 - L"
+        ),
         _MEAN_ZERO,
         _VARIANCE,
         Step(
@@ -107,7 +109,7 @@ def two_parameter_information() -> Derivation:
 def three_parameter_information() -> Derivation:
     lines = [
         SLOPE,
-        Step(
+        Restated(
             "These are the probabilities of a right and a wrong answer.",
             "P == c + (1 - c) * L",
             "Q == 1 - P",
@@ -175,7 +177,7 @@ def three_parameter_peak() -> Derivation:
 def four_parameter_information() -> Derivation:
     lines = [
         SLOPE,
-        Step(
+        Restated(
             "These are the probabilities of a right and a wrong answer.",
             "P == c + (d - c) * L",
             "Q == 1 - P",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from irtproof_derivations import models
-from irtproof_derivations.proof.steps import Derivation, Given, Let, Step, topic
+from irtproof_derivations.proof.steps import Derivation, Given, Let, Restated, Step, topic
 from irtproof_derivations.topics.logistic import RISING
 
 SIZES: dict[str, Any] = {"categories": (4, 2, 3, 5), "most": {"categories": 7}}
@@ -47,7 +47,7 @@ def graded(categories: int) -> Derivation:
             "at(diff(L[k] - L[k + 1], theta), theta == (b[k] + b[k + 1]) / 2) == 0",
         ),
         _ENDS,
-        Step(
+        Restated(
             "The differences are the category probabilities.",
             "P[k] == L[k] - L[k + 1] for k in span(0, m)",
         ),
@@ -93,7 +93,8 @@ def graded_information(categories: int) -> Derivation:
         RISING,
         Step(
             "Each term, and so `I`, vanishes far from the item.",
-            "limit(L[k] * (1 - L[k]), theta, -oo) == limit(L[k] * (1 - L[k]), theta, oo) == 0",
+            "limit(L[k] * (1 - L[k]), theta, -oo) == limit(L[k] * (1 - L[k]), theta, oo) == 0"
+            " for k in span(1, m)",
         ),
     ]
     return Derivation(lines, _facts("graded", categories))
@@ -103,7 +104,7 @@ def graded_information(categories: int) -> Derivation:
 def nominal(categories: int) -> Derivation:
     lines = [
         Let("Each category has a weight.", "w[k] == exp(a[k] * theta + c[k])"),
-        Step(
+        Restated(
             "Its probability is its share of the total.",
             "P[k] == w[k] / sum(w[v] for v in span(0, m)) for k in span(0, m)",
         ),
@@ -169,7 +170,7 @@ def partial_credit(categories: int) -> Derivation:
             "s == D * a",
             "w[k] == exp(sum(s * (theta - b[v]) for v in span(1, k)))",
         ),
-        Step(
+        Restated(
             "In the generalized partial credit model its probability is its share of the total.",
             "P[k] == w[k] / sum(w[v] for v in span(0, m)) for k in span(0, m)",
         ),

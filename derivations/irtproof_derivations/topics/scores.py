@@ -9,7 +9,15 @@ from sympy import Integer, S
 
 from irtproof_derivations import exact, models
 from irtproof_derivations.models import symbol
-from irtproof_derivations.proof.steps import Derivation, Given, Let, Step, decimals_around, topic
+from irtproof_derivations.proof.steps import (
+    Derivation,
+    Given,
+    Let,
+    Restated,
+    Step,
+    decimals_around,
+    topic,
+)
 from irtproof_numeric.data.errors import InputError
 
 PATTERNS = 2**13
@@ -272,7 +280,7 @@ def exact_scores(items: int, categories: int) -> Derivation:
         Let(
             "Take partial credit items with rational odds at each step.", "u[j] == j / (J + 1 - j)"
         ),
-        Step(
+        Restated(
             "Their category probabilities are then rational. What follows is exact for this one"
             " test, with no rounding.",
             "P[j, k] == u[j]**k / sum(u[j]**v for v in span(0, m))"

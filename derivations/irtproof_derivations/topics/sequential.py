@@ -162,6 +162,7 @@ def wald_approximations() -> Derivation:
             "at(S(0), h == -1, A == log((1 - beta) / alpha), B == log(beta / (1 - alpha)))"
             " == 1 - beta",
         ),
+        Given("The bounds lie either side of 0, and so do the steps.", "B < 0 < A", "v < 0 < u"),
         Step(
             "Where the mean step is 0 they have these limits.",
             "limit(S(0), h, 0) == -B / (A - B)",
