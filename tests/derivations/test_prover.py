@@ -48,6 +48,11 @@ def test_steps_are_counted_by_what_is_known_of_them(monkeypatch):
     proofs = topics.prove()
     assert (proofs.ok, proofs.derivations, proofs.steps) == (True, 2, 8)
     assert (proofs.proved, proofs.proved_at_size, proofs.numerical) == (4, 3, 1)
+    assert (proofs.definitions, proofs.assumptions) == (4, 3)
+    assert "not counting 4 definitions and 3 assumptions" in proofs.verdict().text
+    assert "3 steps proved, 1 checked numerically, 3 definitions" in str(
+        topics.derive("rasch-bound")
+    )
 
 
 @pytest.mark.parametrize("topic", TOPICS.values(), ids=TOPICS)

@@ -1,6 +1,7 @@
 """One checked derivation, for the terminal, a notebook, HTML and LaTeX."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,12 @@ from irtproof_derivations.proof.steps import Code, Line, Size, Topic
 from irtproof_numeric import progress
 
 _FORMULA_WIDTH = 88
+_COUNTED: dict[prover.Status, str] = {
+    "proved": "step{} proved",
+    "numerical": "checked numerically",
+    "definition": "definition{}",
+    "assumption": "assumption{}",
+}
 _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath}
 \usepackage[margin=2.5cm]{geometry}
@@ -126,9 +133,12 @@ class CheckedDerivation(Result):
     def verdict(self) -> Verdict:
         if not self.ok:
             return Verdict("A step could not be proved. Do not rely on this derivation.", False)
-        text = "Every step is proved"
-        if any(step.status == "numerical" for step in self.steps):
-            text += ", except those marked as checked numerically"
+        found = Counter(step.status for step in self.steps)
+        text = "Every claim holds: " + ", ".join(
+            f"{found[status]} {words.format('' if found[status] == 1 else 's')}"
+            for status, words in _COUNTED.items()
+            if found[status]
+        )
         if not any(step.size for step in self.steps):
             return Verdict(f"{text}.", True)
         counts = {"items": "J is the number of items", "categories": "categories run from 0 to m"}

@@ -140,7 +140,10 @@ def topic_named(name: str) -> Topic:
 
 @result
 class Proofs(Result):
-    """Counts of steps: proved for every size, proved at each size tried, and only evaluated."""
+    """Counts of steps: proved for every size, proved at each size tried, and only evaluated.
+
+    Definitions and assumptions claim nothing, and are not among the `steps`.
+    """
 
     ok: bool
     derivations: int
@@ -148,6 +151,8 @@ class Proofs(Result):
     proved: int
     proved_at_size: int
     numerical: int
+    definitions: int
+    assumptions: int
     failures: tuple[str, ...]
 
     @property
@@ -162,7 +167,8 @@ class Proofs(Result):
             f" for every size, {self.proved_at_size} at the sizes tried"
         )
         numerical = f", and {self.numerical} checked numerically" if self.numerical else ""
-        return Verdict(f"{text}{numerical}.", True)
+        apart = f"{self.definitions} definitions and {self.assumptions} assumptions"
+        return Verdict(f"{text}{numerical} (not counting {apart}).", True)
 
     def blocks(self) -> Iterator[Block]:
         yield self.verdict()
@@ -184,5 +190,7 @@ def prove(*, core: bool = False) -> Proofs:
         proved=sum(not step.size for step in proved),
         proved_at_size=sum(bool(step.size) for step in proved),
         numerical=sum(step.status == "numerical" for step in steps),
+        definitions=sum(step.status == "definition" for step in steps),
+        assumptions=sum(step.status == "assumption" for step in steps),
         failures=failures,
     )
