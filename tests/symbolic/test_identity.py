@@ -31,6 +31,7 @@ ZERO = cosh(x) ** 2 - sinh(x) ** 2 - 1
         (log(u * x), log(u) + log(x)),
         ((x**2 - 1) / (x - 1), x + 1),
         (Piecewise((L, z > 0), (exp(z) / (1 + exp(z)), True)), L),
+        (sympy.Limit(sin(u * x) / x, x, 0), u),
         (sympy.erfc(x), 1 - sympy.erf(x)),
         (log(u, 2, evaluate=False), log(u) / log(2)),
         (Float("0.1", 40) * x, x / 10),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import count
-from math import isclose
+from math import inf, isclose, isfinite
 from numbers import Real
 from typing import Any
 
@@ -52,8 +52,10 @@ class Identity(Result):
             point = ", ".join(f"{name} = {x:g}" for name, x in self.counterexample.items())
             yours, other = map(significant, self.values)
             facts = {"at": point or "any point", "yours": yours, "the other": other}
-            yield Facts(facts | ({"difference": str(self.difference)} if yours == other else {}))
-            if isclose(*self.values, rel_tol=1e-12):
+            if yours == other or not all(map(isfinite, self.values)):
+                facts["difference"] = str(self.difference)
+            yield Facts(facts)
+            if 0 < abs(self.values[0]) < inf and isclose(*self.values, rel_tol=1e-12):
                 yield Text(
                     "If your formulas hold floats, the cause may be rounding: 1.7**2 is not 2.89."
                     ' Write such constants as sympy.Rational("1.7").'
@@ -98,7 +100,7 @@ def as_expression(name: str, value: Any) -> Expr:
     if not isinstance(value, Expr | Real) or isinstance(value, bool):
         raise InputError(f"{name} must be a SymPy expression; got {value!r}")
     expression = sympy.sympify(value, strict=True)
-    if not expression.is_commutative:
+    if not all(x.is_commutative for x in expression.free_symbols):
         raise InputError(f"{name} must stand for a number; got {value}")
     decimals = {x: _decimal(x) for x in expression.atoms(sympy.Float)}
     expression = expression.xreplace(decimals).doit()
