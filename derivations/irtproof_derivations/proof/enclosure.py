@@ -15,7 +15,7 @@ from sympy import Expr, Rational, S
 from sympy.codegen.cfunctions import expm1, log1p
 
 _EXACT_POWER = 1000
-_SAME_NAME = "exp log erf erfc sinh tanh asinh acosh atanh asin acos atan floor"
+_SAME_NAME = "exp log erf sinh tanh asinh acosh atanh asin acos atan floor"
 _MONOTONE = {getattr(sympy, name): name for name in _SAME_NAME.split()}
 _MONOTONE |= {expm1: "expm1", log1p: "log1p"}
 _IN_OTHER_TERMS: dict[type, Callable[[Expr], Expr]] = {
@@ -27,6 +27,7 @@ _IN_OTHER_TERMS: dict[type, Callable[[Expr], Expr]] = {
     sympy.coth: lambda x: 1 / sympy.tanh(x),
     sympy.sech: lambda x: 1 / sympy.cosh(x),
     sympy.csch: lambda x: 1 / sympy.sinh(x),
+    sympy.erfc: lambda x: 1 - sympy.erf(x),  # MPFR's own can take seconds
     sympy.ceiling: lambda x: -sympy.floor(-x, evaluate=False),
 }
 
