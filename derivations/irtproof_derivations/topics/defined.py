@@ -15,7 +15,7 @@ from sympy.printing.str import StrPrinter
 from irtproof_derivations import custom, models
 from irtproof_derivations.item_model import ItemModel
 from irtproof_derivations.proof.notation import FUNCTIONS
-from irtproof_derivations.proof.steps import Derivation, Let, Line, Step, Topic
+from irtproof_derivations.proof.steps import Derivation, Let, Line, Restated, Step, Topic
 from irtproof_numeric.data.errors import InputError
 
 _TAKEN = {*FUNCTIONS, "P", "I", "k", "z", "theta", "pi", "oo", "at", "limit"}
@@ -61,7 +61,9 @@ def _derivation(model: ItemModel) -> Derivation:
     if len(P) == 2:
         information += f" == ({_text(first[1])})**2 / (P[0] * P[1])"
     lines: list[Line] = [
-        Step("The probability of each score is the model's definition.", *_each("P[{}]", shown)),
+        Restated(
+            "The probability of each score is the model's definition.", *_each("P[{}]", shown)
+        ),
         Step("They sum to 1.", f"sum(P[k] {every}) == 1"),
         Step("Differentiate with respect to ability.", *_each("diff(P[{}], theta)", first)),
         Step("Differentiate again.", *_each("diff(P[{}], theta, 2)", second)),
