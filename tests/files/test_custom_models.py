@@ -113,6 +113,8 @@ def test_items_are_chosen_from_a_bank_and_described(read):
         ("model,a,b,c|ogive,1,0,0.2|ogive,1,0,", {"D": 1}, "item 2, column c: is empty, though"),
         ("model,a,b1,b2|ogive,1,0,1", {"D": 1}, "one difficulty"),
         ("model,a,b|ogive,1,0", {}, "give --D 1, or a column D"),
+        ("model,a,b|2PL,1,0|ogive,1,0", {"D": 1.7}, "logistic items alone, or for item 2"),
+        ("model,alpha,d,d|my lapse,1,0,2", {}, "two columns for d"),
         ("model,a,b|2PL,1,0", {"D": 1, "model": "ogive"}, "drop --model"),
         ("model,gamma|other,1.5", {}, "'other' is not a known model.*--plugin"),
         ("model,alpha,d|my lapse,1,0", {"D": 1.7}, "has no D"),

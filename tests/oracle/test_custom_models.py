@@ -75,6 +75,12 @@ def test_a_function_of_a_whole_test():
     assert assert_conforms(log_likelihood, "log_likelihood", model=LPE, parameters=SETS).ok
 
 
+@pytest.mark.parametrize("quantity", ["lee", "interval", "sprt_decision"])
+def test_cuts_are_within_the_reach_of_a_short_test(quantity):
+    with pytest.raises(AssertionError, match="Wrong in"):
+        assert_conforms(lambda _: 0.3, quantity, model="5PL", parameters=SHIPPED["5PL"])
+
+
 @pytest.mark.parametrize("model", SHIPPED)
 @pytest.mark.parametrize("quantity", ["probability", "information"])
 def test_the_generated_code_of_the_shipped_models_keeps_its_digits(model, quantity):

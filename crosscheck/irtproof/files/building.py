@@ -53,6 +53,7 @@ def build_items(
     rows = zip(ids, models, exact, *numerals, strict=True)
     named_as: dict[str, tuple[str, Model | None, bool]] = {}
     items = []
+    unscaled = ""
     gaps: dict[str, str] = {}
     defaulted: dict[tuple[str, str], CustomItem] = {}
     try:
@@ -63,6 +64,8 @@ def build_items(
             if named not in named_as:
                 named_as[named] = _model(id, named, roles.models, model if for_all else None)
             built_in, users, is_reversed = named_as[named]
+            if built_in in formats.UNSCALED and "D" not in values:
+                unscaled = unscaled or f"{item_label(id)} ({built_in})"
             row = Row(reading, id, built_in, values)
             if roles.own:
                 own = _numbers(id, roles.own, cells[len(columns) :])
@@ -85,7 +88,16 @@ def build_items(
         raise InputError(f"{table.name}: nominal items have no D; drop --D {D}")
     if reading.D not in (None, 1) and not any("D" in item.parameters for item in items):
         raise InputError(f"{table.name}: the model {items[0].model} has no D; drop --D {D}")
+    if reading.D not in (None, 1) and unscaled and any(map(_is_logistic, items)):
+        raise InputError(
+            f"{table.name}: --D {D} may be meant for the logistic items alone, or for {unscaled}"
+            " too, whose model usually has D = 1; give each item's D in a column D"
+        )
     return tuple(items)
+
+
+def _is_logistic(item: Item) -> bool:
+    return "D" in item.parameters and split_reversed(item.model)[0] not in formats.UNSCALED
 
 
 def _model(

@@ -119,7 +119,7 @@ def understand(
     named = next((table.text(k) for k, role in roles.items() if role == "model"), None)
     cells = set(named or ())
     users = {x: users_model(models, x if numeral(x) else model or "")[0] for x in cells or {""}}
-    own = _own(names, {name for x in users.values() if x for name in x.parameters})
+    own = _own(table, names, {name for x in users.values() if x for name in x.parameters})
     others = (
         [row for row, x in enumerate(named or [""] * len(table.rows)) if not users[x]]
         if own
@@ -148,9 +148,12 @@ def _is_model(name: str, models: Catalogue) -> bool:
     return bool(is_ours or users_model(models, name)[0])
 
 
-def _own(names: Mapping[int, str], parameters: set[str]) -> dict[str, int]:
+def _own(table: Table, names: Mapping[int, str], parameters: set[str]) -> dict[str, int]:
     """The column of each parameter's very name, or in another letter case if that is plain."""
-    columns = {name: k for k, name in names.items()}
+    columns: dict[str, int] = {}
+    for k, name in names.items():
+        if columns.setdefault(name, k) != k and name in parameters:
+            raise InputError(f"{table.name} has two columns for {name}; rename one")
     free = {name: k for name, k in columns.items() if name not in parameters and fold(name) != "d"}
     alike = Counter(map(fold, parameters))
     found = {

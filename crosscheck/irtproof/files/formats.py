@@ -18,6 +18,8 @@ SHIPPED = ("ogive", "CLL", "LPE", "5PL", "sequential")
 """The models that `irtproof_derivations.library` defines."""
 BINARY_MODELS = {model for model, family in FAMILY_OF.items() if not family.series}
 BINARY_MODELS |= set(SHIPPED) - {"sequential"}
+UNSCALED = ("ogive", "CLL")
+"""These are usually written with D = 1, whatever the logistic items beside them have."""
 PLUGIN = "For a model of your own, give --plugin FILE.py with its definition"
 
 _OTHER_SPELLINGS = {

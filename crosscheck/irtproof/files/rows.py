@@ -8,7 +8,14 @@ from fractions import Fraction
 from itertools import pairwise
 
 from irtproof.files.custom_models import Model, shipped
-from irtproof.files.formats import BINARY_MODELS, FAMILY_OF, LOGISTIC_MODELS, SHIPPED, Format
+from irtproof.files.formats import (
+    BINARY_MODELS,
+    FAMILY_OF,
+    LOGISTIC_MODELS,
+    SHIPPED,
+    UNSCALED,
+    Format,
+)
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import (
@@ -299,7 +306,7 @@ class Row:
             return 1
         if "D" in self.reading.names:
             raise self.refusal("D", "is empty; fill it in, or give --D")
-        advice = _WHICH_D_UNSCALED if model in ("ogive", "CLL") else _WHICH_D
+        advice = _WHICH_D_UNSCALED if model in UNSCALED else _WHICH_D
         raise InputError(f"{item_label(self.id)}: {advice}")
 
     def _require_all_used(self, item: Item) -> None:

@@ -11,6 +11,8 @@ from irtproof.oracle.caseset import CaseSet
 from irtproof.oracle.grading import Case
 from irtproof.oracle.questions import ONE_ITEM, Question, as_doubles, with_parameters
 from irtproof.oracle.reference_values import true_values
+from irtproof.precise import route
+from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
 
@@ -72,6 +74,9 @@ def _questions(items: Sequence[CustomItem], usual: CaseSet, tier: str) -> Iterat
                 yield replace(first, items=(item,), theta=float(theta), category=k)
         return
     generator, top = random.Random(usual.seed), sum(item.categories - 1 for item in items)
+    # Lee's method needs a cut that some true score reaches.
+    low, high = sorted(map(float, route.expected_score(Bank(tuple(items)), [-3, 3])))
+    cut_scores = [float(x) for x in range(top) if low < x < high] or [(low + high) / 2]
     for template in generator.sample(templates, min(len(templates), _MOST_TESTS)):
         yield replace(
             template,
@@ -79,6 +84,6 @@ def _questions(items: Sequence[CustomItem], usual: CaseSet, tier: str) -> Iterat
             theta=float(generator.choice(THETA[tier])),
             responses=tuple(generator.randrange(item.categories) for item in items),
             score=generator.randint(0, top),
-            cut_score=float(generator.randint(1, top)),
+            cut_score=generator.choice(cut_scores),
             min_items=min(template.min_items, len(items)),
         )

@@ -21,7 +21,7 @@ from irtproof_numeric.data.errors import InputError
 
 _MODELS = ("2pl", "3pl", "4pl", "graded", "nominal", "partial-credit")
 ITEM_INFORMATION = [f"{model}-information" for model in _MODELS]
-MOST_CATEGORIES = 10
+MOST_CATEGORIES = 8
 _CORE = {*ITEM_INFORMATION, "kl-information", "score-recursion", *(x.name for x in code.TOPICS)}
 CORE = [name for name in TOPICS if name in _CORE]
 
