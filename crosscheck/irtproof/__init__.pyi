@@ -5,6 +5,7 @@ from .auditing.audit import population_accuracy as population_accuracy
 from .auditing.audit_result import Audit as Audit
 from .auditing.content import AreaShare as AreaShare
 from .auditing.design_file import read_design as read_design
+from .auditing.designs import History as History
 from .auditing.findings import AuditFindings as AuditFindings
 from .auditing.findings import Wald as Wald
 from .auditing.rates import CutRates as CutRates
@@ -63,6 +64,7 @@ from .papers.thompson2010.reproduction import ComparedMean as ComparedMean
 from .papers.thompson2010.reproduction import FactorLevel as FactorLevel
 from .papers.thompson2010.reproduction import Thompson2010 as Thompson2010
 from .papers.thompson2010.reproduction import reproduce_thompson2010 as reproduce_thompson2010
+from .plugins import load_plugin as load_plugin
 from .quantities import expected_score as expected_score
 from .quantities import first_derivative as first_derivative
 from .quantities import information as information

@@ -41,7 +41,7 @@ HOW_EXACT = {
 
 def audit(
     bank: Bank,
-    rule: Rule | Design | str = "sprt",
+    rule: Rule | type[Rule] | Design | str = "sprt",
     *,
     method: str = "auto",
     population: Population = STANDARD_NORMAL,
@@ -57,7 +57,7 @@ def audit(
 ) -> Audit:
     """A classification test's real error rates and length, and why they are not the nominal ones.
 
-    rule: a `Rule`, a whole `Design`, or a rule's name. `options` are the other fields of the
+    rule: a `Rule`, a whole `Design`, or a rule's class or name. `options` are other fields of the
         design, such as `min_items` and `max_items`.
     method: "exact", "simulate", or "auto", which is exact wherever it can be.
     scale: (A, B), if the options, `theta` and a normal population are on the scale A + B θ.
@@ -141,7 +141,7 @@ def audit(
 
 def population_accuracy(
     bank: Bank,
-    rule: Rule | Design | str = "sprt",
+    rule: Rule | type[Rule] | Design | str = "sprt",
     *,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,

@@ -1,11 +1,12 @@
 """From a rule and keyword options to a whole design."""
 
-from dataclasses import replace
+from dataclasses import MISSING, replace
 from fractions import Fraction
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
+from irtproof import plugins
 from irtproof.placement import (
     cuts_on_theta,
     is_default,
@@ -22,18 +23,20 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import (
     OPTIONS,
     OWNERS,
-    SELECTIONS,
     Design,
     DesignKeywords,
     fit_lengths,
     require_owner,
 )
 from irtproof_numeric.data.errors import InputError, require_choice
-from irtproof_numeric.data.numbers import as_number, as_numbers, show
+from irtproof_numeric.data.numbers import Default, as_number, as_numbers, show
 from irtproof_numeric.data.population import Normal, Population, as_population
-from irtproof_numeric.data.rules import RULES, Rule
+from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.data.user_code import UserFunction
+from irtproof_numeric.sequential.bounds import stopping_bounds
+from irtproof_numeric.sequential.history import History as History
 from irtproof_numeric.sequential.indifference import indifference_points
-from irtproof_numeric.sequential.rules import procedure_of
+from irtproof_numeric.sequential.rules import is_log_ratio, procedure_of
 
 Settled = TypeVar("Settled", Rule, Design)
 
@@ -44,7 +47,7 @@ LEAST_SPREAD = 1e-4
 
 def as_design(
     bank: Bank,
-    rule: Rule | Design | str,
+    rule: Rule | type[Rule] | Design | str,
     scale: ScaleLike = None,
     **options: Unpack[DesignKeywords],
 ) -> Design:
@@ -55,14 +58,17 @@ def as_design(
     """
     require_bank(bank)
     reporting = as_scale(scale)
+    kind = rule_type(rule)
+    own = [] if kind in plugins.BUILT_IN else kind.own_options()
     for name in options:
-        require_choice("a design option", name, OPTIONS)
+        require_choice("a design option", name, [*OPTIONS, *own])
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     of_rule = {
-        name: _on_theta(bank, reporting, name, given.pop(name))
-        for name in OPTIONS
-        if name in given and name not in Design.__dataclass_fields__
+        name: given.pop(name) for name in [*given] if name not in Design.__dataclass_fields__
     }
+    of_rule = rule_fields(bank, kind, reporting, of_rule)
+    if isinstance(given.get("selection"), str):
+        given["selection"] = plugins.selection_named(given["selection"])
     if isinstance(rule, Design):
         design = replace(_unchanged(rule, given), rule=_as_rule(rule.rule, of_rule))
     else:
@@ -72,13 +78,36 @@ def as_design(
                 limits.require_count(name, length, most=limits.TEST_ITEMS)
         lengths = fit_lengths(bank, **asked)
         design = Design(
-            rule=_as_rule(rule, of_rule), min_items=lengths[0], max_items=lengths[1], **given
+            rule=_as_rule(rule if isinstance(rule, Rule) else kind, of_rule),
+            min_items=lengths[0],
+            max_items=lengths[1],
+            **given,
         )
-    if not isinstance(rule, str):
+    if isinstance(rule, Rule | Design):
         cuts_on_theta(bank, reporting if reporting.is_theta else THETA, design.rule.cuts)
     design.require_fit(bank)
     _require_resolved(bank, design)
+    if design.rule.is_users:
+        plugins.require_usable(design.rule)
+        stopping_bounds(design)  # refuses bounds that cross
     return design
+
+
+def rule_type(rule: Rule | type[Rule] | Design | str) -> type[Rule]:
+    if isinstance(rule, Rule | Design):
+        return type(rule.rule if isinstance(rule, Design) else rule)
+    return rule if isinstance(rule, type) and issubclass(rule, Rule) else plugins.rule_named(rule)
+
+
+def rule_fields(
+    bank: Bank, kind: type[Rule], scale: ReportingScale, options: dict[str, Any]
+) -> dict[str, Any]:
+    """A rule's options as its fields hold them. A user's own are not on the reporting scale."""
+    own = [] if kind in plugins.BUILT_IN else kind.own_options()
+    return {
+        name: plugins.as_declared(kind, name, x) if name in own else _on_theta(bank, scale, name, x)
+        for name, x in options.items()
+    }
 
 
 def examinee_population(
@@ -93,11 +122,13 @@ def examinee_population(
 def design_conventions(design: Design, scale: ReportingScale) -> dict[str, object]:
     """Every choice in a design that its results depend on, for a result's `conventions`."""
     rule, of_rule = design.rule, design.rule.conventions
-    uses_estimate = design.forced == "estimate" or SELECTIONS[design.selection].needs_estimate
-    if procedure_of(rule).is_log_ratio and not uses_estimate:
+    uses_estimate = design.forced == "estimate" or design.built_in_selection.needs_estimate
+    if is_log_ratio(rule) and not (uses_estimate or design.selector):
         del of_rule["theta_range"]
     stated: dict[str, object] = {"rule": rule.name, **scale.conventions}
+    own = {name: of_rule.pop(name) for name in rule.own_options()} if rule.is_users else {}
     stated |= {name: _as_stated(scale, name, of_rule[name]) for name in OPTIONS if name in of_rule}
+    stated |= own
     stated |= {name: getattr(design, name) for name in ("min_items", "max_items", "forced")}
     stated |= {"ties": "pass", "selection": design.selection}
     for name, value in vars(design).items():
@@ -116,6 +147,8 @@ def _as_stated(scale: ReportingScale, name: str, value: Any) -> object:
             return scale.exact_width(value)
         case "prior":
             return population_words(scale, value)
+        case "choice":
+            return str(value)
         case "shares":
             return [f"{area}={share}" for area, share in value.items()]
     return value
@@ -139,17 +172,24 @@ def _on_theta(bank: Bank, scale: ReportingScale, name: str, value: Any) -> Any:
     return value
 
 
-def _as_rule(rule: Rule | str, given: dict[str, Any]) -> Rule:
-    if isinstance(rule, Rule):
-        procedure_of(rule)  # refuses an unknown type
-    else:
-        require_choice("the rule", rule, tuple(RULES))
+def _as_rule(rule: Rule | type[Rule], given: dict[str, Any]) -> Rule:
     for name in given:
-        require_owner(name, [rule.name if isinstance(rule, Rule) else rule])
+        require_owner(name, [rule_type(rule)])
     if not isinstance(rule, Rule):
         if "cut" not in given:
             raise InputError("give the cut on the θ scale, as in --cut -0.5")
-        return RULES[rule](**given)
+        for name in rule.own_options():
+            declared = rule.__dataclass_fields__[name]
+            if name not in given and declared.default is declared.default_factory is MISSING:
+                raise InputError(
+                    f"the rule {rule.name} needs its {name}, as in --rule-option {name}=VALUE"
+                )
+        rule, given = plugins.construct(rule, given), {}
+    if not rule.is_users:
+        procedure_of(rule)  # refuses an unknown type
+    elif not rule.promises:
+        left_out = {name for name in ("alpha", "beta") if isinstance(getattr(rule, name), Default)}
+        rule = replace(rule, **{name: given[name] for name in left_out & given.keys()})
     if not (rule.rates_set_bounds or rule.promises) and {"alpha", "beta"} <= given.keys():
         # They set no bound, so they are only the rates that the user wants it judged by.
         rule = replace(rule, alpha=given["alpha"], beta=given["beta"])
@@ -172,11 +212,12 @@ def _require_resolved(bank: Bank, design: Design) -> None:
 
 
 def _unchanged(settled: Settled, given: dict[str, Any]) -> Settled:
-    asked = replace(settled, **given)
+    asked = replace(settled, **given) if given else settled
     for name in given:
         has, wants = getattr(settled, name), getattr(asked, name)
-        if plain(has) != plain(wants):
-            on_theta = " on θ" * (OPTIONS[name].metadata["kind"] in ("cuts", "width"))
+        if has != wants if isinstance(has, UserFunction) else plain(has) != plain(wants):
+            kind = OPTIONS[name].metadata["kind"] if name in OPTIONS else None
+            on_theta = " on θ" * (kind in ("cuts", "width"))
             raise InputError(
                 f"the design has {name} {_words(has)}{on_theta}, and an option says"
                 f" {_words(wants)}; leave the option out"

@@ -212,6 +212,8 @@ def _excess(audit: AuditFindings, cut: CutRates, name: str, nominal: float, size
         cause = "they were set for other parameters than those that give the responses"
     elif design.curtailment:
         cause = "curtailment counts among them, and makes the forced decision ahead of time"
+    elif design.rule.is_users:
+        cause = f"nothing ties the {design.rule.name} rule's rates to α and β"
     elif isinstance(design.rule, SPRT):
         cause = "Wald's formulas ensure no more than α/(1 − β) and β/(1 − α)"
     else:

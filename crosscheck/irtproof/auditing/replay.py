@@ -24,7 +24,7 @@ from irtproof_numeric.sequential.exposure import exposure_control
 
 def replay(
     bank: Bank,
-    rule: Rule | Design | str,
+    rule: Rule | type[Rule] | Design | str,
     responses: object,
     *,
     lowest_score: int = 0,

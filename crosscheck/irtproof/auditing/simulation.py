@@ -49,7 +49,7 @@ class Simulated(Result):
 
 def simulate(
     bank: Bank,
-    rule: Rule | Design | str = "sprt",
+    rule: Rule | type[Rule] | Design | str = "sprt",
     *,
     examinees: int = 10_000,
     population: Population = STANDARD_NORMAL,

@@ -34,7 +34,7 @@ SMALLEST_TARGET = 1e-8
 
 def tune(
     bank: Bank,
-    rule: Rule | Design | str = "sprt",
+    rule: Rule | type[Rule] | Design | str = "sprt",
     *,
     accuracy: NumberLike | None = None,
     false_pass_cost: NumberLike = 1,
@@ -141,7 +141,8 @@ def _require_tunable(design: Design, target: float | None, cost: float) -> None:
         raise InputError(f"the cost of a false pass must be positive; got {cost:g}")
     if target is None and cost != 1:
         raise InputError("a cost goes with --accuracy; without it, set --alpha and --beta apart")
-    if target is None and isinstance(design.rule, TunedSPRT) and not design.rule.promises:
+    takes_given_rates = design.rule.is_users or isinstance(design.rule, TunedSPRT)
+    if target is None and takes_given_rates and not design.rule.promises:
         raise InputError("this design promises no rates; give --accuracy, or --alpha and --beta")
     if target is None and design.rule.delta == 0:
         raise InputError("α and β are rates at cut ± delta, so give delta above 0")

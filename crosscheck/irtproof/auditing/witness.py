@@ -18,7 +18,7 @@ from irtproof_numeric.sequential.exact.solver import exact_solver
 from irtproof_numeric.sequential.exposure import exposure_control
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.replay import replay
-from irtproof_numeric.sequential.rules import procedure_of
+from irtproof_numeric.sequential.rules import is_log_ratio
 from irtproof_numeric.sequential.simulation import simulate, simulated_responses
 from irtproof_numeric.uncertainty import Value
 
@@ -31,12 +31,28 @@ _STEPS_OF_OTHER_RULES = 30
 
 
 def design_checks(bank: Bank, design: Design) -> Crosscheck:
-    return result_checks(bank, design_jobs(bank, design))
+    checked = result_checks(bank, design_jobs(bank, design))
+    return replace(checked, notes=(*checked.notes, *design_notes(design)))
+
+
+def design_notes(design: Design) -> list[str]:
+    """What the checks of a design cannot say about a user's code."""
+    rule = (
+        f"The statistic and bounds of the rule {design.rule.name} are your code and were not"
+        " cross-checked. Given their values, the precise route checked where"
+        f" {PATTERNS} simulated tests stop and what they decide."
+    )
+    selector = (
+        f"The selector {design.selector} is your code and was not cross-checked. The precise route"
+        " took the items that it chose."
+    )
+    return [rule] * design.rule.is_users + [selector] * bool(design.selector)
 
 
 def design_jobs(bank: Bank, design: Design) -> list[Job]:
     replayed = design
-    if not procedure_of(design.rule).is_log_ratio and design.max_items > _STEPS_OF_OTHER_RULES:
+    is_quick = design.rule.is_users or is_log_ratio(design.rule)
+    if not is_quick and design.max_items > _STEPS_OF_OTHER_RULES:
         replayed = replace(design, min_items=1, max_items=_STEPS_OF_OTHER_RULES)
     return [partial(check_simulation, bank, design), partial(check_patterns, bank, replayed)]
 
@@ -81,12 +97,15 @@ def check_patterns(bank: Bank, design: Design) -> Iterator[Check]:
     """Simulated response patterns stop at the same item, with the same decision, when replayed."""
     near_cut = Normal(design.rule.cuts[0], 1)
     _, responses = simulated_responses(bank, near_cut, examinees=PATTERNS)
-    fast = replay(bank, design, responses, control=exposure_control(bank, design, near_cut))
+    control = exposure_control(bank, design, near_cut)
+    # The precise route cannot run a user's code, so it is given that code's output to the end.
+    fast = replay(bank, design, responses, control=control, stop=not design.has_user_code)
     # The precise route finds a fixed order itself, unless the bank is too large to rank soon.
     order = None
     if design.why_order_varies or design.content or len(bank) > MOST_ORDERED:
         order = [items[items >= 0].tolist() for items in fast.items]
-    truths = precise.replay(bank, design, responses, order=order, digits=DIGITS)
+    given = fast.traces() if design.rule.is_users else None
+    truths = precise.replay(bank, design, responses, order=order, statistics=given, digits=DIGITS)
     for n, truth in enumerate(truths):
         where = f"{bank.name}, {design.rule.name}, pattern {n + 1}"
         for name, value, exact in (

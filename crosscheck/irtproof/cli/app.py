@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextvars import ContextVar
 from inspect import Signature
+from pathlib import Path
 from typing import NamedTuple
 
 from cyclopts import App, Parameter
@@ -12,6 +13,7 @@ import irtproof
 from irtproof.cli import exits
 
 command_line: ContextVar[Sequence[str]] = ContextVar("command_line", default=())
+plugin_files: ContextVar[Sequence[Path]] = ContextVar("plugin_files", default=())
 
 
 class Command(NamedTuple):
@@ -75,4 +77,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code, one of `exits.Exit`."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     command_line.set(arguments)
+    plugin_files.set(())
     return exits.run(lambda: build()(arguments, exit_on_error=False, print_error=False))

@@ -12,6 +12,7 @@ from cyclopts import Parameter
 
 import irtproof
 from irtproof.cli.options import Numeral, Numerals, pairs
+from irtproof.plugins import rule_named
 from irtproof_numeric.data import design, rules
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import OPTIONS
@@ -40,8 +41,9 @@ _HELP = {
 
 def _flags() -> Iterator[tuple[str, Any, str]]:
     """The name, type and help text of each."""
-    default, *others, last = rules.RULES
-    yield "rule", str, f"The stopping rule: {default} (the default), {', '.join(others)} or {last}."
+    default, *others = rules.RULES
+    names = f"{default} (the default), {', '.join(others)}"
+    yield "rule", str, f"The stopping rule: {names}, or one from --plugin."
     for name, option in OPTIONS.items():
         kind, text = option.metadata["kind"], _HELP[name]
         if kind == "prior":
@@ -63,6 +65,8 @@ _Flags: Any = make_dataclass(
 @Parameter(name="*", group="Test design")
 @dataclass(frozen=True, kw_only=True)
 class DesignOptions(_Flags):  # type: ignore[misc]
+    rule_option: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE")] = ()
+    """Set a parameter of a rule from --plugin. Repeat it for several."""
     design: Annotated[Path | None, Parameter(metavar="FILE")] = None
     """A design saved by tune, in place of the options above."""
 
@@ -75,7 +79,16 @@ class DesignOptions(_Flags):  # type: ignore[misc]
                 f"the design has rule {saved.rule.name}, and an option says {rule};"
                 " leave the option out"
             )
-        return {"rule": saved or rule or "sprt"} | {name: self._keyword(name) for name in OPTIONS}
+        keywords = {name: self._keyword(name) for name in OPTIONS}
+        for name, value in pairs("--rule-option", self.rule_option).items():
+            own = [] if saved else rule_named(rule or "sprt").own_options()
+            if name not in own or keywords.get(name) is not None:
+                raise irtproof.InputError(
+                    f"--rule-option cannot set {name}; it sets the rule's own parameters, each"
+                    f" once, and this rule has {', '.join(own) or 'none'}"
+                )
+            keywords[name] = value
+        return {"rule": saved or rule or "sprt"} | keywords
 
     def _keyword(self, name: str) -> Any:
         kind = OPTIONS[name].metadata["kind"]

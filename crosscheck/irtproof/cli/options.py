@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -12,7 +13,7 @@ from rich.console import Console
 
 import irtproof
 from irtproof import defaults
-from irtproof.cli.app import command_line
+from irtproof.cli.app import command_line, plugin_files
 from irtproof.report import terminal
 from irtproof.report.files import require_all_writable
 from irtproof.report.progress import show_progress
@@ -82,7 +83,7 @@ class Output:
 
         The files to be written are checked first, so that none replaces an input or another.
         """
-        require_all_writable([self.html, csv, *also_writes], inputs=inputs)
+        require_all_writable([self.html, csv, *also_writes], inputs=[*inputs, *plugin_files.get()])
         with show_progress():
             outcome = compute()
             if csv:
@@ -98,6 +99,24 @@ class Output:
         else:
             print(outcome)
         return outcome
+
+
+@Parameter(name="*", group="Your own methods")
+@dataclass(frozen=True, kw_only=True)
+class Plugins:
+    """The files are loaded as the command line is read, so a command need only accept this."""
+
+    plugin: Annotated[tuple[Path, ...], Parameter(metavar="FILE.py")] = ()
+    """Run this file, so that files and options can name its models, rules and selectors."""
+
+    def __post_init__(self) -> None:
+        if self.plugin:
+            plugin_files.set(self.plugin)
+            with redirect_stdout(sys.stderr):  # what it prints is no part of the result
+                irtproof.load_plugin(*self.plugin)
+
+
+NO_PLUGINS = Plugins()
 
 
 @Parameter(name="*", group="Bank")
@@ -117,6 +136,7 @@ class BankOptions:
     """Score these items the other way round."""
     scale: Annotated[str | None, Parameter(metavar="A,B", allow_leading_hyphen=True)] = None
     """Give and read cuts, delta, --theta, --mean and --sd as A + B θ: 50,10 for T-scores."""
+    plugins: Plugins = NO_PLUGINS
 
     def read(self, path: str) -> Bank:
         return irtproof.read_bank(
@@ -130,7 +150,7 @@ class BankOptions:
         )
 
     def read_if_given(self, path: str | None) -> Bank | None:
-        if path is None and replace(self, scale=None) != AS_WRITTEN:
+        if path is None and replace(self, scale=None, plugins=NO_PLUGINS) != AS_WRITTEN:
             raise InputError("options that say how to read a bank need a bank")
         return None if path is None else self.read(path)
 

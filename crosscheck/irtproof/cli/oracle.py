@@ -11,7 +11,7 @@ from cyclopts import App, Parameter
 import irtproof
 from irtproof import defaults
 from irtproof.cli.app import COMMANDS
-from irtproof.cli.options import PLAIN_OUTPUT, Numeral, Output, column_names
+from irtproof.cli.options import NO_PLUGINS, PLAIN_OUTPUT, Numeral, Output, Plugins, column_names
 from irtproof.report.files import require_writable, write_text
 from irtproof.report.progress import show_progress
 
@@ -41,6 +41,7 @@ def grade(
         tuple[str, ...], Parameter(metavar="a=NAME,value=NAME", help="The table's own names.")
     ] = (),
     strict: Strict = False,
+    plugins: Plugins = NO_PLUGINS,
     output: Output = PLAIN_OUTPUT,
 ) -> int:
     """Judge a table of values that a program has produced."""

@@ -7,7 +7,7 @@ from cyclopts import App, Parameter
 
 import irtproof
 from irtproof.cli.app import COMMANDS
-from irtproof.cli.options import PLAIN_OUTPUT, Output
+from irtproof.cli.options import NO_PLUGINS, PLAIN_OUTPUT, Output, Plugins
 from irtproof.papers.thompson2010 import paper
 from irtproof.report.result import Result
 
@@ -20,6 +20,7 @@ def study(
     *,
     csv: Path | None = None,
     scheduler: Annotated[str | None, Parameter(metavar="ADDRESS")] = None,
+    plugins: Plugins = NO_PLUGINS,
     output: Output = PLAIN_OUTPUT,
 ) -> None:
     """

@@ -5,6 +5,7 @@ from irtproof import defaults
 from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
 from irtproof.cli.options import (
     AS_WRITTEN,
+    NO_PLUGINS,
     PLAIN_OUTPUT,
     USUAL_ANALYSIS,
     USUAL_CERTAINTY,
@@ -16,6 +17,7 @@ from irtproof.cli.options import (
     Numeral,
     Numerals,
     Output,
+    Plugins,
     Ties,
 )
 from irtproof_numeric.data.errors import InputError
@@ -86,6 +88,7 @@ def derive(
     items: int | None = None,
     categories: int | None = None,
     latex: bool = False,
+    plugins: Plugins = NO_PLUGINS,
     output: Output = PLAIN_OUTPUT,
 ) -> int:
     """
@@ -109,7 +112,11 @@ def derive(
 
 
 def codegen(
-    *, language: str = "python", model: str | None = None, categories: int | None = None
+    *,
+    language: str = "python",
+    model: str | None = None,
+    categories: int | None = None,
+    plugins: Plugins = NO_PLUGINS,
 ) -> None:
     """
     Args:

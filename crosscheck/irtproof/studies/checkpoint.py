@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from irtproof.report.result import plain
+from irtproof.studies.code_hash import code_hash
 from irtproof.studies.measures import Measure, Measures
 from irtproof.studies.plan import Cell, Sampling
 from irtproof_numeric.data.errors import InputError
@@ -21,6 +22,8 @@ def cell_key(cell: Cell, sampling: Sampling) -> str:
     areas = cell.bank.area_labels(cell.design.content) if cell.design.content else None
     # Cells that were stored without the guard on extreme patterns must not be found.
     design = cell.design.rule.name, cell.design, *["guarded"] * cell.design.guards_extremes
+    if cell.design.has_user_code:
+        design += (code_hash(cell.design)[0],)
     inputs = plain((cell.bank.sha256, areas, design, cell.population, sampling))
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 

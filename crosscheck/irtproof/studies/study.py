@@ -1,4 +1,4 @@
-"""A factorial study, from its file to its tables."""
+"""A factorial study, from its file or its Python objects to its tables."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,14 +6,15 @@ from dataclasses import asdict, astuple, fields
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from irtproof.auditing.content import scarce_areas
 from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
 from irtproof.report.files import require_all_writable, write_csv
 from irtproof.report.result import Result, result
+from irtproof.routes import require_bank
 from irtproof.studies.margins import Margin, marginal_means
-from irtproof.studies.plan import BATCHES, Cell, Impossible, Plan, label
+from irtproof.studies.plan import BATCHES, Cell, Impossible, Plan, Sampling, label
 from irtproof.studies.running import run_cells
 from irtproof.studies.study_file import read_plan
 from irtproof_numeric.data.bank import Bank
@@ -47,6 +48,7 @@ class Study(Result):
     def blocks(self) -> Iterator[Block]:
         earlier = f" {self.resumed:,} were finished earlier." if self.resumed else ""
         written = f" Wrote {' and '.join(map(str, self._files))}." if self._files else ""
+        margins = "the margins' file" if self._files else "the result's margins"
         yield Verdict(f"{len(self.cells):,} cells, all simulated on the same examinees.{earlier}")
         for reason, count in Counter(out.reason for out in self.impossible).items():
             yield Text(f"{count:,} combinations are left out: {reason}.")
@@ -59,7 +61,7 @@ class Study(Result):
             yield Figure(f"Accuracy against length, by {factor}.", partial(self._draw, factor))
         yield Text(
             f"Standard errors come from {BATCHES} batches of examinees. Differences between levels"
-            f" are sharper than these suggest, and have their own in the margins' file.{written}"
+            f" are sharper than these suggest, and have their own in {margins}.{written}"
         )
 
     def to_csv(self, path: str | Path) -> None:
@@ -148,8 +150,7 @@ def run_plan(
         resumed=resumed,
         missed_content=_missed_content(cells),
         _files=files,
-        conventions={name: label(value) for name, value in plan.fixed.items()}
-        | asdict(plan.sampling),
+        conventions=plan.conventions | asdict(plan.sampling),
     )
 
 
@@ -160,18 +161,55 @@ def output_files(path: Path, csv: str | Path | None) -> tuple[Path, Path, Path]:
     return cells, cells.with_name(f"{stem}-margins.csv"), cells.with_name(f"{stem}.checkpoint")
 
 
-def study(
-    path: str | Path, *, csv: str | Path | None = None, scheduler: str | None = None
-) -> Study:
-    """Run the study in a TOML file, on this machine or on the Dask cluster at `scheduler`.
+def _named(banks: Bank | Sequence[Bank] | Mapping[str, Bank]) -> Mapping[str, Bank]:
+    several: Sequence[Any] = banks if isinstance(banks, list | tuple) else [banks]
+    for bank in banks.values() if isinstance(banks, Mapping) else several:
+        require_bank(bank)
+    if isinstance(banks, Mapping):
+        return banks
+    if len(named := {bank.name: bank for bank in several}) < len(several):
+        raise InputError("two banks have one name; give a dict that names each")
+    return named
 
-    For NAME.toml the cells go to NAME-cells.csv, or to `csv`. Beside that file go the marginal
-    means, and the checkpoint from which a killed study resumes.
+
+def study(
+    path: str | Path | None = None,
+    *,
+    banks: Bank | Sequence[Bank] | Mapping[str, Bank] | None = None,
+    design: Mapping[str, Any] | None = None,
+    factors: Mapping[str, Sequence[Any] | Mapping[str, Any]] | None = None,
+    examinees: int | None = None,
+    per_point: int | None = None,
+    seed: int | None = None,
+    csv: str | Path | Literal[False] | None = None,
+    scheduler: str | None = None,
+) -> Study:
+    """Run a study, on this machine or on the Dask cluster at `scheduler`.
+
+    It is in the TOML file at `path`, or else in the keywords, which are named as that file's parts.
+    There a `rule` may also be a `Rule`, its class or a `Design`, a `selection` a function, and the
+    `population` an object. A factor's levels are a list, or a dict that names them.
+
+    The cells go to `csv`; for NAME.toml, to NAME-cells.csv unless `csv` is False. Beside that file
+    go the marginal means, and the checkpoint from which a killed study resumes.
     """
-    path = Path(path)
-    plan, bank_files = read_plan(path)
-    cells, margins, checkpoint = output_files(path, csv)
-    require_all_writable([cells, margins, checkpoint], inputs=[path, *bank_files])
+    sizes = {"examinees": examinees, "per_point": per_point, "seed": seed}
+    sampling = {name: size for name, size in sizes.items() if size is not None}
+    if isinstance(path, str | Path) and not (banks or design or factors or sampling):
+        plan, inputs = read_plan(Path(path))
+        inputs.append(Path(path))
+    elif path is None and banks:
+        if not all(isinstance(part, Mapping | None) for part in (design, factors)):
+            raise InputError("design and factors are dicts; a whole Design goes under the key rule")
+        settings: dict[str, Any] = {"fixed": design or {}, "factors": factors or {}}
+        plan = Plan(banks=_named(banks), sampling=Sampling(**sampling), **settings)
+        inputs = plan.design_files
+    else:
+        raise InputError("give a study's file, or else banks= with its design and factors")
+    if csv is False or not (csv or path):
+        return run_plan(plan, scheduler=scheduler)
+    cells, margins, checkpoint = output_files(Path(path or ""), csv)
+    require_all_writable([cells, margins, checkpoint], inputs=inputs)
     finished = run_plan(plan, checkpoint=checkpoint, scheduler=scheduler, files=(cells, margins))
     finished.to_csv(cells)
     finished.margins_to_csv(margins)

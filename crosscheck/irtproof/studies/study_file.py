@@ -8,7 +8,8 @@ from typing import Any
 
 from irtproof.files.reading import read_bank
 from irtproof.files.sources import read_sheets
-from irtproof.studies.plan import SETTINGS, Plan, Sampling
+from irtproof.plugins import LOADED_RULES
+from irtproof.studies.plan import GENERAL_SETTINGS, Plan, Sampling, is_design_file
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import OPTIONS
 from irtproof_numeric.data.errors import InputError
@@ -16,7 +17,6 @@ from irtproof_numeric.data.errors import InputError
 FORMAT_VERSION = 1
 
 _SAMPLING = ("examinees", "per_point", "seed")
-_SETTINGS = ("rule", *SETTINGS, "nominal", "mean", "sd", "scale")
 
 
 def _options(kind: str) -> list[str]:
@@ -34,7 +34,7 @@ _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
 
 
 def read_plan(path: Path) -> tuple[Plan, list[Path]]:
-    """The plan, and the bank files that it reads, which are found from the study file's folder."""
+    """The plan, and the banks and designs that it reads, found from the study file's folder."""
     text = "".join(read_sheets(path).values())
     try:
         return _plan(tomllib.loads(text, parse_float=Decimal), path.parent)
@@ -51,8 +51,10 @@ def _plan(content: dict[str, Any], folder: Path) -> tuple[Plan, list[Path]]:
     if not isinstance(sources, dict) or not sources:
         raise InputError('name a bank under [banks], as in main = "bank.csv"')
     opened = {name: _bank(name, source, folder) for name, source in sources.items()}
-    fixed = _table("[design]", top.get("design", {}), _SETTINGS)
-    factors = _table("[factors]", top.get("factors", {}), _SETTINGS)
+    own = [name for rule in LOADED_RULES.values() for name in rule.own_options()]
+    settings = dict.fromkeys([*GENERAL_SETTINGS, *own])
+    fixed = _table("[design]", top.get("design", {}), settings)
+    factors = _table("[factors]", top.get("factors", {}), settings)
     for name, levels in factors.items():
         if not isinstance(levels, list):
             raise InputError(
@@ -63,8 +65,9 @@ def _plan(content: dict[str, Any], folder: Path) -> tuple[Plan, list[Path]]:
         fixed={name: _setting(name, value) for name, value in fixed.items()},
         factors={name: [_setting(name, x) for x in levels] for name, levels in factors.items()},
         sampling=Sampling(**{name: top[name] for name in _SAMPLING if name in top}),
+        folder=folder,
     )
-    return plan, [file for _, file in opened.values()]
+    return plan, [*(file for _, file in opened.values()), *plan.design_files]
 
 
 def _table(place: str, table: Any, known: Collection[str]) -> dict[str, Any]:
@@ -76,7 +79,9 @@ def _table(place: str, table: Any, known: Collection[str]) -> dict[str, Any]:
     for key, value in table.items():
         name = names.get(key.lower().replace("-", "_"))
         if name is None:
-            raise InputError(f"{place} has no setting {key}; it has {', '.join(known)}")
+            hint = ". For a parameter of your own rule, load its file with --plugin"
+            hint *= "rule" in known
+            raise InputError(f"{place} has no setting {key}; it has {', '.join(known)}{hint}")
         if name in settings:
             raise InputError(f"{place} gives {name} twice")
         settings[name] = value
@@ -89,7 +94,7 @@ def _setting(name: str, value: Any) -> Any:
     kind, expected = _KINDS.get(name, (object, ""))
     if not isinstance(value, kind):
         raise InputError(f"{name} must be {expected}")
-    return str(value).lower() if name in _CHOICES else value
+    return str(value).lower() if name in _CHOICES and not is_design_file(value) else value
 
 
 def _bank(name: str, source: Any, folder: Path) -> tuple[Bank, Path]:

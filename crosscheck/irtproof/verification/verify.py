@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from irtproof.auditing.audit import audit
 from irtproof.auditing.audit_result import Audit
 from irtproof.auditing.designs import as_design
-from irtproof.auditing.witness import design_jobs
+from irtproof.auditing.witness import design_jobs, design_notes
 from irtproof.compare.crosscheck import FOUNDATIONS, Crosscheck, formula_jobs, run_checks
 from irtproof.defaults import CERTAINTY
 from irtproof.files.generated import example_bank
@@ -91,7 +91,7 @@ class Verification(Result):
 
 def verify(
     bank: Bank | None = None,
-    rule: Rule | Design | str = "sprt",
+    rule: Rule | type[Rule] | Design | str = "sprt",
     *,
     cut_score: Several | None = None,
     certainty: Several = CERTAINTY,
@@ -150,6 +150,7 @@ def verify(
     if form is not pool:
         jobs += formula_jobs(form, quantities=FOUNDATIONS)[0]
     jobs += design_jobs(pool, design)
+    notes = [*notes, *design_notes(design)]
     if interval:
         jobs.append(partial(check_test, interval._test, levels))
     notes += unchecked(audited._population)

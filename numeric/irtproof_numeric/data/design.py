@@ -1,8 +1,8 @@
 """A classification test in full: its rule, its length and how it chooses items."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
@@ -10,6 +10,7 @@ from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import Number, NumberLike, as_number, as_probability, show
 from irtproof_numeric.data.options import ONLY_STOPS, option
 from irtproof_numeric.data.rules import RULES, Rule, RuleKeywords
+from irtproof_numeric.data.user_code import UserFunction, name_of
 
 Forced: TypeAlias = Literal["midpoint", "sign", "estimate"]
 
@@ -38,7 +39,7 @@ class DesignKeywords(RuleKeywords, total=False):
     max_items: int | None
     forced: str | None
     curtailment: NumberLike | None
-    selection: str | None
+    selection: str | Callable[[Any], Any] | None
     content: str | None
     content_shares: Mapping[str, NumberLike] | None
     randomesque: int | None
@@ -64,7 +65,7 @@ class Design:
     selection: by Fisher information at the `cut`, or by the Kullback-Leibler information
         E[ℓ(θ₂) − ℓ(θ₁) | θ₂] (`kl`), each summed over the cuts, equal values in bank order; in
         bank `order`; by information at the current `estimate` or at the `nearest-cut` to it; or
-        at `random`.
+        at `random`; or by a user's function of a `History`, which gives a merit [examinee, item].
     content: a column of the bank. Each item comes from the area furthest below its share in
         `content_shares`, by default its share of the bank.
     randomesque: each item is drawn from this many of the best.
@@ -80,8 +81,9 @@ class Design:
     """The decision at the greatest length: midpoint (the default), sign or estimate (ci's)."""
     curtailment: Number | None = field(default=None, metadata=option("number") | ONLY_STOPS)
     """Also stop when the final decision has this probability; 1 means when it is certain."""
-    selection: str = field(default="cut", metadata=option("choice"))
-    """How items are chosen: cut (the default), kl, order, estimate, nearest-cut or random."""
+    selection: str | Callable[[Any], Any] = field(default="cut", metadata=option("choice"))
+    """How items are chosen: cut (the default), kl, order, estimate, nearest-cut, random, or
+    a selector from --plugin."""
     content: str | None = field(default=None, metadata=option("column"))
     """Balance the areas in this column of the bank."""
     content_shares: Mapping[str, Number] = field(
@@ -102,7 +104,11 @@ class Design:
         if self.forced is None:
             object.__setattr__(self, "forced", self.rule.default_forcing)
         require_choice("forced", self.forced, get_args(Forced))
-        require_choice("selection", self.selection, tuple(SELECTIONS))
+        if not callable(self.selection):
+            require_choice("selection", self.selection, tuple(SELECTIONS))
+        elif not self.selector:
+            selector = UserFunction("selector", name_of(self.selection), self.selection)
+            object.__setattr__(self, "selection", selector)
         self.rule.require_length(self.max_items)
         if self.selection == "kl" and self.rule.delta == 0:
             raise InputError("Kullback-Leibler selection compares θ₁ with θ₂; give delta above 0")
@@ -118,6 +124,11 @@ class Design:
         object.__setattr__(self, "curtailment", gamma)
         if not 0.5 < gamma <= 1:
             raise InputError(f"curtailment must be above 0.5 and at most 1; got {show(gamma)}")
+        if self.rule.is_users:
+            raise InputError(
+                "curtailment looks ahead to the final log ratio, which need not be what the rule"
+                f" {self.rule.name} decides by; stop earlier by the rule's own bounds"
+            )
         if self.why_order_varies or len(self.rule.cuts) > 1 or self.rule.delta == 0:
             raise InputError(
                 "curtailment looks ahead to the final log ratio, so it needs one cut,"
@@ -125,11 +136,31 @@ class Design:
             )
 
     @property
+    def selector(self) -> UserFunction | None:
+        """The user's function, if one chooses the items."""
+        return self.selection if isinstance(self.selection, UserFunction) else None
+
+    @property
+    def has_user_code(self) -> bool:
+        return self.rule.is_users or bool(self.selector)
+
+    @property
+    def built_in_selection(self) -> Selection:
+        """A user's selector needs no estimate of ours, and draws nothing."""
+        return SELECTIONS[self.selection] if isinstance(self.selection, str) else Selection()
+
+    @property
     def why_order_varies(self) -> str | None:
         """Why examinees get different items, or None when all get them in one fixed order."""
-        if SELECTIONS[self.selection].needs_estimate:
+        if self.selector:
+            return f"the selector {self.selector} may choose by each examinee's responses"
+        if self.built_in_selection.needs_estimate:
             return "items are chosen by each examinee's responses"
-        if SELECTIONS[self.selection].is_random:
+        return self.why_order_is_random
+
+    @property
+    def why_order_is_random(self) -> str | None:
+        if self.built_in_selection.is_random:
             return "items are chosen at random"
         if self.randomesque > 1 or self.max_exposure is not None:
             return "exposure control draws items at random"
@@ -169,9 +200,9 @@ OWNERS = {
 }
 
 
-def require_owner(option: str, rules: Collection[object]) -> None:
-    """Refuse an option that none of the rules with these names has."""
-    if option in OWNERS and not any(rule in OWNERS[option] for rule in rules):
+def require_owner(option: str, rules: Collection[type[Rule]]) -> None:
+    """Refuse an option that none of these rules has."""
+    if option in OWNERS and not any(option in rule.own_options() for rule in rules):
         raise InputError(f"the {option} belongs to the rule {', '.join(OWNERS[option])} alone")
 
 

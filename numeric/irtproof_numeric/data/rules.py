@@ -6,7 +6,7 @@ so far, θ₁ = cut − δ and θ₂ = cut + δ. Wald's bounds are log(β/(1 −
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
@@ -27,6 +27,7 @@ from irtproof_numeric.data.numbers import (
 )
 from irtproof_numeric.data.options import ONLY_STOPS, option
 from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
+from irtproof_numeric.data.user_code import UserFunction
 
 THETA_RANGE: tuple[Number, Number] = (DefaultInt(-6), DefaultInt(6))
 
@@ -49,13 +50,17 @@ class Rule:
 
     `theta_range` confines suprema, integrals and the ML estimate. Of equally likely values of θ
     the ML estimate is the highest.
+
+    A rule of your own is a frozen dataclass that derives from this one. It has
+    `statistic(history, cut)`, which gives a number for each examinee of a `History`, and
+    `bounds(n)`, which gives the lower and the upper bound after n items.
     """
 
     name: ClassVar[str]
     needs_delta: ClassVar[bool] = False
     default_forcing: ClassVar[str] = "midpoint"
-    # Whether, on the same items, a higher response never lowers the statistic.
-    is_monotone: ClassVar[bool] = True
+    # Whether it is known that, on the same items, a higher response never lowers the statistic.
+    is_monotone: ClassVar[bool] = False
     rates_set_bounds: ClassVar[bool] = True
     level_caveat: ClassVar[str] = (
         "takes no account of looking after every item, nor of forced decisions"
@@ -71,6 +76,9 @@ class Rule:
     """The nominal false-fail rate at cut + delta; 0.05 if left out."""
     theta_range: tuple[Number, Number] = field(default=THETA_RANGE, metadata=option("range"))
     """Where suprema, integrals and estimates are taken; -6 6 if left out."""
+
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__.lower())
 
     def __post_init__(self) -> None:
         cuts = as_numbers("the cut", self.cut)
@@ -101,7 +109,23 @@ class Rule:
     @property
     def promises(self) -> bool:
         """Whether α and β at θ₁ and θ₂ are a claim to judge: the rule's own, or the user's."""
-        return self.delta > 0
+        left_out = isinstance(self.alpha, Default) or isinstance(self.beta, Default)
+        return self.delta > 0 and not (self.is_users and left_out)
+
+    @property
+    def is_users(self) -> bool:
+        """Whether the statistic and the bounds are a user's code."""
+        has_methods = hasattr(self, "statistic") and hasattr(self, "bounds")
+        return has_methods and not isinstance(self, (*RULES.values(), TunedSPRT))
+
+    def user_function(self, method: str) -> UserFunction:
+        return UserFunction(f"method {method} of the rule", self.name, getattr(self, method))
+
+    @classmethod
+    def own_options(cls) -> list[str]:
+        """The fields that a subclass adds."""
+        added = (each for each in fields(cls) if each.name not in Rule.__dataclass_fields__)
+        return [each.name for each in added if each.init]
 
     @property
     def cuts(self) -> tuple[Number, ...]:
@@ -120,6 +144,10 @@ class Rule:
 
     @property
     def why_no_promise(self) -> str:
+        if self.is_users and self.delta > 0:
+            return "This rule promises no rates. To judge it by yours, give --alpha and --beta."
+        if self.is_users:
+            return "With delta 0, this rule promises no rates."
         if not self.rates_set_bounds:
             return "These bounds promise no rates. To judge them by yours, give --alpha and --beta."
         if self.delta == 0:
@@ -142,6 +170,7 @@ class SPRT(Rule):
     """ℓ(θ₂) − ℓ(θ₁) against Wald's bounds."""
 
     name = "sprt"
+    is_monotone = True
     needs_delta = True
 
 
@@ -150,6 +179,7 @@ class GLR(Rule):
     """The supremum of ℓ over θ ≥ θ₂ less that over θ ≤ θ₁, against Wald's bounds."""
 
     name = "glr"
+    is_monotone = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +187,7 @@ class ILR(Rule):
     """log ∫ exp ℓ dθ over θ ≥ θ₂ less the same over θ ≤ θ₁, against Wald's bounds."""
 
     name = "ilr"
+    is_monotone = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,7 +202,6 @@ class ConfidenceInterval(Rule):
 
     name = "ci"
     default_forcing = "estimate"
-    is_monotone = False
     confidence: Number | None = field(default=None, metadata=option("number") | ONLY_STOPS)
     """The ci rule's two-sided level, in place of --alpha and --beta; 0.9 if left out."""
 
@@ -210,6 +240,7 @@ class Bayes(Rule):
     """
 
     name = "bayes"
+    is_monotone = True
     level_caveat = (
         "limits the errors made at a bound, if the prior is right, and not the forced ones"
     )
@@ -236,6 +267,7 @@ class TunedSPRT(Rule):
     """
 
     name = "tuned"
+    is_monotone = True
     needs_delta = True
     rates_set_bounds = False
     lower: tuple[float, ...] = field(metadata=ONLY_STOPS)

@@ -16,6 +16,7 @@ from irtproof_numeric.sequential.engine import LONGEST_SPAN, Engine
 from irtproof_numeric.sequential.examinees import Examinees
 from irtproof_numeric.sequential.procedure import Update
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, aligned
+from irtproof_numeric.sequential.users_rule import UsersStatistic
 from irtproof_numeric.sequential.verdicts import DOUBT, GO_ON, UNSETTLED, Outcomes, Verdicts, judge
 
 
@@ -46,7 +47,8 @@ class Administration:
     ) -> None:
         self._engine, self._examinees, self._stop = engine, examinees, stop
         count = len(examinees.keys)
-        self.selector = engine.selector(examinees)
+        self._answered = engine.record(count)
+        self.selector = engine.selector(examinees, self._answered)
         self.longest = self.selector.longest(count)
         self._soonest_forced = int(
             self.longest.min(where=self.longest > 0, initial=engine.max_items)
@@ -85,8 +87,15 @@ class Administration:
             self._extend_extreme_runs(rows, answers, start)
             shape = (2, end - start, cuts, len(rows))
             room = memory[: math.prod(shape)].reshape(shape)
-            low, high = engine.statistic.extend(Update(states, rows, answers, *room))
             early, ratio = max(0, soonest_end - 1 - start), None
+            if self._answered:
+                self._answered.answers[start:end, rows] = answers
+            if isinstance(engine.statistic, UsersStatistic):
+                assert self._answered
+                low = high = room[0]
+                engine.statistic.fill(self._answered, rows, start + early, low[early:])
+            else:
+                low, high = engine.statistic.extend(Update(states, rows, answers, *room))
             if curtailing := engine.curtailing_ratio:
                 update = Update(ratios, rows, answers, *np.empty(shape))
                 ratio = curtailing.extend(update)[0][early:]
@@ -94,6 +103,8 @@ class Administration:
                 yield _Span(start + early, rows, low[early:], high[early:], ratio)
             if self._stop:
                 rows = rows.compress(self._decisions.take(rows, axis=1).min(axis=0) == GO_ON)
+            elif self._answered:
+                rows = rows.compress(self.longest[rows] > end)
             start = end
 
     def _extend_extreme_runs(self, rows: Integers, answers: Answers, taken: int) -> None:
@@ -152,13 +163,13 @@ class Administration:
             if (unclear := (surely != maybe).any(axis=1)).any():
                 self._narrow(span, step[unclear], at[unclear])
             leans_above = span.low[step, :, at] >= threshold - TIE
-        if by_estimate or engine.procedure.forced_by_estimate:
+        if by_estimate or engine.forced_by_estimate:
             ends = np.array(engine.rule.theta_range, float)
             estimate, _ = engine.tables.maxima(self._patterns(span, step, at), *ends)
             is_above = estimate[:, None] >= np.array(engine.rule.cuts, float) - TIE
             if by_estimate:
                 leans_above = is_above
-            elif overrules := engine.procedure.forced_by_estimate:
+            elif overrules := engine.forced_by_estimate:
                 overruled = overrules(engine.rule, estimate, threshold)
                 leans_above[overruled] = is_above[overruled]
         above = span.low[step, :, at] >= upper[span.taken + step, None] - TIE

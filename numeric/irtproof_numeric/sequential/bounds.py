@@ -11,6 +11,7 @@ from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.procedure import normal_quantile
 from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.rules import procedure_of
+from irtproof_numeric.sequential.users_rule import users_bounds
 
 TIE = 1e-10
 """A statistic this close to a bound is on it, so that rounding never settles a tie."""
@@ -30,9 +31,10 @@ class Bounds(NamedTuple):
 
 def stopping_bounds(design: Design) -> Bounds:
     lower, upper = np.empty((2, design.max_items))
-    lower[:], upper[:] = procedure_of(design.rule).bounds(design.rule)
+    rule = design.rule
+    lower[:], upper[:] = users_bounds(design) if rule.is_users else procedure_of(rule).bounds(rule)
     lower[: design.min_items - 1], upper[: design.min_items - 1] = -np.inf, np.inf
-    midpoint = float(lower[-1] + upper[-1]) / 2
+    midpoint = (float(lower[-1]) + float(upper[-1])) / 2
     return Bounds(lower, upper, midpoint if design.forced == "midpoint" else 0.0)
 
 

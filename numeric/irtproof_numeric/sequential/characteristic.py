@@ -22,7 +22,7 @@ from irtproof_numeric.sequential.exact.population import SHORT_TEST, Averages, a
 from irtproof_numeric.sequential.exact.solver import Solver, exact_solver, required_solver
 from irtproof_numeric.sequential.exposure import ExposureControl, exposure_control
 from irtproof_numeric.sequential.outcome_distribution import OutcomeDistribution
-from irtproof_numeric.sequential.selection import item_order
+from irtproof_numeric.sequential.selection import full_test, item_order
 from irtproof_numeric.sequential.simulation import simulate
 from irtproof_numeric.sequential.tally import Tally
 from irtproof_numeric.uncertainty import Value
@@ -57,11 +57,7 @@ class SequentialTest(OperatingCharacteristic):
 
     @cached_property
     def full_test(self) -> Bank:
-        """The true items of the longest test; if the order varies, of the best ones at the cut."""
-        design = self.design
-        if design.why_order_varies:
-            design = replace(design, selection="cut", randomesque=1, max_exposure=None)
-        return (self.true_bank or self.bank).take(item_order(self.bank, design).tolist())
+        return full_test(self.bank, self.design, self.true_bank)
 
     def sides(self, theta: Floats, cut: Integers) -> Sides:
         points = theta.clip(-limits.MAGNITUDE, limits.MAGNITUDE).tolist()
@@ -102,6 +98,8 @@ class Computation(SequentialTest):
             return average(self.solver, population, self.tolerance)
 
     def exposure(self, outcomes: OutcomeDistribution) -> Floats:
+        if isinstance(outcomes, Averages) and outcomes.exposure is not None:
+            return outcomes.exposure
         exposure = np.zeros(len(self.bank))
         exposure[self._order] = np.cumsum(outcomes.lengths[:0:-1])[::-1]
         return exposure

@@ -1,21 +1,31 @@
 """The parts that a design is run with. All groups and threads share them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import SELECTIONS, Design
+from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.sequential.bounds import stopping_bounds
 from irtproof_numeric.sequential.examinees import Examinees
+from irtproof_numeric.sequential.history import Checked, Record, Scoring
+from irtproof_numeric.sequential.procedure import Statistic
 from irtproof_numeric.sequential.provisional import PosteriorMode
 from irtproof_numeric.sequential.ranking import rank_items
 from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.rules import procedure_of
 from irtproof_numeric.sequential.rules.sprt import LogRatio
-from irtproof_numeric.sequential.selection import OwnOrder, Selector, SharedOrder, item_order
+from irtproof_numeric.sequential.selection import (
+    OwnOrder,
+    Selector,
+    SharedOrder,
+    UsersOrder,
+    item_order,
+)
+from irtproof_numeric.sequential.users_rule import UsersStatistic
 
 LONGEST_SPAN = 48
 _SHORTEST_SPAN = 8
@@ -39,7 +49,6 @@ class Engine:
     ) -> None:
         self.designs, design = designs, designs[0]
         self.rule, self.max_items = design.rule, design.max_items
-        self.procedure = procedure_of(self.rule)
         if design.max_exposure is None:
             admission = np.ones(len(bank))
         elif admission is None:
@@ -52,12 +61,23 @@ class Engine:
             positions = item_order(bank, design)
             self._shared = SharedOrder(positions)
         self.tables = ResponseTables(bank, positions, self.max_items)
-        self.statistic = self.procedure.statistic(self.rule, self.tables)
+        self._scoring = Scoring(self.tables, self.rule.theta_range)
+        self._merit = design.selector and Checked(design.selector, items=len(bank))
+        self.statistic: Statistic | UsersStatistic
+        if self.rule.is_users:
+            self.statistic = UsersStatistic(self.rule, self._scoring)
+            self.forced_by_estimate = None
+        else:
+            procedure = procedure_of(self.rule)
+            self.statistic = procedure.statistic(self.rule, self.tables)
+            self.forced_by_estimate = procedure.forced_by_estimate
         self.bounds = [stopping_bounds(each) for each in designs]
         curtailed = any(each.curtailment for each in designs)
         self.curtailing_ratio = LogRatio(self.rule, self.tables) if curtailed else None
-        adaptive = SELECTIONS[design.selection].needs_estimate
+        adaptive = design.built_in_selection.needs_estimate
         self._estimator = PosteriorMode(self.rule, self.tables) if adaptive else None
+        # A user's code must not see the filler that stands past the end of a test with skips.
+        self._is_stepwise = adaptive or bool(self._merit) or (skipping and self.rule.is_users)
 
     @property
     def group_size(self) -> int:
@@ -68,17 +88,26 @@ class Engine:
             bytes_each += (
                 len(self.tables.bank) + 8 * self.max_items + 32 * len(self._ranking.shares)
             )
+        if self._merit:
+            bytes_each += 24 * len(self.tables.bank)
         if self._estimator:
             bytes_each += self._estimator.initial.nbytes
         return max(1, min(_GROUP_BYTES // bytes_each, _LARGEST_GROUP))
 
     def span_end(self, taken: int, soonest_end: int) -> int:
         """Long spans save calls, but whoever stops inside one has answered the rest for nothing."""
-        steps = 1 if self._estimator else max(soonest_end - taken, taken // 2, _SHORTEST_SPAN)
+        steps = 1 if self._is_stepwise else max(soonest_end - taken, taken // 2, _SHORTEST_SPAN)
         return min(taken + min(steps, LONGEST_SPAN), self.max_items)
 
-    def selector(self, examinees: Examinees) -> Selector:
-        return self._shared or OwnOrder(
+    def record(self, count: int) -> Record | None:
+        """Room for a group's answers, if a user's code will ask for them."""
+        if not self.designs[0].has_user_code:
+            return None
+        return Record(self._scoring, np.empty((self.max_items, count), np.uint32))
+
+    def selector(self, examinees: Examinees, record: Record | None = None) -> Selector:
+        kind = partial(UsersOrder, self._merit, record) if self._merit and record else OwnOrder
+        return self._shared or kind(
             self.designs[0],
             self._ranking,
             examinees.keys,

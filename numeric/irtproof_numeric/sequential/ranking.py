@@ -17,7 +17,7 @@ from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.provisional import estimate_grid
 
 # Values this close, relatively, are equal but for rounding.
-_EQUAL = 1e-13
+EQUAL = 1e-13
 
 
 class Ranking(NamedTuple):
@@ -34,7 +34,9 @@ class Ranking(NamedTuple):
 
 def rank_items(bank: Bank, design: Design) -> Ranking:
     design.require_fit(bank)
-    merit, order_at = MERITS[design.selection](bank, design.rule)
+    # A user's selector ranks the items anew at each step, and needs only their areas from here.
+    name = design.selection if isinstance(design.selection, str) else "order"
+    merit, order_at = MERITS[name](bank, design.rule)
     areas, shares = content_areas(bank, design)
     orders = np.hstack([members[_best_first(merit[:, members])] for members in areas])
     edges = np.cumsum([0, *map(len, areas)])
@@ -124,6 +126,6 @@ def _best_first(merit: Floats) -> Integers:
     order = np.argsort(-merit, axis=1)
     falling = np.take_along_axis(merit, order, axis=1)
     tier = np.zeros_like(order)
-    np.cumsum(falling[:, 1:] < falling[:, :-1] * (1 - _EQUAL), axis=1, out=tier[:, 1:])
+    np.cumsum(falling[:, 1:] < falling[:, :-1] * (1 - EQUAL), axis=1, out=tier[:, 1:])
     positions: Integers = np.sort(tier * merit.shape[1] + order, axis=1) % merit.shape[1]
     return positions

@@ -1,18 +1,20 @@
 """Choosing each examinee's items: the ranking, then content balancing, then exposure control."""
 
-from typing import NamedTuple, TypeAlias
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import SELECTIONS, Design
+from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.sequential.draws import ADMISSION, CHOICE, Keys, uniform
+from irtproof_numeric.sequential.history import Checked, History, Record
 from irtproof_numeric.sequential.provisional import PosteriorMode
-from irtproof_numeric.sequential.ranking import Ranking, rank_items
+from irtproof_numeric.sequential.ranking import EQUAL, Ranking, rank_items
 from irtproof_numeric.sequential.response_tables import Answers
 
 NO_ITEM = -1
@@ -67,7 +69,7 @@ class OwnOrder:
         unanswered: NDArray[np.bool_] | None = None,
     ) -> None:
         self._ranking, self._admission, self._estimator = ranking, admission, estimator
-        is_random = SELECTIONS[design.selection].is_random
+        is_random = design.built_in_selection.is_random
         self._among = len(admission) if is_random else int(design.randomesque)
         count, areas = len(keys), len(ranking.shares)
         status = np.full((count, len(admission)), _FREE, np.int8)
@@ -103,6 +105,20 @@ class OwnOrder:
         items = self._ledger.items
         seen = items[np.arange(len(items))[:, None] < length]
         exposure += np.bincount(seen, minlength=len(exposure))
+
+
+class UsersOrder(OwnOrder):
+    """The ranking is by a user's merit, one step at a time."""
+
+    def __init__(self, merit: Checked, record: Record, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._merit, self._record = merit, record
+
+    def choose(self, rows: Integers, start: int, stop: int) -> Integers:
+        merit = np.require(self._merit(History(self._record, rows, start)), requirements=["C", "W"])
+        choice = self._ranking, self._among, self._admission, self._ledger
+        _choose_by_merit(merit, *choice, rows, start)
+        return self._ledger.items[start:stop].take(rows, axis=1)
 
 
 Selector: TypeAlias = SharedOrder | OwnOrder
@@ -150,6 +166,53 @@ def _choose(
             items[step, row] = item
 
 
+@kernel
+def _choose_by_merit(
+    merit: Floats,
+    in_bank_order: Ranking,
+    among: int,
+    admission: Floats,
+    ledger: _Ledger,
+    rows: Integers,
+    step: int,
+) -> None:
+    """Sort only the head of each ranking: up to the `among` best items that would be admitted."""
+    orders, order_at, edges, shares = in_bank_order
+    ranking = Ranking(orders.copy(), order_at, edges, shares)
+    for at in range(len(rows)):
+        row, own = rows[at], merit[min(at, len(merit) - 1)]
+        area = _neediest_area(shares, ledger.stock[row], ledger.taken[row], step)
+        ranked, status = ranking.orders[0, edges[area] : edges[area + 1]], ledger.status[row]
+        for place in range(len(ranked)):
+            ranked[place] = orders[0, edges[area] + place]
+        wanted = among if among < len(ranked) else 0
+        for head in range(ledger.stock[row, area, _FREE]):
+            if not wanted:
+                break
+            best = _best_free(own, ranked, status, head)
+            ranked[head], ranked[best] = ranked[best], ranked[head]
+            wanted -= uniform(ledger.keys[row], ADMISSION + ranked[head]) < admission[ranked[head]]
+        ledger.cursor[row, area] = 0
+        _choose(ranking, among, admission, ledger, rows[at : at + 1], step, step + 1)
+
+
+@inlined
+def _best_free(
+    merit: Floats, ranked: NDArray[np.int32], status: NDArray[np.int8], start: int
+) -> int:
+    """The place, from `start` on, of the best free item; of equals, the first in the bank."""
+    most, best = -np.inf, -1
+    for item in ranked[start:]:
+        if merit[item] > most and status[item] == _FREE:
+            most = merit[item]
+    least = most * (1 - EQUAL if most > 0 else 1 + EQUAL)
+    for place in range(start, len(ranked)):
+        item = ranked[place]
+        if merit[item] >= least and status[item] == _FREE and (best < 0 or item < ranked[best]):
+            best = place
+    return best
+
+
 @inlined
 def _neediest_area(shares: Floats, stock: Integers, taken: Integers, step: int) -> int:
     """Of the areas with items left, the first furthest below its share (Kingsbury & Zara 1989)."""
@@ -180,3 +243,10 @@ def item_order(bank: Bank, design: Design) -> Integers:
         return ranking.orders[0, : design.max_items].astype(np.int64)
     anyone = OwnOrder(design, ranking, np.zeros(1, np.uint64), admission=np.ones(len(bank)))
     return anyone.choose(np.zeros(1, np.int64), 0, design.max_items).ravel()
+
+
+def full_test(bank: Bank, design: Design, true_bank: Bank | None) -> Bank:
+    """The true items of the longest test; if the order varies, of the best ones at the cut."""
+    if design.why_order_varies:
+        design = replace(design, selection="cut", randomesque=1, max_exposure=None)
+    return (true_bank or bank).take(item_order(bank, design).tolist())

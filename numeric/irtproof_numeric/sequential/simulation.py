@@ -15,6 +15,7 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import in_groups
 from irtproof_numeric.sequential.administration import Administration
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys, retest_keys
@@ -101,9 +102,13 @@ def _draw(
 
 def paths_key(design: Design) -> tuple[object, ...]:
     """What decides the items an examinee gets and the statistic after each."""
-    values = [
+    # A user's statistic may read any of its rule's fields, and they need not be hashable.
+    rule = design.rule
+    values: list[object] = [id(rule)] if rule.is_users else []
+    owners: list[Rule | Design] = [design] if rule.is_users else [rule, design]
+    values += [
         getattr(owner, each.name)
-        for owner in (design.rule, design)
+        for owner in owners
         for each in fields(owner)
         if each.name != "rule" and not each.metadata.get("only_stops")
     ]

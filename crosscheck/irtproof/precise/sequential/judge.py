@@ -29,9 +29,16 @@ class Stop(NamedTuple):
 class Judge:
     """Applies a design to answers. Positions refer to `used`, which lists positions in the bank."""
 
-    def __init__(self, bank: Bank, used: Sequence[int], design: Design, bits: int) -> None:
+    def __init__(
+        self,
+        bank: Bank,
+        used: Sequence[int],
+        design: Design,
+        bits: int,
+        procedure: rules.Procedure | None = None,
+    ) -> None:
         self.design, self.rule, self.bits = design, design.rule, bits
-        self._procedure = rules.procedure_of(self.rule)
+        self._procedure = procedure or rules.procedure_of(self.rule)
         self.at = evaluators([models_of(bank)[j] for j in used])
         self._extremes = [bank.items[j].extremes for j in used]
         self._loss = self.at(FIRST_GOAL).loss(*self.rule.theta_range)
@@ -87,7 +94,9 @@ class Judge:
     def _says(self, answers: Answers, k: int) -> int:
         def beyond(side: int, goal: int) -> Real:
             bound = self._procedure.bounds(self.rule, len(answers), goal)[side == ABOVE]
-            return side * (self._statistics(answers, goal)[k] - bound)
+            if side * bound == gmpy2.inf():  # never crossed, even by an infinite statistic
+                return -gmpy2.inf()
+            return side * (self._statistics(answers, goal)[k] - bound) + self._procedure.tie
 
         if self._at_least_zero(lambda goal: beyond(ABOVE, goal)):
             return ABOVE
@@ -101,7 +110,8 @@ class Judge:
                 if self.design.forced == "estimate" or gap <= gmpy2.exp2(-(goal // 2)):
                     return theta - to_mpfr(self.rule.cuts[k])
             last_bounds = self._procedure.bounds(self.rule, self.design.max_items, goal)
-            return self._statistics(answers, goal)[k] - self._threshold(last_bounds)
+            lead = self._statistics(answers, goal)[k] - self._threshold(last_bounds)
+            return lead + self._procedure.tie
 
         return self._at_least_zero(margin)
 

@@ -35,7 +35,7 @@ def item_order(bank: Bank, design: Design) -> list[int]:
     """Every position in the bank, the best item first and equal items in bank order."""
     if reason := design.why_order_varies or (design.content and "content is balanced"):
         raise InputError(f"{reason}, so the precise route needs the order of the items as given")
-    values = MERITS[design.selection](bank, design.rule)
+    values = MERITS[str(design.selection)](bank, design.rule)
     with mpmath.workprec(COMPARED_BITS):
         merit = [mpmath.fsum(item) for item in values.T]
     return sorted(range(len(bank)), key=merit.__getitem__, reverse=True)

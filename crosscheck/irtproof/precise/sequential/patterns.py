@@ -10,6 +10,7 @@ from irtproof.precise.arithmetic import Real, bits_for
 from irtproof.precise.likelihood import Answers
 from irtproof.precise.sequential.judge import Judge
 from irtproof.precise.sequential.order import item_order
+from irtproof.precise.sequential.rules import given_procedure
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.design import Design
 
@@ -37,12 +38,14 @@ def replay(
     responses: NDArray[np.integer],
     *,
     order: Sequence[Sequence[int]] | NDArray[np.integer] | None = None,
+    statistics: NDArray[np.float64] | None = None,
     digits: int = 30,
 ) -> list[Replay]:
     """Run the design on responses [examinee, bank item].
 
     `order` gives each examinee's bank positions, padded with −1, in place of the design's fixed
     order. An item that was not answered is skipped, and where items run out the decision is forced.
+    A user's rule needs the values of its statistic, as `statistics` [examinee, step, cut].
     """
     design.require_fit(bank)
     patterns = np.asarray(responses).tolist()
@@ -52,10 +55,20 @@ def replay(
         for pattern, items in zip(patterns, orders, strict=True)
     ]
     place = {j: k for k, j in enumerate(sorted(set().union(*tests)))}
-    judge = Judge(bank, list(place), design, bits_for(digits))
-    return [
-        _replay_one(judge, test, tuple((place[j], pattern[j]) for j in test), MISSING in pattern)
+    answered = [
+        tuple((place[j], pattern[j]) for j in test)
         for pattern, test in zip(patterns, tests, strict=True)
+    ]
+    procedure = None
+    if statistics is not None:
+        traces = zip(answered, statistics.tolist(), strict=True)
+        procedure = given_procedure(
+            {answers[: n + 1]: trace[n] for answers, trace in traces for n in range(len(answers))}
+        )
+    judge = Judge(bank, list(place), design, bits_for(digits), procedure)
+    return [
+        _replay_one(judge, test, answers, MISSING in pattern)
+        for pattern, test, answers in zip(patterns, tests, answered, strict=True)
     ]
 
 

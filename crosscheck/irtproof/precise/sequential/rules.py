@@ -1,6 +1,6 @@
 """Each rule's statistic and bounds, as `irtproof_numeric.data.rules` defines them, on MPFR."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -116,6 +116,8 @@ class Procedure(NamedTuple):
     curtailing_bounds: Callable[[Any, int, int], tuple[Real, Real]] = wald_bounds
     # Whether an ML estimate at an end of the θ range makes the forced decision.
     forced_by_end: bool = False
+    # A statistic this close to a bound is on it.
+    tie: float = 0
 
 
 PROCEDURES = {
@@ -126,6 +128,15 @@ PROCEDURES = {
     Bayes: Procedure(_posterior_odds, _posterior_bounds),
     ConfidenceInterval: Procedure(_standardised, _normal_bounds, forced_by_end=True),
 }
+
+
+def given_procedure(statistics: Mapping[Answers, Sequence[float]]) -> Procedure:
+    """For a user's rule, whose statistic has no second definition and comes as doubles."""
+    return Procedure(
+        lambda rule, at, answers, goal: list(map(gmpy2.mpfr, statistics[answers])),
+        lambda rule, length, goal: tuple(gmpy2.mpfr(float(x)) for x in rule.bounds(length)),
+        tie=1e-10,
+    )
 
 
 def procedure_of(rule: Rule) -> Procedure:

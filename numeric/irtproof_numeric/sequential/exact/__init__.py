@@ -1,1 +1,1 @@
-"""Error rates without simulation, for tests whose items come in one fixed order."""
+"""Error rates without simulation, for tests that are short or whose items come in one order."""

@@ -60,9 +60,16 @@ class Outcomes:
         return self.p_length @ np.arange(1.0, self.ends.shape[1] + 1)
 
     def take(self, rows: list[int]) -> "Outcomes":
-        return Outcomes(*(values[rows] for values in vars(self).values()))
+        return type(self)(*(values[rows] for values in vars(self).values()))
 
     def put(self, rows: Integers, other: "Outcomes") -> None:
         """Replace these rows by those of `other`."""
         for field in fields(self):
             getattr(self, field.name)[rows] = getattr(other, field.name)
+
+
+@dataclass(frozen=True)
+class AdaptiveOutcomes(Outcomes):
+    """`exposure`, [θ, item of the bank], is the probability of being given that item."""
+
+    exposure: Floats

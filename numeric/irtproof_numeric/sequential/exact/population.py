@@ -11,7 +11,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.populations import distribution_of, nodes_and_weights
-from irtproof_numeric.sequential.exact.outcomes import Outcomes, Tolerance
+from irtproof_numeric.sequential.exact.outcomes import AdaptiveOutcomes, Outcomes, Tolerance
 from irtproof_numeric.sequential.exact.solver import TOLERANCE, Solver
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.outcome_distribution import OutcomeDistribution
@@ -42,6 +42,7 @@ class Averages(OutcomeDistribution):
     forced_margin: float
     length_margin: float
     quadrature_errors: dict[str, float]
+    exposure: Floats | None = None
 
     @property
     def margins(self) -> tuple[float, float, float]:
@@ -122,4 +123,5 @@ def _weighted(rule: Rule, theta: Floats, outcomes: Outcomes, weights: Floats) ->
         forced_margin=float(weights @ outcomes.forced_margin),
         length_margin=float(weights @ outcomes.length_margin),
         quadrature_errors={},
+        exposure=weights @ outcomes.exposure if isinstance(outcomes, AdaptiveOutcomes) else None,
     )

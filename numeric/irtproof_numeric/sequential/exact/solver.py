@@ -11,12 +11,13 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.sequential.exact import enumeration
+from irtproof_numeric.sequential.exact.endings import Endings, by_ending
 from irtproof_numeric.sequential.exact.lattice import Lattice
 from irtproof_numeric.sequential.exact.outcomes import Outcomes, Tolerance
 from irtproof_numeric.sequential.exact.walk import in_order, is_walk, walk_of
 
 Algorithm: TypeAlias = Literal["score", "ratio", "lattice", "paths"]
-Model: TypeAlias = Lattice | enumeration.StateGraph
+Model: TypeAlias = Lattice | enumeration.StateGraph | Endings
 
 TOLERANCE = 2e-4
 
@@ -40,6 +41,9 @@ def exact_solver(
 
     Responses come from `true_bank`, whose items match those of `bank` by position.
     """
+    if design.has_user_code:
+        endings = by_ending(bank, design, true_bank) if algorithm in (None, "paths") else None
+        return Solver("paths", endings, design) if endings else None
     if design.why_order_varies:
         return None
     test, plain, truth = in_order(bank, design, true_bank)
@@ -67,6 +71,12 @@ def required_solver(
 
 def why_not_exact(design: Design) -> str:
     """The reason, for a design that `exact_solver` has no algorithm for."""
+    if design.has_user_code:
+        code = f"rule {design.rule.name}" if design.rule.is_users else f"selector {design.selector}"
+        return design.why_order_is_random or (
+            f"the {code} may use every response, and the test can have too many response patterns"
+            f" (over {enumeration.PATHS:,}) to follow one by one"
+        )
     if design.why_order_varies:
         return design.why_order_varies
     if len(design.rule.cuts) > 1:

@@ -10,7 +10,7 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.sequential.bounds import TIE, curtailment_bounds, stopping_bounds
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.response_tables import ResponseTables
-from irtproof_numeric.sequential.rules import procedure_of
+from irtproof_numeric.sequential.rules import is_log_ratio
 from irtproof_numeric.sequential.selection import item_order
 
 
@@ -40,7 +40,7 @@ def in_order(bank: Bank, design: Design, true_bank: Bank | None) -> tuple[Bank, 
 def is_walk(design: Design) -> bool:
     """Whether every decision rests on one log ratio alone."""
     rule = design.rule
-    return procedure_of(rule).is_log_ratio and len(rule.cuts) == 1 and design.forced != "estimate"
+    return is_log_ratio(rule) and len(rule.cuts) == 1 and design.forced != "estimate"
 
 
 def ratio_steps(test: Bank, low: float, high: float) -> Floats:

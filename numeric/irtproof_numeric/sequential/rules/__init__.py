@@ -15,5 +15,12 @@ for _module in iter_modules(__path__, f"{__name__}."):
 def procedure_of(rule: Rule) -> Procedure:
     if type(rule) not in PROCEDURES:
         known = ", ".join(kind.__name__ for kind in PROCEDURES)
-        raise InputError(f"{type(rule).__name__} is not a known rule; the rules are {known}")
+        raise InputError(
+            f"{type(rule).__name__} is not a known rule; the rules are {known}. One of your own"
+            " derives from Rule, not from these, and has statistic(history, cut) and bounds(n)"
+        )
     return PROCEDURES[type(rule)]
+
+
+def is_log_ratio(rule: Rule) -> bool:
+    return not rule.is_users and procedure_of(rule).is_log_ratio
