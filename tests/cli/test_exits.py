@@ -95,7 +95,7 @@ def test_a_failed_check_and_bad_input_keep_their_codes_with_nowhere_to_write(ful
     ],
 )
 def test_an_error_has_its_own_code_and_one_line(cli, monkeypatch, error, code, message):
-    def codegen(language):
+    def codegen(*_, **__):
         raise error
 
     monkeypatch.setattr(irtproof, "codegen", codegen)
@@ -122,7 +122,7 @@ def dropped():
 
 @pytest.mark.parametrize("work", [interrupt, wrapped, dropped])
 def test_ctrl_c_exits_130_in_silence(cli, monkeypatch, work):
-    monkeypatch.setattr(irtproof, "codegen", lambda language: work())
+    monkeypatch.setattr(irtproof, "codegen", lambda *_, **__: work())
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     run = cli("codegen")
     signal.signal(signal.SIGINT, before)

@@ -55,6 +55,7 @@ def test_objects_are_levels_and_no_file_is_written(tmp_path, monkeypatch):
         assert_cell(cell, rule, cut=0, max_items=9, selection=selection, population=population)
     assert study.margin("selection", at_eap, "accuracy").cells == 12
     assert json.loads(study.to_json())["conventions"]["population skewed"] == "skewnorm(a=3)"
+    assert study.conventions["rule triangle"] == "triangle cut=0"  # the factor sets its height
     assert not list(tmp_path.iterdir())
 
 

@@ -1,7 +1,7 @@
 """What a study crosses, and the cells that follow from it."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields, replace
 from decimal import Decimal
@@ -16,7 +16,7 @@ import numpy as np
 from irtproof.auditing.design_file import read_design
 from irtproof.auditing.designs import as_design, rule_fields, rule_type
 from irtproof.placement import place_population
-from irtproof.plugins import BUILT_IN
+from irtproof.plugins import BUILT_IN, LOADED_RULES
 from irtproof.report.result import plain
 from irtproof.reporting_scale import as_scale
 from irtproof_numeric.data import limits
@@ -27,7 +27,7 @@ from irtproof_numeric.data.numbers import as_probability, show
 from irtproof_numeric.data.options import MOMENTS
 from irtproof_numeric.data.population import Normal, Population, as_population
 from irtproof_numeric.data.rules import SPRT, Rule, TunedSPRT
-from irtproof_numeric.data.user_code import name_of
+from irtproof_numeric.data.user_code import UserFunction, name_of
 
 BATCHES = 20
 MOST_CELLS = 20_000
@@ -125,11 +125,21 @@ class Plan:
     @property
     def conventions(self) -> dict[str, object]:
         """The fixed settings, and what the levels that are objects stand for."""
-        stated: dict[str, object] = {name: _in_full(value) for name, value in self.fixed.items()}
+        varied = [*self.factors, *["alpha", "beta"] * ("nominal" in self.factors)]
+
+        def in_full(name: str, value: Any) -> str:
+            if name == "rule" and isinstance(value, str):
+                value = LOADED_RULES.get(value.lower(), value)
+            if isinstance(value, type):
+                return _in_full(value, [*self.fixed, *varied])
+            is_level = name in self.factors and isinstance(value, Rule)
+            return _in_full(value, {*varied} - {*_chosen(value)} if is_level else varied)
+
+        stated: dict[str, object] = {name: in_full(name, x) for name, x in self.fixed.items()}
         for name in self.factors:
             for level, value in zip(self.levels[name], self._given(name), strict=True):
-                if _in_full(value) != label(level):
-                    stated[f"{name} {label(level)}"] = _in_full(value)
+                if (words := in_full(name, value)) != label(level):
+                    stated[f"{name} {label(level)}"] = words
         return stated
 
     def _given(self, name: str) -> list[Any]:
@@ -216,7 +226,9 @@ def as_level(value: Any) -> Any:
         return value
     if isinstance(value, Design):
         return value.rule.name
-    if isinstance(value, Rule) or (isinstance(value, type) and issubclass(value, Rule)):
+    if isinstance(value, Rule | UserFunction) or (
+        isinstance(value, type) and issubclass(value, Rule)
+    ):
         return value.name
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
@@ -236,12 +248,23 @@ def _chosen(owner: Rule | Design) -> dict[str, Any]:
     }
 
 
-def _in_full(value: Any) -> str:
+def _in_full(value: Any, left_out: Collection[str]) -> str:
+    """With the fields of a rule or design, but for those that the study sets."""
     if isinstance(value, Design):
-        return f"{_in_full(value.rule)} {label(_chosen(value))}"
+        return f"{_in_full(value.rule, ())} {label(_chosen(value))}"
     if isinstance(value, TunedSPRT):
-        return f"{value.name} {label({'cut': value.cut, 'delta': value.delta})}"
-    return f"{value.name} {label(_chosen(value))}" if isinstance(value, Rule) else label(value)
+        stated = {"cut": value.cut, "delta": value.delta}
+    elif isinstance(value, Rule):
+        own = value.own_options() if value.is_users else []
+        stated = _chosen(value) | {name: getattr(value, name) for name in own}
+    elif isinstance(value, type) and issubclass(value, Rule) and value not in BUILT_IN:
+        stated = {
+            name: getattr(value, name) for name in value.own_options() if hasattr(value, name)
+        }
+    else:
+        return label(value)
+    kept = {name: x for name, x in stated.items() if name not in left_out}
+    return f"{value.name} {label(kept)}".strip()
 
 
 def label(level: Any) -> str:

@@ -51,7 +51,8 @@ class Study(Result):
         margins = "the margins' file" if self._files else "the result's margins"
         yield Verdict(f"{len(self.cells):,} cells, all simulated on the same examinees.{earlier}")
         for reason, count in Counter(out.reason for out in self.impossible).items():
-            yield Text(f"{count:,} combinations are left out: {reason}.")
+            several = "1 combination is" if count == 1 else f"{count:,} combinations are"
+            yield Text(f"{several} left out: {reason}.")
         if self.impossible:
             yield Text("So levels average over different cells: compare their paired differences.")
         yield from map(Text, self.missed_content)
