@@ -172,6 +172,25 @@ def adaptive_selection(examinees, length=50):
     )
 
 
+def own_model(job):
+    """The 3PL from its SymPy definition, beside the built-in one."""
+    import sympy
+
+    theta, a, b, c = sympy.symbols("theta a b c")
+    model = irtproof.custom_model(c + (1 - c) / (1 + sympy.exp(-a * (theta - b))))
+    built_in = irtproof.read_bank(BROAD)
+    own = irtproof.Bank([model.item(x.id, a=x.D * x.a, b=x.b, c=x.c) for x in built_in])
+    random = np.random.default_rng(0)
+    abilities = random.normal(size=2_000)
+    responses = 1 * (random.random((2_000, 300)) < irtproof.probabilities(own, abilities)[:, :, 1])
+    run = {
+        "information": lambda bank: irtproof.information(bank, abilities),
+        "ml": lambda bank: irtproof.estimate(bank, responses, method="ml").theta,
+        "glr": lambda bank: irtproof.simulate(bank, "glr", examinees=10_000, **DESIGN).mean_length,
+    }[job]
+    return Race(partial(run, own), partial(run, built_in), close)
+
+
 def python(*arguments):
     return partial(subprocess.run, [sys.executable, *arguments], capture_output=True)
 
@@ -228,6 +247,16 @@ JOBS = {
         "catsim, 1/1,000 the sample",
         1,
         {"20,000": (20_000,)},
+    ),
+    "Your own 3PL": (
+        own_model,
+        "the built-in 3PL",
+        0.5,
+        {
+            "information, 300 × 2,000": ("information",),
+            "ML, 2,000 patterns": ("ml",),
+            "GLR simulation, 10,000": ("glr",),
+        },
     ),
     "`interval` command": (interval_command, "`import scipy.stats` + 0.5 s", 1, {"9 items": ()}),
     "`reproduce thompson2010`": (thompson_command, "5 baseline GLR runs", 1, {"180 cells": ()}),

@@ -80,7 +80,7 @@ def _product_in_curves(factors: Sequence[Expr]) -> Expr:
         base, p = factor.as_base_exp()
         logs = [_log(term) for term in Add.make_args(base)]
         if len(logs) == 2 and None not in logs and base.has(THETA) and not p.has(THETA):
-            for (x, y), used in product((logs, logs[::-1]), ([], *([f] for f in growth), growth)):
+            for used, (x, y) in product((growth, *([f] for f in growth), []), (logs, logs[::-1])):
                 left = sympy.expand(p * x + sum(f.exp for f in used))
                 if not (left.has(THETA) or p.is_positive):
                     others = [f for f in factors if f != factor and f not in used]
@@ -120,9 +120,13 @@ class _Printer(PythonCodePrinter):  # type: ignore[misc]
         return str(value) if abs(value) < 100 else repr(float(value))
 
 
-def _number(value: Expr) -> str:
+def _code(value: Expr) -> str:
     smooth = value.replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
-    return f"float({_Printer({'strict': True}).doprint(smooth)})"
+    return str(_Printer({"strict": True}).doprint(smooth))
+
+
+def _number(value: Expr) -> str:
+    return f"float({_code(value)})"
 
 
 def _slopes(value: Expr, x: Symbol) -> str:
@@ -217,13 +221,17 @@ class _Writer:
         if len(curves) > _MOST_CURVES:
             return None
         (x, F), *others = curves.items()
-        start, end, rise = (
-            sympy.factor(y) for y in (form.subs(x, 0), form.subs(x, 1), form.diff(x))
-        )
-        if not others:
+        start, end, rise = form.subs(x, 0), form.subs(x, 1), form.diff(x)
+        ones = dict.fromkeys(curves, 1)
+        if not start.has(*curves) and not (form - start - rise.subs(ones) * Mul(*curves)).expand():
+            start, end, rise = (sympy.factor(part.subs(ones)) for part in (start, end, rise))
+            curve = self.fold("both", map(self.curve, curves.values()))
             if start.is_negative or end.is_negative:
                 return None
-            return self.call("between", *map(_number, (start, end, rise)), self.curve(F))
+            if 0 in (start, end):
+                side = f"{curve}[{int(end == 0)}]"
+                return self.call("times", self.positive(start + end), side)
+            return self.call("between", *map(_number, (start, end, rise)), curve)
         (y, G), *_ = others
         if len(others) == 1 and not rise.has(y) and sympy.expand(rise + form.diff(y)) == 0:
             scaled = self.call("times", self.positive(rise), self._difference(F, G))
@@ -259,7 +267,7 @@ class _Writer:
         if _is_elementary(value):
             return self.call("signed", _slopes(value, THETA))
         if isinstance(value, sympy.Piecewise):
-            pieces = (f"{self.signed(x)} if {_number(where)} else " for x, where in value.args)
+            pieces = (f"{self.signed(x)} if {_code(where)} else " for x, where in value.args)
             return self.call("", "".join(pieces) + self.signed(sympy.S.Zero))
         if value.is_Pow:
             factor = self.signed(value.base)

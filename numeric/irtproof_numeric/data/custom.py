@@ -1,5 +1,6 @@
 """Items of a model that was defined in SymPy, held as plain data that each route reads itself."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -60,3 +61,13 @@ class CustomItem(Item):
     @property
     def slope_steps(self) -> list[float]:
         return [self.direction] if self.direction else [-1, 1]
+
+
+def bounds_are_proved(items: Iterable[Item]) -> bool:
+    """Whether the items' greatest slopes and curvatures are all derived, and none measured."""
+    return not any(isinstance(item, CustomItem) for item in items)
+
+
+def maxima_convention(items: Iterable[Item]) -> dict[str, object]:
+    """For the conventions of a result that rests on those."""
+    return {} if bounds_are_proved(items) else {"maxima": "converged"}

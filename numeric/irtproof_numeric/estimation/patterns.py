@@ -1,7 +1,7 @@
 """One response pattern's log-likelihood, laid out so that sums over its items use SIMD.
 
 Responses that their family writes as logistic factors, floor + width σ(z), are summed together.
-The others are taken one at a time.
+So are those to each custom model. The others are taken one at a time.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING
 from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.jit.simd_math import PASS, add_in_any_order
-from irtproof_numeric.models import logistic
+from irtproof_numeric.models import custom, logistic
+from irtproof_numeric.models.custom_loops import GREATEST_CURVATURE, SUMS
 from irtproof_numeric.models.dispatch import (
     add_factors,
     log_probability,
@@ -22,11 +23,13 @@ from irtproof_numeric.models.dispatch import (
 from irtproof_numeric.models.logistic import FLOOR, HEADROOM, SLOPE, WIDTH, B
 from irtproof_numeric.models.packed import Packed
 
+_BATCHES = len(logistic.FIELDS)
+
 
 class Pattern(NamedTuple):
     """ℓ(θ) = Σ log factor + Σ log P of the others + constant − precision (θ − mean)²/2."""
 
-    factors: Floats  # [field, factor]
+    factors: Floats  # [field, factor], and below those rows the batches of custom items
     length: int
     others: Integers  # [response, (item, category)]
     constant: float
@@ -43,7 +46,7 @@ def gather(
     packed: Packed, items: Integers, responses: Integers, mean: float, precision: float
 ) -> Pattern:
     """The answered items, times a normal prior unless `precision` is 0."""
-    factors = np.empty((len(logistic.FIELDS), 2 * len(items) + PASS))
+    factors = np.empty((_BATCHES + custom.BATCH_ROWS, 2 * len(items) + PASS))
     others = np.empty((len(items), 2), dtype=np.int64)
     count = other_count = 0
     constant = steepness = 0.0
@@ -66,7 +69,7 @@ def gather(
             other_count += 1
     while count % PASS:  # factors equal to 1
         count = logistic.append_factor(factors, count, (0.0, 0.0, 1.0, 0.0, 0.0, -np.inf, 0.0))
-    others = others[:other_count]
+    others = others[: custom.batched(packed, others[:other_count], factors[_BATCHES:])]
     return Pattern(
         factors, count, others, constant, mean, precision, steepness, may_rise, may_fall, concave
     )
@@ -76,7 +79,9 @@ def gather(
 def evaluate(packed: Packed, pattern: Pattern, theta: float) -> tuple[float, float, float]:
     """ℓ, ℓ' and ℓ'' at θ."""
     factors = pattern.factors
-    value = score = curvature = 0.0
+    value, score, curvature = custom.add_up(
+        SUMS, packed.categories, factors, _BATCHES, theta, theta
+    )
     for i in range(pattern.length):
         slope, floor, width = factors[SLOPE, i], factors[FLOOR, i], factors[WIDTH, i]
         z = slope * (theta - factors[B, i])
@@ -96,7 +101,8 @@ def evaluate(packed: Packed, pattern: Pattern, theta: float) -> tuple[float, flo
 @kernel
 def greatest_curvature(packed: Packed, pattern: Pattern, low: float, high: float) -> float:
     """An upper bound on ℓ'' over [low, high]."""
-    factors, total = pattern.factors, 0.0
+    factors = pattern.factors
+    total = custom.add_up(GREATEST_CURVATURE, packed.categories, factors, _BATCHES, low, high)[2]
     for i in range(pattern.length):
         total = add_in_any_order(total, logistic.factor_curvature(factors, i, low, high))
     for n in range(len(pattern.others)):

@@ -7,11 +7,12 @@ from typing import Any
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.jit.generated import compiled
 from irtproof_numeric.jit.kernels import inlined
-from irtproof_numeric.jit.simd_math import log
+from irtproof_numeric.jit.simd_math import PASS, add_in_any_order, log
 from irtproof_numeric.models import jets
 from irtproof_numeric.models.jets import Jet, Slopes, one_minus, slopes
+from irtproof_numeric.models.packed import ROW
 
-TERMS, PROBABILITIES, LOGS, INFORMATION = range(4)
+TERMS, PROBABILITIES, LOGS, INFORMATION, TABLE, SUMS, GREATEST_CURVATURE = range(7)
 # A category this likely is taken as 1 less the others, which have the digits.
 _DOMINANT = 0.75
 
@@ -24,13 +25,16 @@ def address(source: str) -> int:
 
 
 @inlined
-def _minor(every: tuple[Jet, ...]) -> Slopes:
-    """The sum of the categories that are not dominant."""
-    total = first = second = 0.0
-    for x in every:
+def _minor(every: tuple[Jet, ...]) -> tuple[Slopes, float, bool]:
+    """The categories that are not dominant: their sum, their information, and if they are all."""
+    total = first = second = information = 0.0
+    are_all = True
+    for k in range(len(every)):
+        x = every[k]
         part = slopes(x) if x[0] <= _DOMINANT else (0.0, 0.0, 0.0)
         total, first, second = total + part[0], first + part[1], second + part[2]
-    return total, first, second
+        information, are_all = information + part[1] * x[3], are_all & (x[0] <= _DOMINANT)
+    return (total, first, second), information, are_all
 
 
 @inlined
@@ -40,7 +44,40 @@ def _terms(x: Jet, minor: Slopes) -> tuple[float, float, float, float]:
     if x[0] > _DOMINANT:
         x = one_minus(minor)
         outside = (1.0 - x[0]) - minor[0]
-    return log(max(x[1], 5e-324)) + outside, min(x[0], 1.0), x[3], x[4]
+    return log(max(x[1], 5e-324)) + outside, x[0], x[3], x[4]
+
+
+@inlined
+def _answer(every: tuple[Jet, ...], category: float) -> tuple[float, float, float, float]:
+    own = every[0]
+    for k in range(len(every)):
+        own = every[k] if k == category else own
+    return _terms(own, _minor(every)[0])
+
+
+@inlined
+def _put_probabilities(every: tuple[Jet, ...], out: Floats, at: int, step: int) -> None:
+    for k in range(len(every)):
+        out[at + k * step] = min(every[k][0], 1.0)
+
+
+@inlined
+def _put_logs(every: tuple[Jet, ...], out: Floats, at: int, step: int) -> None:
+    minor = _minor(every)[0]
+    for k in range(len(every)):
+        out[at + k * step] = _terms(every[k], minor)[0]
+
+
+@inlined
+def _information(every: tuple[Jet, ...]) -> float:
+    (total, slope, _), information, are_all = _minor(every)
+    return information if are_all else information + slope * slope / (1 - total)
+
+
+@inlined
+def _padded(count: int) -> int:
+    """Whole vectors, as what is left over would run one at a time."""
+    return count + -count % (PASS // 2)
 
 
 def _entry(
@@ -53,27 +90,45 @@ def _entry(
     out: Floats,
     step: int,
 ) -> tuple[float, float, float, float]:
-    """TERMS is of category `count` at `low`. The others fill out[k step + t] for `count` θ."""
+    """TERMS is of category `count` at `low`. The next three fill out[k step + t] for `count` θ.
+
+    TABLE fills out[item, k] at `low` for `count` items, whose parameters are in rows of `step`.
+
+    The last two add up `count` answers, at `low` or up to `high`. For these, `theta` holds where
+    each item's parameters start in `values`, and `step` further on, the category of its answer.
+    """
     if job == TERMS:
-        every = categories(low, values, 0, 1)
-        return _terms(every[count], _minor(every))
+        return _answer(categories(low, values, 0, 1), count)
+    value = score = curvature = 0.0
     if job == PROBABILITIES:
         for t in range(count):
-            every = categories(theta[t], values, 0, 1)
-            for k in range(len(every)):
-                out[k * step + t] = min(every[k][0], 1.0)
+            _put_probabilities(categories(theta[t], values, 0, 1), out, t, step)
     elif job == LOGS:
         for t in range(count):
-            every = categories(theta[t], values, 0, 1)
-            minor = _minor(every)
-            for k in range(len(every)):
-                out[k * step + t] = _terms(every[k], minor)[0]
-    else:
+            _put_logs(categories(theta[t], values, 0, 1), out, t, step)
+    elif job == INFORMATION:
         for t in range(count):
-            every = categories(theta[t], values, 0, 1)
-            minor, total = _minor(every), 0.0
-            for k in range(len(every)):
-                _, p, score, _ = _terms(every[k], minor)
-                total += p * score * score
-            out[t] = total
-    return 0.0, 0.0, 0.0, 0.0
+            out[t] = _information(categories(theta[t], values, 0, 1))
+    elif job == TABLE:
+        for j in range(count):
+            every = categories(low, values, j, step)
+            _put_probabilities(every, out, j * len(every), 1)
+    elif job == SUMS:
+        for i in range(_padded(count)):
+            n = min(i, count - 1)
+            terms = _answer(categories(low, values, int(theta[n]), 1), theta[step + n])
+            terms = terms if i < count else (0.0, 0.0, 0.0, 0.0)
+            value, score = add_in_any_order(value, terms[0]), add_in_any_order(score, terms[2])
+            curvature = add_in_any_order(curvature, terms[3])
+    else:
+        for i in range(_padded(count)):
+            n = min(i, count - 1)
+            at, category = int(theta[n]), theta[step + n]
+            every = categories(low, values, at, 1)
+            row = at - ROW * (len(every) - int(category))
+            start, end, peak = values[row + 1], values[row + 2], values[row + 3]
+            most = peak if (low < end) & (start < high) else -math.inf
+            most = max(most, _answer(every, category)[3])
+            most = max(most, _answer(categories(high, values, at, 1), category)[3])
+            curvature = add_in_any_order(curvature, most if i < count else 0.0)
+    return value, 0.0, score, curvature

@@ -5,6 +5,7 @@ terms: log P, P, score (d log P/dθ) and curvature (d² log P/dθ²) of one cate
 log_ratio: log P(end) − log P(start), or NaN where the difference of the logs is as accurate.
 probabilities, log_probabilities, information: one item at a block of θ, in loops that vectorise.
 add_factors or greatest_curvature: P as logistic factors, or else a bound on (log P)'' on a range.
+    Custom items have neither: a pattern's are summed in batches, by their generated code.
 table_columns, fill_table (optional): the probability table, vectorised across items.
 without_asymptotes (if its traits give any): the same item, with P running from 0 to 1.
 """
@@ -121,7 +122,7 @@ def filler_across_items(bank: Bank) -> Callable[[Floats, Floats], None] | None:
     """The family's own filler of the probability table, for enough items of one family and size."""
     items, categories = pack(bank)
     family = _FAMILIES[items["family"][0]]
-    alike = np.ptp(items["family"]) == 0 and len(categories) == len(bank) * bank.max_categories
+    alike = not any(np.ptp(items[name]) for name in ("family", "categories", "code"))
     if not (alike and len(categories) >= PASS and hasattr(family, "fill_table")):
         return None
     columns = family.table_columns(items, categories)

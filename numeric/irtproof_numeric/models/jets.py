@@ -182,6 +182,13 @@ def raised(curve: Curve, p: float) -> Curve:
 
 
 @inlined
+def both(first: Curve, second: Curve) -> Curve:
+    """F G, whose complement is (1 − F) + F (1 − G)."""
+    x = times(first[0], second[0])
+    return x, plus(first[1], times(first[0], second[1])) if x[0] > 0.5 else one_minus(slopes(x))
+
+
+@inlined
 def log_odds_ratio(first: Curve, second: Curve) -> Slopes:
     """Where rounding has swallowed it, its size is that of the rounding."""
     above, below = logarithm(times(first[0], second[1])), logarithm(times(first[1], second[0]))

@@ -24,7 +24,9 @@ class Traits(NamedTuple):
     unimodal: bool  # no P rises again once it has fallen
     low: float = 0.0  # the asymptotes of a binary item's P
     high: float = 1.0
-    code: int = 0  # where generated code lies. The bounds of an item that has any are measured
+    code: int = 0  # where its generated code lies, if it has any; its traits are then measured
+    everywhere: bool = True  # if not, `steepness` and `curvature` hold only where P ≥ 0.01
+    # (and `curvature` also bounds the mean over the categories of max(−d² log P/dθ², 0))
 
 
 # The traits, and a row for each category: its direction, and then the family's FIELDS. The

@@ -1,9 +1,9 @@
-"""Guaranteed bounds on the highest log-likelihood, from its values on a grid.
+"""Bounds on the highest log-likelihood, from its values on a grid.
 
 If ℓ'' ≥ −M and ℓ peaks between two nodes h apart, the nearer node is at most M h²/8 below the peak.
 So the highest node is a lower bound, and the highest node after adding that margin an upper bound.
 Tables hold whole multiples of a small unit, rounded outward: their sums are exact, and their
-maxima vectorise.
+maxima vectorise. For a custom item M is measured, so the bounds are converged and not proved.
 """
 
 from typing import TypeAlias
@@ -24,6 +24,12 @@ def likelihood_bounds(tables: ResponseTables, nodes: Floats) -> tuple[Units, flo
     """Each answer's share of both bounds at nodes[..., node], in the form of `in_units`."""
     logs = tables.log_probabilities(nodes)
     margins = np.multiply.outer(tables.curvature, widest_gaps(nodes) ** 2 / 8)
+    if len(own := tables.steepening):
+        reach, floor = widest_gaps(nodes) / 2, tables.floor(logs)
+        highest, curvature, *_ = tables.near(nodes, reach)
+        # Where one answer's log P stays below the floor, ℓ cannot be at its highest.
+        margins[own] = np.where(highest > floor, curvature * reach**2 / 2, 0.0)
+        return in_units(tables, np.maximum(logs, floor), np.maximum(logs + margins, floor))
     return in_units(tables, logs, logs + margins)
 
 

@@ -43,7 +43,10 @@ class StandardisedEstimate:
         # Fisher information is the mean of −ℓ'', so the curvature bounds it too.
         ceiling = tables.curvature[:, None]
         most = np.where(drift < 1, at_nodes * np.exp(np.minimum(drift, 1)), ceiling)
-        informative, self._unit = in_units(tables, at_nodes * np.exp(-drift), most)
+        least = at_nodes * np.exp(-drift)
+        if len(own := tables.steepening):
+            least[own], most[own] = tables.near(nodes, widest_gaps(nodes) / 2)[2:]
+        informative, self._unit = in_units(tables, least, most)
         self._table = aligned(np.hstack([likelihood, informative]).reshape(len(most), -1))
         self.initial = np.zeros_like(self._table[0])
 

@@ -32,7 +32,9 @@ class IntegratedRatio:
     ) -> None:
         ends = np.array(rule.theta_range, float)
         curvature = tables.largest_sum(tables.curvature) + precision
-        flank = tables.largest_sum(tables.steepness) + precision * np.abs(ends - mean).max()
+        edges = np.vstack([ends[::-1], points])  # where a side ends, and where one starts
+        rises = tables.steepest_rise(edges.ravel(), np.tile([1.0, -1.0], len(edges)))
+        flank = tables.largest_sum(rises) + precision * np.abs(ends - mean).max()
         widest = 2 / max(math.sqrt(curvature), tables.steepness.max(), 1.0)
         tables.require_room(10 * len(points) * np.ptp(ends) / widest)
         narrowest = min(widest, 6 / max(flank, 1.0))
