@@ -27,7 +27,7 @@ class PosteriorMode:
     first_node = _NODES // 2
 
     def __init__(self, rule: Rule, tables: ResponseTables) -> None:
-        logs = tables.log_probabilities(estimate_grid(rule))
+        logs = tables.logs_for_maxima(estimate_grid(rule))
         prior = -(np.linspace(-6, 6, _NODES) ** 2) / 2
         unit = (tables.largest_sum(-logs.min(axis=1)) - prior[0]) / 2**48
         self._table = np.rint(logs / unit).astype(np.int64) << _NODE_BITS
