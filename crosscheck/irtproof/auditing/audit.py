@@ -127,7 +127,7 @@ def audit(
         design=design,
         true_bank=truth,
         bank=bank,
-        conventions=design_conventions(design, reporting)
+        conventions=design_conventions(bank, design, reporting)
         | {"population": population_words(reporting, population), "certainty": level}
         | ({"true_bank": truth.name} if truth else {})
         | ({"tolerance": width} if isinstance(test, Computation) else sizes),

@@ -20,6 +20,7 @@ from irtproof.routes import require_bank
 from irtproof_numeric import route
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.custom import maxima_convention
 from irtproof_numeric.data.design import (
     OPTIONS,
     OWNERS,
@@ -119,7 +120,7 @@ def examinee_population(
     return place_population(bank, scale, population)
 
 
-def design_conventions(design: Design, scale: ReportingScale) -> dict[str, object]:
+def design_conventions(bank: Bank, design: Design, scale: ReportingScale) -> dict[str, object]:
     """Every choice in a design that its results depend on, for a result's `conventions`."""
     rule, of_rule = design.rule, design.rule.conventions
     uses_estimate = design.forced == "estimate" or design.built_in_selection.needs_estimate
@@ -134,7 +135,7 @@ def design_conventions(design: Design, scale: ReportingScale) -> dict[str, objec
     for name, value in vars(design).items():
         if name in OPTIONS and value and value != OPTIONS[name].default:
             stated[name] = _as_stated(scale, name, value)
-    return stated
+    return stated | maxima_convention(bank)
 
 
 def _as_stated(scale: ReportingScale, name: str, value: Any) -> object:

@@ -67,7 +67,8 @@ def replay(
 
     given = np.bincount(paths.items[paths.items >= 0], minlength=len(bank)).astype(float)
 
-    conventions = design_conventions(design, reporting) | {"theta_range": design.rule.theta_range}
+    conventions = design_conventions(bank, design, reporting)
+    conventions["theta_range"] = design.rule.theta_range
     conventions["lowest_score"] = lowest_score
     if design.why_order_varies:
         conventions["seed"] = seed

@@ -69,7 +69,7 @@ def simulate(
         confusion=tally.confusion,
         lengths=tally.lengths,
         content=area_shares(bank, design, tally.exposure_rates, tally.lengths[1:] / examinees),
-        conventions=design_conventions(design, reporting)
+        conventions=design_conventions(bank, design, reporting)
         | {"population": population_words(reporting, population)}
         | {"examinees": examinees, "seed": seed},
         bank=bank,

@@ -126,7 +126,7 @@ def tune(
         _checks=partial(design_checks, bank, design),
         bank=bank,
         _scale=reporting,
-        conventions=design_conventions(design, reporting)
+        conventions=design_conventions(bank, design, reporting)
         | {"false_pass_cost": cost, "standard": "held" if hold else "free"}
         | {"population": population_words(reporting, population), "certainty": CERTAINTY, **sizes},
     )

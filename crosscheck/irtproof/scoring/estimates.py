@@ -18,6 +18,7 @@ from irtproof.report.result import Result, plain, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, RouteName, require_bank
 from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.custom import maxima_convention
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import NumberLike, as_numbers
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population, as_population
@@ -195,7 +196,7 @@ def estimate(
         )
     conventions = {**chosen.conventions, **reporting.conventions, "lowest_score": lowest_score}
     if method != "eap":
-        conventions["theta_range"] = ends
+        conventions |= {"theta_range": ends, **maxima_convention(bank)}
     if method in ("map", "eap"):
         conventions["prior"] = prior if reporting.is_theta else population_words(reporting, prior)
     return Estimates(
