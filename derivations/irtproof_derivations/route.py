@@ -1,7 +1,7 @@
-"""The generated route: a bank's quantities in float64, from the code in `generated` alone."""
+"""The generated route: a bank's quantities in float64, from generated code alone."""
 
 from collections.abc import Callable, Iterable
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from importlib import import_module
 from typing import Any, TypeAlias
 
@@ -10,11 +10,17 @@ from numpy.typing import NDArray
 
 from irtproof_derivations.forms import FAMILIES, arguments
 from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.custom import CustomItem, Definition
+from irtproof_numeric.data.errors import InputError
 
 Array: TypeAlias = NDArray[np.float64]
 Abilities: TypeAlias = Iterable[Any]
 
 _MODULES = {name: import_module(f"irtproof_derivations.generated.{name}") for name in FAMILIES}
+
+
+class NotGeneratedError(InputError):
+    """This route has no code for a quantity of a user's model."""
 
 
 def total_information(bank: Bank, theta: Abilities) -> Array:
@@ -66,13 +72,53 @@ def _floats(numbers: Iterable[Any]) -> list[float]:
     return [float(number) for number in numbers]
 
 
-def _bank_arguments(bank: Bank) -> list[tuple[str, list[Any]]]:
-    return [arguments(item) for item in bank]
+def _bank_arguments(bank: Bank) -> list[tuple[str | Definition, list[Any]]]:
+    return [
+        (item.definition, _floats(item.values)) if type(item) is CustomItem else arguments(item)
+        for item in bank
+    ]
 
 
 def _calls(quantity: str, bank: Bank) -> list[tuple[Callable[..., Any], list[Any]]]:
     functions = {name: getattr(module, f"{name}_{quantity}") for name, module in _MODULES.items()}
-    return [(functions[family], values) for family, values in bank.derived(_bank_arguments)]
+    return [
+        (functions[family] if isinstance(family, str) else _printed(family, quantity), values)
+        for family, values in bank.derived(_bank_arguments)
+    ]
+
+
+def _printed(model: Definition, quantity: str) -> Callable[..., Any]:
+    """A function of the code that is printed for a user's model."""
+    if quantity not in ("probabilities", "information"):
+        raise NotGeneratedError(
+            f"the code printed for the model {model.name} has only probabilities and information"
+        )
+    function = _printed_code(model)[f"model_{quantity}"]
+
+    def call(*inputs: float) -> Any:
+        try:
+            return function(*inputs)
+        except (ArithmeticError, ValueError):  # where other languages give infinity or NaN
+            return np.nan if quantity == "information" else [np.nan] * len(model.probabilities)
+
+    return call
+
+
+@lru_cache(maxsize=64)
+def _printed_code(model: Definition) -> dict[str, Any]:
+    from sympy import Dummy, Symbol
+
+    from irtproof_derivations.custom import program
+    from irtproof_derivations.definition import as_sympy
+
+    theta, parameters = Dummy("theta"), list(map(Symbol, model.parameters))
+    P = [as_sympy(P_k, [theta, *parameters]) for P_k in model.probabilities]
+    functions: dict[str, Any] = {}
+    try:
+        exec(program("model", P, theta, parameters, "python"), functions)  # no text of the user's
+    except InputError as error:
+        raise NotGeneratedError(f"no code is printed for the model {model.name}: {error}") from None
+    return functions
 
 
 def _by_item(quantity: str, bank: Bank, *abilities: Abilities) -> Array:

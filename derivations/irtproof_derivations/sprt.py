@@ -1,5 +1,6 @@
 """Wald's bounds, and the operating characteristic of a tiny truncated SPRT in closed form."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -7,12 +8,15 @@ from typing import Any
 from sympy import Add, Expr, S, log
 
 from irtproof_derivations import models
+from irtproof_derivations.definition import as_sympy
 from irtproof_derivations.exact import rational, to_digits
 from irtproof_derivations.forms import arguments
 from irtproof_derivations.proof.algebra import vanishes
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.items import Item
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.rules import SPRT
 
@@ -46,8 +50,7 @@ def truncated_sprt(bank: Bank, design: Design) -> OperatingCharacteristic:
     threshold = (lower + upper) / 2 if design.forced == "midpoint" else S.Zero
     cut, delta = rational(rule.cuts[0]), rational(rule.delta)
     at_low, at_high = {models.theta: cut - delta}, {models.theta: cut + delta}
-    given = (arguments(item, rational) for item in bank.items[: design.max_items])
-    items = [models.FAMILIES[family](*parameters) for family, parameters in given]
+    items = list(map(_probabilities, bank.items[: design.max_items]))
     steps = [[log(P_k.xreplace(at_high) / P_k.xreplace(at_low)) for P_k in P] for P in items]
 
     def onward(n: int, ratio: Expr) -> tuple[Expr, Expr]:
@@ -66,6 +69,14 @@ def truncated_sprt(bank: Bank, design: Design) -> OperatingCharacteristic:
         )
 
     return OperatingCharacteristic(*onward(0, S.Zero))
+
+
+def _probabilities(item: Item) -> Sequence[Expr]:
+    if type(item) is CustomItem:
+        variables = [models.theta, *map(rational, item.values)]
+        return [as_sympy(P_k, variables) for P_k in item.definition.probabilities]
+    family, parameters = arguments(item, rational)
+    return models.FAMILIES[family](*parameters)
 
 
 def _require_tiny_sprt(bank: Bank, design: Design) -> None:

@@ -152,6 +152,16 @@ def test_the_tails_of_the_ogive_and_the_log_log_keep_their_digits(x):
     assert_close(route.information(bank, [x], digits=40), information, 40)
 
 
+def test_the_ogives_far_tail_needs_no_more_bits_than_can_be_had():
+    guessing, half = c + (1 - c) * OGIVE, OGIVE.subs(b, b + 1)
+    bank = Bank(
+        [item(guessing, a=1, b=0, c="0.2"), item([1 - OGIVE, OGIVE - half, half], "r", a=1, b=0)]
+    )
+    with mpmath.workdps(50):
+        truths = [mpmath.ncdf(-900) * 4 / 5, mpmath.ncdf(-899) - mpmath.ncdf(-900)]
+    assert_close(route.probabilities(bank, [900])[0].diagonal(), truths, 30)
+
+
 def test_a_log_log_item_is_integrated_and_estimated_where_its_tail_underflows():
     bank = Bank([item(CLOGLOG, a=4, b=-1)])
     with mpmath.workdps(25):

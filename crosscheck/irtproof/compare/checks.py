@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from irtproof.compare.tolerance import absolute_error
 from irtproof_numeric.uncertainty import Value
@@ -33,6 +33,14 @@ class Check:
         if self.allowed == 0:
             return float("inf") if self.error else 0.0
         return self.error / self.allowed
+
+
+class Cause(str):
+    """A sentence that explains failed checks."""
+
+
+Finding: TypeAlias = Check | str
+"""A check, a `Cause`, or a note on what was left out."""
 
 
 def compared(

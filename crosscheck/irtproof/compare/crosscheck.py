@@ -6,8 +6,9 @@ from functools import partial
 from typing import TypeAlias
 
 from irtproof.compare import cases
-from irtproof.compare.checks import CONVERGED, Check, worst
+from irtproof.compare.checks import CONVERGED, Cause, Check, Finding, worst
 from irtproof.compare.curves import QUANTITIES, check_quantity
+from irtproof.compare.custom import by_model, check_formulas
 from irtproof.defaults import CROSSCHECK_MOST_ITEMS
 from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
 from irtproof.report.digits import significant
@@ -15,7 +16,7 @@ from irtproof.report.result import Result, result
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.progress import step
 
-Job: TypeAlias = Callable[[], Iterable[Check]]
+Job: TypeAlias = Callable[[], Iterable[Finding]]
 
 # What intervals and audits rest on. `crosscheck` compares every quantity.
 FOUNDATIONS = ("probabilities", "log_probabilities", "information", "score_tails")
@@ -23,11 +24,15 @@ FOUNDATIONS = ("probabilities", "log_probabilities", "information", "score_tails
 
 @result
 class Crosscheck(Result):
-    """`checks` has the worst case by quantity and route, and `notes` what was left out."""
+    """`checks` has the worst case by quantity and route, and `notes` what was left out.
+
+    `causes` explains the failures of code that was generated for a model defined in SymPy.
+    """
 
     ok: bool
     checks: tuple[Check, ...]
     notes: tuple[str, ...]
+    causes: tuple[str, ...]
 
     @property
     def title(self) -> str:
@@ -56,7 +61,8 @@ class Crosscheck(Result):
         if self.ok:
             return Verdict(f"The routes agree on all {values:,} values compared.", ok=True)
         failed = dict.fromkeys(check.quantity for check in self.checks if not check.ok)
-        return Verdict(f"The routes DISAGREE on: {', '.join(failed)}.", ok=False)
+        text = " ".join([f"The routes DISAGREE on: {', '.join(failed)}.", *self.causes])
+        return Verdict(text, ok=False)
 
     def main_table(self, *, failures_only: bool = False) -> Table:
         rows = [
@@ -84,6 +90,11 @@ def formula_jobs(
     """The checks of a bank's formulas, and a note if they leave items out."""
     some = cases.sample(bank, most_items)
     jobs: list[Job] = [partial(check_quantity, name, some, cases.BANK_THETA) for name in quantities]
+    if models := [places for model, places in by_model(bank).items() if model]:
+        ids = set(some.ids)
+        missed = [places[0] for places in models if ids.isdisjoint(bank.ids[j] for j in places)]
+        some = Bank((*some, *(bank.items[j] for j in missed)), name=bank.name)
+        jobs = [partial(check_formulas, some, cases.BANK_THETA, quantities)]
     note = (
         f"Formulas and any interval were checked on {len(some):,} of the {len(bank):,} items,"
         " evenly spaced."
@@ -94,18 +105,21 @@ def formula_jobs(
 def run_checks(
     jobs: Sequence[Job], notes: Sequence[str], bank: Bank | None, conventions: dict[str, object]
 ) -> Crosscheck:
-    checks: list[Check] = []
+    findings: list[Finding] = []
     with step("Comparing the routes", len(jobs)) as advance:
         for job in jobs:
-            checks += job()
+            findings += job()
             advance(1)
+    checks = [finding for finding in findings if isinstance(finding, Check)]
+    sentences = dict.fromkeys([*notes, *(x for x in findings if isinstance(x, str))])
     if bank is not None:  # the title names it
         prefix = f"{bank.name}, "
         checks = [replace(check, where=check.where.removeprefix(prefix)) for check in checks]
     return Crosscheck(
         ok=all(check.ok for check in checks),
         checks=tuple(worst(checks)),
-        notes=tuple(notes),
+        notes=tuple(x for x in sentences if not isinstance(x, Cause)),
+        causes=tuple(str(x) for x in sentences if isinstance(x, Cause)),
         conventions=conventions | {"seed": 0},
         bank=bank,
     )

@@ -13,6 +13,7 @@ from irtproof.precise.sensitivity import tolerance_scale
 from irtproof_numeric.data.bank import Bank
 
 DIGITS = 20
+ROUTES = ("fast", "generated")
 KL_GAP = 0.25
 OF_ITEMS = (
     "probabilities",
@@ -40,7 +41,9 @@ def patterns(bank: Bank) -> Any:
     return np.array([0 * top, top, position % (top + 1), top * (position % 3 != 0)])
 
 
-def check_quantity(name: str, bank: Bank, theta: Sequence[float]) -> Iterator[Check]:
+def check_quantity(
+    name: str, bank: Bank, theta: Sequence[float], routes: Sequence[str] = ROUTES
+) -> Iterator[Check]:
     extra: dict[str, Any] = {}
     if name == "kl_information":
         extra["other"] = [point + KL_GAP for point in theta]
@@ -51,7 +54,7 @@ def check_quantity(name: str, bank: Bank, theta: Sequence[float]) -> Iterator[Ch
     scale = np.asarray(tolerance_scale(name, bank, theta, **extra))
     real = _is_real(name, bank, truth.shape)
     places = np.argwhere(real)
-    for route in ("fast", "generated"):
+    for route in routes:
         values = np.asarray(compute(bank, theta=theta, route=route, **extra))
         units = list(map(error_in_units, values[real].tolist(), truth[real], scale[real].tolist()))
         at = tuple(places[np.argmax(units)])

@@ -65,7 +65,7 @@ class Program:
 @lru_cache(maxsize=256)
 def _program(model: str, inputs: int, written: str, P: tuple[Any, ...], quantity: str) -> Program:
     """`written` tells a constant from the variable at that position, which compare as equal."""
-    plain = [expressions.plain(P_k, model) for P_k in P]
+    plain = [expressions.with_exact_limits(expressions.plain(P_k, model)) for P_k in P]
     return Program(expressions.QUANTITIES[quantity](plain), inputs)
 
 

@@ -3,19 +3,22 @@
 mpmath's intervals lack erf and the inverse functions. Too small a value is [0, the least number].
 """
 
+import math
 from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeAlias
 
 import gmpy2
+from mpmath import libmp
 
-from irtproof.precise.arithmetic import Real
+from irtproof.precise.arithmetic import Real, to_mpf
 
 Bounds: TypeAlias = tuple[Real, Real]
 
 UNKNOWN: Bounds = (gmpy2.nan(), gmpy2.nan())
-RISING = ("exp", "expm1", "log", "log1p", "erf", "sinh", "tanh", "asin", "atan", "asinh", "atanh")
-FALLING = ("erfc", "acos")
+RISING = ("exp", "expm1", "log", "log1p", "sinh", "tanh", "asin", "atan", "asinh", "atanh")
+FALLING = ("acos",)
+GENTLE = ("sin", "cos", "erf")
 
 
 class Enclosures:
@@ -32,7 +35,10 @@ class Enclosures:
             "if_negative": _if_negative,
             **{name: self._monotone(name, 0, 1) for name in RISING},
             **{name: self._monotone(name, 1, 0) for name in FALLING},
-            **{name: self._wave(name) for name in ("sin", "cos")},
+            **{name: self._gentle(name) for name in GENTLE},
+            "erfc": self._erfc,
+            "erf_limit": lambda x: (gmpy2.mpfr(self._tail(x)),) * 2,
+            "erf_rest": self._erf_rest,
         }
 
     def number(self, x: Fraction) -> Bounds:
@@ -66,13 +72,37 @@ class Enclosures:
         down, up = getattr(self.down, name), getattr(self.up, name)
         return lambda x: _checked(down(x[least]), up(x[most]))
 
-    def _wave(self, name: str) -> Any:
-        """A function whose slope is at most 1."""
-        at_a_point = self._monotone(name, 0, 0)
+    def _erfc(self, x: Bounds) -> Bounds:
+        """mpmath's, with guard bits and widened by a unit: MPFR's can take a hundred times as long."""
+        down, up = self.down, self.up
+        if not -1e4 < x[0] <= x[1] < 1e4:
+            return _checked(down.erfc(x[1]), up.erfc(x[0]))
+        (_, low, low_exponent, _), (_, high, high_exponent, _) = (
+            libmp.mpf_erfc(to_mpf(end)._mpf_, up.precision + 32) for end in x[::-1]
+        )
+        least, most = down.mul(low, down.exp2(low_exponent)), up.mul(high, up.exp2(high_exponent))
+        return down.next_below(least), up.next_above(most)
+
+    def _tail(self, x: Bounds) -> int:
+        """±1 where erf x is so near it that much of the precision would cancel, and otherwise 0."""
+        far = math.isqrt(self.up.precision) / 2
+        return int(x[0] > far) - int(x[1] < -far)
+
+    def _erf_rest(self, x: Bounds) -> Bounds:
+        """erf x less its `_tail`."""
+        side, erf, erfc = self._tail(x), self.operations["erf"], self.operations["erfc"]
+        sign = self.number(Fraction(side)), self.number(Fraction(-side))
+        rest: Bounds = self._multiply(sign[1], erfc(self._multiply(sign[0], x))) if side else erf(x)
+        return rest
+
+    def _gentle(self, name: str) -> Any:
+        """One evaluation does for a function whose slope is at most 2, and erf is a slow one."""
+        down, up = getattr(self.down, name), self.up
 
         def enclose(x: Bounds) -> Bounds:
-            width = self.up.sub(x[1], x[0])
-            return self._add(at_a_point(x), (self.down.minus(width), width))
+            low, reach = down(x[0]), up.mul(2, up.sub(x[1], x[0]))
+            high = low if x[0] == 0 else up.next_above(low)
+            return self._add((low, high), (up.minus(reach), reach))
 
         return enclose
 

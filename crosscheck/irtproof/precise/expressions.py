@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from irtproof.precise.enclosures import FALLING, RISING
+from irtproof.precise.enclosures import FALLING, GENTLE, RISING
 from irtproof_numeric.data.custom import Expression
 from irtproof_numeric.data.errors import InputError
 
@@ -79,6 +79,8 @@ _DERIVATIVES: dict[str, Callable[[Expression], Expression]] = {
     "log": lambda x: power(x, -1),
     "log1p": lambda x: power(add(ONE, x), -1),
     "erf": _bell,
+    "erf_limit": lambda x: ZERO,
+    "erf_rest": _bell,
     "erfc": lambda x: minus(_bell(x)),
     "sin": lambda x: ("cos", x),
     "cos": lambda x: minus(("sin", x)),
@@ -90,7 +92,7 @@ _DERIVATIVES: dict[str, Callable[[Expression], Expression]] = {
     "asinh": lambda x: power(add(ONE, power(x, 2)), Fraction(-1, 2)),
     "atanh": lambda x: power(_one_less_square(x), -1),
 }
-_KEPT = ("Add", "Mul", "Pow", "Pi", "sin", "cos", *RISING, *FALLING)
+_KEPT = ("Add", "Mul", "Pow", "Pi", "erfc", *RISING, *FALLING, *GENTLE)
 # For each comparison: whether its sides are swapped, and whether it holds when x − y is negative.
 _COMPARISONS = {
     "StrictLessThan": (False, True),
@@ -129,6 +131,31 @@ def _pieces(pieces: Sequence[Any], model: str) -> Expression:
     return "if_negative", add(x, minus(y)), *(branches if if_negative else branches[::-1])
 
 
+def with_exact_limits(f: Expression) -> Expression:
+    """The same, with the limits of erf summed first: 1 − erf x need not cancel x² bits."""
+    return add(*_limit_and_rest(f))
+
+
+def _limit_and_rest(f: Any) -> tuple[Expression, Expression]:
+    if isinstance(f, int) or f[0] == "number":
+        return f, ZERO
+    name, *parts = f
+    pairs = list(map(_limit_and_rest, parts))
+    if name == "Add":
+        limits, rests = zip(*pairs, strict=True)
+        return add(*limits), add(*rests)
+    if name == "Mul" and any(rest != ZERO for _, rest in pairs):
+        return reduce(_product, pairs)
+    parts = [add(*pair) for pair in pairs]
+    return (
+        (("erf_limit", *parts), ("erf_rest", *parts)) if name == "erf" else ((name, *parts), ZERO)
+    )
+
+
+def _product(x: Sequence[Expression], y: Sequence[Expression]) -> tuple[Expression, Expression]:
+    return times(x[0], y[0]), add(times(x[1], add(*y)), times(x[0], y[1]))
+
+
 def _unknown(name: str, model: str) -> InputError:
     return InputError(f"the model {model} uses {name}, which the precise route cannot evaluate")
 
@@ -160,6 +187,9 @@ def log(f: Any) -> Expression:
     name, *parts = f if isinstance(f, tuple) else (None,)
     if name == "exp":
         return add(parts[0])
+    if name == "Add" and "erf_rest" in repr(f):  # its limit comes first, and may be 1
+        less_one = add(add(parts[0], number(-1)), *parts[1:])
+        return "if_negative", add(f, minus(HALF)), ("log", f), ("log1p", less_one)
     for i, part in enumerate(parts):
         others = parts[:i] + parts[i + 1 :]
         if name == "Mul" and isinstance(part, tuple) and part[0] == "exp":

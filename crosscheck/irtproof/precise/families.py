@@ -187,7 +187,7 @@ class Nominal(Family):
 
 
 class Custom(Family):
-    """With s_k = d log P_k/dθ, which has the mean 0, the terms of s_k are P_v (s_k − s_v)."""
+    """A model defined in SymPy. s_k stands for d log P_k/dθ."""
 
     defined: Defined
     is_log_concave, slope = False, Fraction(1)
@@ -214,9 +214,8 @@ class Custom(Family):
         return self.defined.limit(on, upward)
 
     def first_derivative_terms(self, curve: Curve, theta: Real) -> list[Real]:
-        p = curve.probabilities(theta)
-        terms = _mean_distances(curve.log_derivative(theta), p)
-        return [p_k * s_k for p_k, s_k in zip(p, terms, strict=True)]
+        parts = zip(curve.probabilities(theta), self._score_terms(curve, theta), strict=True)
+        return [p_k * terms for p_k, terms in parts]
 
     def second_derivative_terms(self, curve: Curve, theta: Real) -> list[Real]:
         parts = zip(
@@ -226,9 +225,13 @@ class Custom(Family):
 
     def observed_information_terms(self, curve: Curve, theta: Real) -> list[Real]:
         """It is s_k² − P″/P."""
-        terms = _mean_distances(curve.log_derivative(theta), curve.probabilities(theta))
-        parts = zip(terms, curve.observed_information(theta), strict=True)
+        parts = zip(self._score_terms(curve, theta), curve.observed_information(theta), strict=True)
         return [s_k**2 + abs(observed) for s_k, observed in parts]
+
+    def _score_terms(self, curve: Curve, theta: Real) -> list[Real]:
+        """(1 − P_k) max |s_k − s_v|, as for a graded item. With two categories it is |s_k|."""
+        p, s = curve.probabilities(theta), curve.log_derivative(theta)
+        return [sum(p[:k] + p[k + 1 :]) * max(abs(s[k] - s_v) for s_v in s) for k in range(len(p))]
 
 
 def _mean_distances(slopes: Sequence[Real], p: Sequence[Real]) -> list[Real]:

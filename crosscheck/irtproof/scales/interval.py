@@ -30,6 +30,7 @@ from irtproof.scales.interval_result import (
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.continuous import Continuous
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.items import Item, LogisticItem
 from irtproof_numeric.data.numbers import Number, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
@@ -108,7 +109,8 @@ def unreliability_interval(
 
     `cut` is θ_c and `cut_score` the observed cut. Either alone gives the other, as the true score
     at θ_c. A score equal to the cut score is above it ("pass"), below it ("fail"), or half each
-    way ("split"). With `digits`, interval arithmetic certifies the result.
+    way ("split"). With `digits`, interval arithmetic certifies the result; with a model
+    defined in SymPy it is converged.
 
     With `scale=(A, B)`, `cut` and a normal or SciPy population are on the scale A + B θ, and so is
     what the result prints. Fields that say `theta` hold θ.
@@ -207,6 +209,8 @@ def check_interval(bank: Bank, certainty: Several = CERTAINTY, **options: Any) -
 
 
 def _with_decimal_asymptotes(item: Item) -> Item:
+    if isinstance(item, CustomItem):  # any of its parameters may be one
+        return replace(item, values=tuple(map(_as_printed, item.values)))
     if not isinstance(item, LogisticItem):
         return item
     return replace(item, c=_as_printed(item.c), d=_as_printed(item.d))
