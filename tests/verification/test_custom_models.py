@@ -13,6 +13,7 @@ from irtproof.compare.crosscheck import FOUNDATIONS, formula_jobs, run_checks
 from irtproof.compare.custom import check_formulas
 from irtproof.scales.interval import check_interval
 from irtproof.verification.sequential import check_every_path
+from irtproof_derivations.library import shipped
 from irtproof_numeric.data.design import Design
 
 theta, a, b, c = sympy.symbols("theta a b c")
@@ -30,7 +31,7 @@ def test_a_mixed_bank_is_verified_and_what_was_left_out_is_said():
     found = irtproof.crosscheck(MIXED, cut=0.3)
     assert found.ok
     assert not found.causes
-    assert "generated route has only probabilities, information" in found.notes[0]
+    assert "generated route has only probabilities, information" in found.notes[-1]
     assert irtproof.verify(MIXED, cut=0.3).ok
 
 
@@ -94,4 +95,21 @@ def test_a_tail_beyond_the_precise_route_is_checked_nearer_in():
     log_log = irtproof.custom_model(1 - exp(-exp(z)), name="log-log")
     findings = list(check_formulas(Bank([log_log.item("q", a=2, b=0)]), [20], ["probabilities"]))
     assert [x.ok for x in findings if isinstance(x, Check)] == [True, True]
-    assert "not checked at θ = 20, where the precise route could not" in findings[-1]
+    assert "at θ = 20, so they were checked nearer" in findings[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "ordinary", "extreme"),
+    [
+        ("ogive", {"b": 0.3, "c": 0.2}, {"a": 6}),
+        ("CLL", {"b": 0.3}, {"a": -3}),
+        ("LPE", {"b": 0.3, "xi": 2.3}, {"a": 6, "xi": 0.05}),
+        ("5PL", {"b": 0.3, "xi": 0.6, "c": 0.2, "d": 0.9}, {"xi": 12, "c": 1e-12, "d": 1}),
+        ("sequential", {"b1": 0.5, "b2": -0.3}, {"a": 7, "b1": 3, "b2": -3}),
+    ],
+)
+def test_each_shipped_model_meets_the_tolerance_rule(name, ordinary, extreme):
+    model, given = shipped(name, 2 + (name == "sequential")), {"D": 1.702, "a": 1.1} | ordinary
+    bank = Bank([model.item("ordinary", given), model.item("extreme", given | extreme)])
+    found = run_checks(*formula_jobs(bank), bank, {})
+    assert found.ok, found.verdict().text

@@ -50,17 +50,24 @@ def check_formulas(
         except NotGeneratedError as refusal:
             all_printed = is_printed = False
             yield f"The generated route was left out where {refusal}."
-        found = [pair for x in theta for pair in _near(x, items, of_items, is_printed)]
+        found = [pair for x in theta for pair in _near(x, items, _at(x, of_items), is_printed)]
         yield from (finding for _, finding in found)
         checks = [(x, finding) for x, finding in found if isinstance(finding, Check)]
         yield from map(Cause, _causes(model, checks))
     of_tests = [name for name in quantities if name not in OF_ITEMS]
     yield from (finding for x in theta for _, finding in _near(x, bank, of_tests, all_printed))
+    if "kl_information" in quantities:
+        yield "For models defined in SymPy, KL information was not checked in the far tails."
     if set(quantities) - set(PRINTED):
         yield (
             "For models defined in SymPy the generated route has only probabilities, information"
             " and their sums; the rest was compared on the other two routes."
         )
+
+
+def _at(theta: float, quantities: Sequence[str]) -> list[str]:
+    """Far out on an asymptote, KL information cancels tens of thousands of bits."""
+    return [name for name in quantities if name != "kl_information" or abs(theta) < FAR_THETA]
 
 
 def _near(
@@ -84,8 +91,8 @@ def _near(
             continue
         yield from checks
         if point != theta:
-            note = "where the precise route could not confirm their values, but nearer to 0"
-            yield point, f"Some formulas were not checked at θ = {theta:g}, {note}."
+            note = f"The precise route could not confirm some values at θ = {theta:g}"
+            yield point, f"{note}, so they were checked nearer to 0."
         return
     yield theta, f"Some formulas were not checked at θ = {theta:g}, nor nearer to 0: {refusal}."
 

@@ -62,8 +62,12 @@ class Curve:
 
     @_unless_defined
     def kl_information(self, theta: Real, other: Real) -> list[Real]:
+        return [sum(self.kl_terms(theta, other))]
+
+    @_unless_defined
+    def kl_terms(self, theta: Real, other: Real) -> list[Real]:
         pairs = zip(self.probabilities(theta), self.probabilities(other), strict=True)
-        return [sum(p * self.on.log(p / q) for p, q in pairs)]
+        return [p * self.on.log(p / q) for p, q in pairs]
 
     @_unless_defined
     def first_derivative(self, theta: Real) -> list[Real]:

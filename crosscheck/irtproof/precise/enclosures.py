@@ -73,7 +73,7 @@ class Enclosures:
         return lambda x: _checked(down(x[least]), up(x[most]))
 
     def _erfc(self, x: Bounds) -> Bounds:
-        """mpmath's, with guard bits and widened by a unit: MPFR's can take a hundred times as long."""
+        """mpmath's, with guard bits and widened by a unit. MPFR's can take 100 times as long."""
         down, up = self.down, self.up
         if not -1e4 < x[0] <= x[1] < 1e4:
             return _checked(down.erfc(x[1]), up.erfc(x[0]))

@@ -209,6 +209,10 @@ def _information(P: Sequence[Expression]) -> Expression:
     return add(*(times(p, power(slope(log(p)), 2)) for p in P))
 
 
+def _kl_terms(P: Sequence[Expression]) -> list[Expression]:
+    return [times(p, add(log(p), minus(_at_other(log(p))))) for p in P]
+
+
 QUANTITIES: dict[str, Callable[[Sequence[Expression]], list[Expression]]] = {
     "probabilities": list,
     "log_probabilities": lambda P: list(map(log, P)),
@@ -221,8 +225,7 @@ QUANTITIES: dict[str, Callable[[Sequence[Expression]], list[Expression]]] = {
         add(*(times(slope(slope(p)), slope(log(p))) for p in P)),
         _information(P),
     ],
-    "kl_information": lambda P: [
-        add(*(times(p, add(log(p), minus(_at_other(log(p))))) for p in P))
-    ],
+    "kl_information": lambda P: [add(*_kl_terms(P))],
+    "kl_terms": _kl_terms,
 }
 """Under the names of `Curve`'s methods."""

@@ -159,5 +159,4 @@ def _without_each(items: Sequence[Floats], outside: Floats) -> Iterator[Floats]:
 
 
 def _kl_information_terms(curve: Curve, theta: Real, other: Real) -> list[Real]:
-    logs = map(curve.log_probabilities, (theta, other))
-    return [sum(p * abs(x - y) for p, x, y in zip(curve.probabilities(theta), *logs, strict=True))]
+    return [sum(map(abs, curve.kl_terms(theta, other)))]
