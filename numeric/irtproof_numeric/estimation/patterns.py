@@ -46,7 +46,8 @@ def gather(
     packed: Packed, items: Integers, responses: Integers, mean: float, precision: float
 ) -> Pattern:
     """The answered items, times a normal prior unless `precision` is 0."""
-    factors = np.empty((_BATCHES + custom.BATCH_ROWS, 2 * len(items) + PASS))
+    rows, columns = custom.batch_shape(packed, items)
+    factors = np.empty((_BATCHES + rows, max(columns, 2 * len(items) + PASS)))
     others = np.empty((len(items), 2), dtype=np.int64)
     count = other_count = 0
     constant = steepness = 0.0
@@ -79,9 +80,7 @@ def gather(
 def evaluate(packed: Packed, pattern: Pattern, theta: float) -> tuple[float, float, float]:
     """ℓ, ℓ' and ℓ'' at θ."""
     factors = pattern.factors
-    value, score, curvature = custom.add_up(
-        SUMS, packed.categories, factors, _BATCHES, theta, theta
-    )
+    value, score, curvature = custom.add_up(SUMS, factors, _BATCHES, theta, theta)
     for i in range(pattern.length):
         slope, floor, width = factors[SLOPE, i], factors[FLOOR, i], factors[WIDTH, i]
         z = slope * (theta - factors[B, i])
@@ -102,7 +101,7 @@ def evaluate(packed: Packed, pattern: Pattern, theta: float) -> tuple[float, flo
 def greatest_curvature(packed: Packed, pattern: Pattern, low: float, high: float) -> float:
     """An upper bound on ℓ'' over [low, high]."""
     factors = pattern.factors
-    total = custom.add_up(GREATEST_CURVATURE, packed.categories, factors, _BATCHES, low, high)[2]
+    total = custom.add_up(GREATEST_CURVATURE, factors, _BATCHES, low, high)[2]
     for i in range(pattern.length):
         total = add_in_any_order(total, logistic.factor_curvature(factors, i, low, high))
     for n in range(len(pattern.others)):

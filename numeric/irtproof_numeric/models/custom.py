@@ -1,7 +1,7 @@
 """Items of a model that was defined in SymPy. Their curves come from its generated code.
 
 Their bounds are not derived: they are measured on a grid that is refined until it follows each
-log P. The rows after an item's categories hold its parameters.
+log P. The rows after an item's categories hold its parameters, and its `slope` is their number.
 """
 
 from functools import lru_cache
@@ -15,6 +15,7 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import item_label
 from irtproof_numeric.jit.generated import call, pointer
 from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.jit.simd import LANES
 from irtproof_numeric.models import custom_loops as loops
 from irtproof_numeric.models.custom_bounds import measure
 from irtproof_numeric.models.jets import Slopes
@@ -24,7 +25,8 @@ from irtproof_numeric.models.packed import ROW, Packed, Packing, Record, Records
 FIELDS = "peaks_from", "peaks_to", "highest_peak"
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 _MOST_PANELS = 64
-BATCH_ROWS = 4
+# The rows of a table of batches. A batch's first column has its code and length; code 0 ends them.
+_CODE, _LENGTH, _CATEGORY, _PEAKS, _PARAMETERS = 0, 1, 2, 3, 3 + len(FIELDS)
 
 
 def _pack(item: CustomItem) -> Packing:
@@ -45,7 +47,7 @@ def _measured(source: str, categories: int, values: tuple[float, ...]) -> Packin
     )
     bounds: Any = steepness, curvature, cumulative, steepness, steepness * abs(centre), *shape
     parameters = (values[first : first + ROW] for first in range(0, len(values), ROW))
-    traits = Traits(0.0, *bounds)._replace(code=code, everywhere=everywhere)
+    traits = Traits(len(values), *bounds)._replace(code=code, everywhere=everywhere)
     return traits, [*map(tuple, rows.tolist()), *parameters]
 
 
@@ -110,38 +112,58 @@ def fill_table(columns: Floats, theta: Floats, out: Floats) -> None:
 
 
 @inlined
-def batched(packed: Packed, answers: Integers, batches: Floats) -> int:
-    """Move the answers to custom items into `batches`, model by model, and count the others.
+def batch_shape(packed: Packed, items: Integers) -> tuple[int, int]:
+    """Rows and columns enough for the batches of these items."""
+    rows = count = 0
+    for j in items:
+        if packed.items[j]["code"]:
+            rows, count = max(rows, int(packed.items[j]["slope"])), count + 1
+    return _PARAMETERS + rows, LANES * count + 1
 
-    `answers` is [answer, (item, category)]. The rows of `batches` are where an item's parameters
-    start and the category; and at a batch's first answer, its code and length. Code 0 ends them.
+
+@inlined
+def batched(packed: Packed, answers: Integers, batches: Floats) -> int:
+    """Move custom items' answers[answer, (item, category)] into `batches`, and count the others.
+
+    Each model has a batch, padded to whole vectors, as what is left over would run one at a time.
     """
     left, done = len(answers), 0
     while True:
-        code, kept, first = 0, 0, done
+        code, kept, first, height = 0, 0, done, 0
         for n in range(left):
             j, k = answers[n, 0], answers[n, 1]
             item = packed.items[j]
             code = code or item["code"]
             if code and item["code"] == code:
-                batches[0, done], batches[1, done] = ROW * (item["first"] + item["categories"]), k
+                own = pointer(packed.categories, item["first"])
+                batches[_CATEGORY, done], height = k, _PARAMETERS + int(item["slope"])
+                for i in range(len(FIELDS)):
+                    batches[_PEAKS + i, done] = own[ROW * k + 1 + i]
+                for i in range(height - _PARAMETERS):
+                    batches[_PARAMETERS + i, done] = own[ROW * item["categories"] + i]
                 done += 1
             else:
                 answers[kept, 0], answers[kept, 1] = j, k
                 kept += 1
-        left, batches[2, first], batches[3, first] = kept, code, done - first
+        while done % LANES:
+            for row in range(_PEAKS, height):
+                batches[row, done] = batches[row, first]
+            batches[_CATEGORY, done] = -1
+            done += 1
+        left, batches[_CODE, first], batches[_LENGTH, first] = kept, code, done - first
         if not code:
             return left
 
 
 @inlined
-def add_up(job: int, rows: Records, table: Floats, top: int, low: float, high: float) -> Slopes:
+def add_up(job: int, table: Floats, top: int, low: float, high: float) -> Slopes:
     """That job's totals over the batches, which are the rows of `table` from `top` on."""
     value = score = curvature = 0.0
-    first, step, values = 0, table.shape[1], pointer(rows, 0)
-    while table[top + 2, first]:
-        code, count = int(table[top + 2, first]), int(table[top + 3, first])
-        answers = pointer(table, top * step + first)
+    first, step = 0, table.shape[1]
+    while table[top + _CODE, first]:
+        code, count = int(table[top + _CODE, first]), int(table[top + _LENGTH, first])
+        answers = pointer(table, (top + _CATEGORY) * step + first)
+        values = pointer(table, (top + _PARAMETERS) * step + first)
         part = call(code, job, values, count, low, high, answers, values, step)
         value, score, curvature = value + part[0], score + part[2], curvature + part[3]
         first += count

@@ -7,10 +7,9 @@ from typing import Any
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.jit.generated import compiled
 from irtproof_numeric.jit.kernels import inlined
-from irtproof_numeric.jit.simd_math import PASS, add_in_any_order, log
+from irtproof_numeric.jit.simd_math import add_in_any_order, log
 from irtproof_numeric.models import jets
 from irtproof_numeric.models.jets import Jet, Slopes, one_minus, slopes
-from irtproof_numeric.models.packed import ROW
 
 TERMS, PROBABILITIES, LOGS, INFORMATION, TABLE, SUMS, GREATEST_CURVATURE = range(7)
 # A category this likely is taken as 1 less the others, which have the digits.
@@ -48,11 +47,16 @@ def _terms(x: Jet, minor: Slopes) -> tuple[float, float, float, float]:
 
 
 @inlined
-def _answer(every: tuple[Jet, ...], category: float) -> tuple[float, float, float, float]:
+def _chosen(every: tuple[Jet, ...], category: float) -> Jet:
     own = every[0]
     for k in range(len(every)):
         own = every[k] if k == category else own
-    return _terms(own, _minor(every)[0])
+    return own
+
+
+@inlined
+def _answer(every: tuple[Jet, ...], category: float) -> tuple[float, float, float, float]:
+    return _terms(_chosen(every, category), _minor(every)[0])
 
 
 @inlined
@@ -74,12 +78,6 @@ def _information(every: tuple[Jet, ...]) -> float:
     return information if are_all else information + slope * slope / (1 - total)
 
 
-@inlined
-def _padded(count: int) -> int:
-    """Whole vectors, as what is left over would run one at a time."""
-    return count + -count % (PASS // 2)
-
-
 def _entry(
     job: int,
     values: Floats,
@@ -94,8 +92,8 @@ def _entry(
 
     TABLE fills out[item, k] at `low` for `count` items, whose parameters are in rows of `step`.
 
-    The last two add up `count` answers, at `low` or up to `high`. For these, `theta` holds where
-    each item's parameters start in `values`, and `step` further on, the category of its answer.
+    The last two add up `count` answers, at `low` or up to `high`. Their parameters are in such rows
+    too, and so is `theta`: each answer's category, or −1 for padding, and then its peaks.
     """
     if job == TERMS:
         return _answer(categories(low, values, 0, 1), count)
@@ -114,21 +112,16 @@ def _entry(
             every = categories(low, values, j, step)
             _put_probabilities(every, out, j * len(every), 1)
     elif job == SUMS:
-        for i in range(_padded(count)):
-            n = min(i, count - 1)
-            terms = _answer(categories(low, values, int(theta[n]), 1), theta[step + n])
-            terms = terms if i < count else (0.0, 0.0, 0.0, 0.0)
+        for i in range(count):
+            terms = _answer(categories(low, values, i, step), theta[i])
+            terms = terms if theta[i] >= 0 else (0.0, 0.0, 0.0, 0.0)
             value, score = add_in_any_order(value, terms[0]), add_in_any_order(score, terms[2])
             curvature = add_in_any_order(curvature, terms[3])
     else:
-        for i in range(_padded(count)):
-            n = min(i, count - 1)
-            at, category = int(theta[n]), theta[step + n]
-            every = categories(low, values, at, 1)
-            row = at - ROW * (len(every) - int(category))
-            start, end, peak = values[row + 1], values[row + 2], values[row + 3]
+        for i in range(count):
+            start, end, peak = theta[step + i], theta[2 * step + i], theta[3 * step + i]
             most = peak if (low < end) & (start < high) else -math.inf
-            most = max(most, _answer(every, category)[3])
-            most = max(most, _answer(categories(high, values, at, 1), category)[3])
-            curvature = add_in_any_order(curvature, most if i < count else 0.0)
+            most = max(most, _chosen(categories(low, values, i, step), theta[i])[4])
+            most = max(most, _chosen(categories(high, values, i, step), theta[i])[4])
+            curvature = add_in_any_order(curvature, most if theta[i] >= 0 else 0.0)
     return value, 0.0, score, curvature
