@@ -31,6 +31,8 @@ from .datatypes import Bank as Bank
 from .datatypes import Bayes as Bayes
 from .datatypes import CheckFailedError as CheckFailedError
 from .datatypes import ConfidenceInterval as ConfidenceInterval
+from .datatypes import CustomItem as CustomItem
+from .datatypes import Definition as Definition
 from .datatypes import Density as Density
 from .datatypes import Design as Design
 from .datatypes import Discrete as Discrete

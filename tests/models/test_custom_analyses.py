@@ -199,3 +199,35 @@ def test_the_provisional_estimate_is_the_mode_where_log_p_steepens_without_end()
     grid = estimate_grid(rule)
     logs = curves.log_probabilities(bank, grid)[:, np.arange(6), responses].sum(axis=2)
     assert nodes.tolist() == (logs.T - grid**2 / 2).argmax(axis=1).tolist()
+
+
+def test_a_constant_is_not_the_parameter_of_that_position():
+    one, slope = (irtproof.custom_model(sigma(theta - b + x * a**2)) for x in (1, a))
+    assert one.item("q", a=2, b=0).definition != slope.item("q", a=2, b=0).definition
+    power, square = (irtproof.custom_model(sigma(z) ** x) for x in (b, 2))
+    assert power.item("q", a=1, b=3).definition != square.item("q", a=1, b=3).definition
+
+
+def test_what_rests_on_measured_bounds_says_so():
+    design = {"cut": 0, "max_items": 5}
+    for bank, measured in ((OWN, True), (BUILT_IN, False)):
+        study = irtproof.study(banks=bank, design=design, factors={"delta": [0.2]}, **SMALL)
+        assert ("maxima" in study.conventions) == measured
+        for result in irtproof.audit(bank, **design), irtproof.tune(bank, accuracy=0.99, **design):
+            assert ("converged, not proved" in " ".join(str(result).split())) == measured
+
+
+def test_the_ceiling_is_above_the_best_decision_on_steep_items():
+    bank = Bank([x for x in STEEP if x.direction == 1][:8])
+    edges = np.linspace(-8, 8, 16_001)
+    middle = (edges[1:] + edges[:-1]) / 2
+    every = np.indices(bank.categories).reshape(len(bank), -1).T
+    weights = np.exp(-(middle**2) / 2)
+    joint = np.exp(irtproof.log_likelihood(bank, every, middle)) * weights / weights.sum()
+    best = np.maximum(joint[:, middle < 0].sum(axis=1), joint[:, middle > 0].sum(axis=1)).sum()
+    assert best <= irtproof.audit(bank, cut=0, min_items=1).ceiling < best + 0.05
+
+
+def test_a_summed_score_of_unfolding_items_is_refused_with_advice_that_fits():
+    with pytest.raises(InputError, match=r"mean a higher θ\. Leave such items out"):
+        irtproof.accuracy(STEEP, cut=0)

@@ -60,7 +60,7 @@ def audit(
     rule: a `Rule`, a whole `Design`, or a rule's class or name. `options` are other fields of the
         design, such as `min_items` and `max_items`.
     method: "exact", "simulate", or "auto", which is exact wherever it can be.
-    scale: (A, B), if the options, `theta` and a normal population are on the scale A + B θ.
+    scale: (A, B), if the options, `theta` and a normal or SciPy population are on A + B θ.
     theta: where to give the operating characteristic; by default, around each cut.
     certainty: how often a decision must be right, outside the unreliability interval.
     tolerance: the greatest width of a bracket on P(pass | θ) and on accuracy.

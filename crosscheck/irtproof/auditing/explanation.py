@@ -283,11 +283,16 @@ def _limits(audit: AuditFindings) -> str:
     if audit.design.why_order_varies:
         items = f"the bank's {audit.limits_cover:,} items, however they are chosen,"
     text = f"No test on {items} can have an accuracy above {ceiling(audit.ceiling)}"
-    if audit.least_error_sum < SMALLEST_RATE or not audit.promises:
-        return f"{text}."
-    least = Context(prec=3, rounding=ROUND_FLOOR).create_decimal_from_float(audit.least_error_sum)
-    where = " at the hardest cut" if len(audit.cuts) > 1 else ""
-    return f"{text}, or α + β below {rate(float(least))}{where}."
+    if "maxima" in audit.conventions:
+        text += " (converged, not proved)"
+    if audit.least_error_sum >= SMALLEST_RATE and audit.promises:
+        floor = Context(prec=3, rounding=ROUND_FLOOR)
+        least = floor.create_decimal_from_float(audit.least_error_sum)
+        text += f", or α + β below {rate(float(least))}"
+        text += " at the hardest cut" if len(audit.cuts) > 1 else ""
+    if audit.method != "exact" and audit.accuracy > audit.ceiling:
+        text += ". A simulated figure can pass such a limit by chance"
+    return f"{text}."
 
 
 def _exposure(audit: AuditFindings) -> str:

@@ -171,6 +171,8 @@ class Tuning(Result, Performance):
         if (whole := self.whole_bank) and whole.items > self.design.max_items:
             text += f" With all {whole.items:,} in the bank, the ceiling is"
             text += f" {ceiling(whole.ceiling)}."
+        if "maxima" in self.conventions:
+            text += " With models defined in SymPy a ceiling is converged, not proved."
         return text
 
     def _rates_gap(self) -> str:

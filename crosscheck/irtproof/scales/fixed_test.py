@@ -16,6 +16,7 @@ from irtproof.routes import Route, require_bank
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError, require_choice
+from irtproof_numeric.data.items import NominalItem
 from irtproof_numeric.data.numbers import Number, NumberLike, as_numbers, show
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.fixed_length.cuts import (
@@ -124,14 +125,16 @@ def require_rising(bank: Bank) -> None:
         others = f" (nor do {len(wrong) - 1} more)" if len(wrong) > 1 else ""
         falling = {id for id in wrong if max(steps[id]) <= 0}
         remedies = [_reversal_advice(bank, falling)] if falling else []
-        if unordered := [id for id in wrong if id not in falling]:
+        nominal = {item.id for item in bank if isinstance(item, NominalItem)}
+        if unordered := [id for id in wrong if id in nominal - falling]:
             remedies.append(
                 f"Score the categories of {', '.join(unordered)} in the order of their slopes,"
                 " and list them so."
             )
+        remedies.append(f"{'Or leave' if remedies else 'Leave'} such items out with --items")
         raise InputError(
             f"the score of item {wrong[0]} does not rise with θ{others}, so a higher sum need not"
-            f" mean a higher θ. {' '.join(remedies)} Or leave such items out with --items"
+            f" mean a higher θ. {' '.join(remedies)}"
         )
     if not any(max(item_steps) > 0 for item_steps in steps.values()):
         raise InputError("every slope is 0, so the summed score says nothing about θ")

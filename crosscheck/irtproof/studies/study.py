@@ -18,6 +18,7 @@ from irtproof.studies.plan import BATCHES, Cell, Impossible, Plan, Sampling, lab
 from irtproof.studies.running import run_cells
 from irtproof.studies.study_file import read_plan
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.custom import maxima_convention
 from irtproof_numeric.data.errors import InputError
 
 _PLACES = {"accuracy": 4, "mean_length": 2, "false_pass": 4, "false_fail": 4}
@@ -151,7 +152,9 @@ def run_plan(
         resumed=resumed,
         missed_content=_missed_content(cells),
         _files=files,
-        conventions=plan.conventions | asdict(plan.sampling),
+        conventions=plan.conventions
+        | asdict(plan.sampling)
+        | maxima_convention(item for bank in {cell.bank for cell in cells} for item in bank),
     )
 
 

@@ -22,7 +22,8 @@ class Definition:
     name: str
     parameters: tuple[str, ...]
     probabilities: tuple[Expression, ...] = field(repr=False)
-    kernels: str = field(repr=False, compare=False)
+    # Compared too, since in `probabilities` the constant 1 equals the first parameter.
+    kernels: str = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -13,6 +13,7 @@ import numpy as np
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.custom import bounds_are_proved
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.models.dispatch import pack
 from irtproof_numeric.populations import distribution_of
@@ -116,6 +117,8 @@ def _bend(test: Bank, middle: Floats, width: Floats) -> Floats:
         items["categories"] == 2, 0.75 * items["steepness"] * np.sqrt(information), np.inf
     )
     most = information + np.where(items["concave"], 0, convexity)
+    # Those two inequalities are shown for the built-in families alone.
+    most[:, [not bounds_are_proved([item]) for item in test]] = np.inf
     return np.asarray(np.minimum(most, items["curvature"]).sum(axis=1))
 
 
