@@ -191,6 +191,22 @@ def own_model(job):
     return Race(partial(run, own), partial(run, built_in), close)
 
 
+class OwnSPRT(irtproof.Rule):
+    def statistic(self, history, cut):
+        low, high = history.log_likelihood([cut - float(self.delta), cut + float(self.delta)]).T
+        return high - low
+
+    def bounds(self, n):
+        alpha, beta = float(self.alpha), float(self.beta)
+        return np.log(beta / (1 - alpha)), np.log((1 - beta) / alpha)
+
+
+def own_rule(examinees):
+    bank = irtproof.read_bank(BROAD)
+    ours = partial(irtproof.simulate, bank, OwnSPRT, examinees=examinees, **DESIGN)
+    return simulation("sprt", examinees)._replace(ours=ours)
+
+
 def python(*arguments):
     return partial(subprocess.run, [sys.executable, *arguments], capture_output=True)
 
@@ -258,6 +274,7 @@ JOBS = {
             "GLR simulation, 10,000": ("glr",),
         },
     ),
+    "Your own SPRT": (own_rule, "baseline", 0.5, {"100,000": (100_000,)}),
     "`interval` command": (interval_command, "`import scipy.stats` + 0.5 s", 1, {"9 items": ()}),
     "`reproduce thompson2010`": (thompson_command, "5 baseline GLR runs", 1, {"180 cells": ()}),
 }
