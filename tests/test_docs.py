@@ -21,6 +21,7 @@ def examples(page):
 def test_examples_run_as_printed(page, cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs" / "examples", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     names = {}
     for language, text in examples(page):
         if language == "pycon":
@@ -41,3 +42,9 @@ def test_examples_run_as_printed(page, cli, tmp_path, monkeypatch):
             shown = run.err if run.code == 2 else run.out
             if printed.strip():
                 assert doctest.OutputChecker().check_output(printed, shown, FLAGS), shown
+
+
+def test_example_files_are_listed_as_they_are():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    for name in "triangle.py", "new_method.py":
+        assert f"```python\n{(ROOT / 'docs' / 'examples' / name).read_text('utf-8')}```" in manual
