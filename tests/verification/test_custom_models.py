@@ -32,7 +32,19 @@ def test_a_mixed_bank_is_verified_and_what_was_left_out_is_said():
     assert found.ok
     assert not found.causes
     assert "generated route has only probabilities, information" in found.notes[-1]
-    assert irtproof.verify(MIXED, cut=0.3).ok
+    verified = irtproof.verify(MIXED, cut=0.3)
+    assert (verified.ok, verified.unproved_models) == (True, ("my 3PL",))
+    assert "my 3PL were cross-checked here, not proved" in " ".join(str(verified).split())
+
+
+def test_a_built_in_bank_has_no_unproved_model():
+    assert "not proved" not in " ".join(str(irtproof.verify(Bank([GRADED]), cut=0.3)).split())
+
+
+def test_the_digits_of_an_interval_are_called_converged():
+    found = irtproof.unreliability_interval(MIXED, cut=0.3, digits=10)
+    assert found.certified is False
+    assert "These digits are converged, not certified" in str(found)
 
 
 def test_a_report_page_holds_the_cross_check(tmp_path):

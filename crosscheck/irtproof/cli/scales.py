@@ -62,7 +62,8 @@ def interval(
 ) -> None:
     """
     Args:
-        digits: Compute this many certified digits, on the precise route.
+        digits: Compute this many digits, on the precise route. They are certified, or converged
+            if the bank has a model defined in SymPy, such as ogive.
     """
     analysis.show(
         irtproof.unreliability_interval,

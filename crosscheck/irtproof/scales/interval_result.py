@@ -11,6 +11,7 @@ from irtproof.report.result import Result, result
 from irtproof.reporting_scale import THETA, ReportingScale
 from irtproof.scales.figures import information_figure, interval_figure
 from irtproof.scales.fixed_test import FixedTest
+from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.fixed_length.cuts import true_categories
 
@@ -73,7 +74,8 @@ class UnreliabilityInterval(Result):
     """`intervals` and `categories` run through the cuts at each certainty in turn.
 
     `certified` is None on the fast route. On the precise one it says whether interval arithmetic
-    guarantees every digit, and `uncertified` names the values for which it could not.
+    guarantees every digit, and `uncertified` names the values for which it could not. With a model
+    defined in SymPy the digits are converged, and `certified` is False.
     """
 
     certainty: OneOrSeveral
@@ -179,6 +181,11 @@ class UnreliabilityInterval(Result):
             yield Table(["true category", "certainty", "consistency"], rows)
         if self.certified:
             yield Text("Interval arithmetic guarantees each of these digits.")
+        elif any(isinstance(item, CustomItem) for item in self._test.bank):
+            yield Text(
+                "These digits are converged, not certified: the rise and limits of a model defined"
+                " in SymPy are seen only numerically."
+            )
         else:
             names = ", ".join(self.uncertified)
             yield Text(f"Interval arithmetic could not guarantee the digits of: {names}.")

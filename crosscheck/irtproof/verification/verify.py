@@ -10,6 +10,7 @@ from irtproof.auditing.audit_result import Audit
 from irtproof.auditing.designs import as_design
 from irtproof.auditing.witness import design_jobs, design_notes
 from irtproof.compare.crosscheck import FOUNDATIONS, Crosscheck, formula_jobs, run_checks
+from irtproof.compare.custom import by_model
 from irtproof.defaults import CERTAINTY
 from irtproof.files.generated import example_bank
 from irtproof.placement import is_default, on_scale
@@ -35,10 +36,14 @@ _CUT_PLACES = 4
 
 @result
 class Verification(Result):
-    """`ok` says that the proofs and the cross-check held, whatever the audit found."""
+    """`ok` says that the proofs and the cross-check held, whatever the audit found.
+
+    The proofs do not cover `unproved_models`, the bank's models that are defined in SymPy.
+    """
 
     ok: bool
     proofs: Proofs
+    unproved_models: tuple[str, ...]
     crosscheck: Crosscheck
     interval: UnreliabilityInterval | None
     why_no_interval: str | None
@@ -67,7 +72,14 @@ class Verification(Result):
         yield from self.crosscheck.section()
 
     def _verdict(self) -> Verdict:
-        parts = [self.proofs.verdict().text, self.crosscheck.verdict().text, *self.crosscheck.notes]
+        parts = [self.proofs.verdict().text]
+        if self.unproved_models:
+            parts.append(
+                "Those proofs cover the built-in families only. The formulas of"
+                f" {', '.join(self.unproved_models)} were cross-checked here, not proved;"
+                " `irtproof derive MODEL` checks a model's own derivation."
+            )
+        parts += [self.crosscheck.verdict().text, *self.crosscheck.notes]
         return Verdict(" ".join(["Verified." if self.ok else "NOT VERIFIED.", *parts]), self.ok)
 
     def _parts(self) -> list[UnreliabilityInterval | Audit]:
@@ -158,6 +170,7 @@ def verify(
     return Verification(
         ok=proofs.ok and checked.ok,
         proofs=proofs,
+        unproved_models=tuple(dict.fromkeys(model.name for model in by_model(pool) if model)),
         crosscheck=checked,
         interval=interval,
         why_no_interval=why_not,
