@@ -241,3 +241,14 @@ def test_products_and_powers_enclose_the_exact_values(p, q, r, s):
                 Fraction(*map(int, e.as_integer_ratio())) for e in on.operations[name](X, other)
             )
             assert low <= exact <= high
+
+
+@pytest.mark.parametrize("gamma", [1, 0.9])
+@pytest.mark.parametrize("location", [-3.2, -3.9, -6])
+def test_curtailment_looks_ahead_to_an_item_whose_tail_counts_as_0(gamma, location):
+    """A wrong answer to the last item outweighs the rest, so no pass is certain before it."""
+    bank = Bank([item(LOGISTIC, "q1", a=1, b=0), item(CLOGLOG, "q2", a=4, b=location)])
+    rule = SPRT(cut=0, delta=0.4, alpha=0.01, beta=0.01)
+    design = Design(rule=rule, min_items=1, max_items=2, selection="order", curtailment=gamma)
+    (found,) = sequential.replay(bank, design, np.array([[1, 0]]), digits=10)
+    assert (found.decision, len(found.items)) == ((0, 2) if gamma == 1 else (1, 1))

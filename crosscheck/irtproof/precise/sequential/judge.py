@@ -1,15 +1,15 @@
 """When a test stops, and with which decision, as `irtproof_numeric.data.design` defines it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gmpy2
 import numpy as np
 
 from irtproof.precise.arithmetic import Real, bits_to_write, confirmed, mpfr, to_mpfr
-from irtproof.precise.definitions import Curve, models_of
+from irtproof.precise.definitions import Curve, Quantity, models_of
 from irtproof.precise.evaluator import evaluators
 from irtproof.precise.likelihood import Answers, zero_depth
 from irtproof.precise.sequential import rules
@@ -141,15 +141,18 @@ class Judge:
         self, remaining: tuple[int, ...], gamma: Fraction, goal: int
     ) -> dict[str, Real]:
         """What the remaining steps can add up to: for certain, and with probability γ."""
-        at_low, at_high = (
-            list(map(np.array, self.at(goal).values(Curve.probabilities, to_mpfr(x), remaining)))
-            for x in rules.points(self.rule)[0]
-        )
+
+        def at_both_points(quantity: Quantity) -> Iterator[list[Any]]:
+            for x in rules.points(self.rule)[0]:
+                yield list(map(np.array, self.at(goal).values(quantity, to_mpfr(x), remaining)))
+
+        # Not the log of a ratio: far in a tail of a user's model, a probability counts as 0.
         steps = [
-            np.array(list(map(gmpy2.log, q / p))) for p, q in zip(at_low, at_high, strict=True)
+            high - low for low, high in zip(*at_both_points(Curve.log_probabilities), strict=True)
         ]
         outlook = {"least": sum(map(min, steps)), "most": sum(map(max, steps))}
         if gamma < 1:
+            at_low, at_high = at_both_points(Curve.probabilities)
             z = rules.normal_quantile(gamma, goal)
             for name, items, sign in (("likely least", at_low, -1), ("likely most", at_high, 1)):
                 pairs = list(zip(items, steps, strict=True))
