@@ -1,4 +1,4 @@
-"""Loading users' models, rules and selectors from a Python file, and finding them by name."""
+"""Loading users' models, rules, selectors and populations from a file, and finding them by name."""
 
 import inspect
 import sys
@@ -11,15 +11,27 @@ from typing import Any
 
 from irtproof.files import custom_models
 from irtproof.report.result import plain
+from irtproof_numeric.data.continuous import is_scipy
 from irtproof_numeric.data.design import SELECTIONS, Design
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import as_number
+from irtproof_numeric.data.population import POPULATIONS, Population, as_population
 from irtproof_numeric.data.rules import RULES, Rule, TunedSPRT
 from irtproof_numeric.data.user_code import UserFunction, failing_line
 
 BUILT_IN = (*RULES.values(), TunedSPRT)
 LOADED_RULES: dict[str, type[Rule]] = {}
 LOADED_SELECTORS: dict[str, UserFunction] = {}
+LOADED_POPULATIONS: dict[str, object] = {}
+
+# Discrete ones too, so that naming one is refused with its cause.
+_DISTRIBUTIONS = (
+    "rv_frozen",
+    "rv_histogram",
+    "UnivariateDistribution",
+    "ContinuousDistribution",
+    "Mixture",
+)
 
 # A rule's own fields share one namespace with these keywords, conventions and columns of a study.
 _TAKEN = {
@@ -34,17 +46,18 @@ _TAKEN = {
 def load_plugin(*paths: str | Path) -> None:
     """Run these Python files, so that files and options can name what they define.
 
-    That is each model from `custom_model`, each subclass of `Rule`, and as a selector each function
-    whose one required parameter is `history`. What starts with _ is left out. A name that an
-    earlier call loaded is replaced.
+    That is each model from `custom_model`, each subclass of `Rule`, as a selector each function
+    whose one required parameter is `history`, and each population or frozen SciPy distribution.
+    What starts with _ is left out. A name that an earlier call loaded is replaced.
     """
     origins: dict[tuple[str, str], tuple[Any, Path]] = {}
     for path in {Path(path).resolve(): Path(path) for path in paths}.values():
         found = list(_definitions(_run(path)))
         if not found:
             raise InputError(
-                f"the plug-in {path} defines no model from custom_model, no subclass of Rule and no"
-                " selector, which is a function of `history`"
+                f"the plug-in {path} defines no model from custom_model, no subclass of Rule, no"
+                " selector, which is a function of `history`, and no population, such as a frozen"
+                " SciPy distribution"
             )
         for role, name, value in found:
             first, origin = origins.setdefault((role, name.lower()), (value, path))
@@ -58,6 +71,8 @@ def load_plugin(*paths: str | Path) -> None:
             custom_models.register(value)
         elif role == "rule":
             LOADED_RULES[name] = value
+        elif role == "population":
+            LOADED_POPULATIONS[name] = value
         else:
             LOADED_SELECTORS[name] = UserFunction(role, name, value)
 
@@ -95,6 +110,8 @@ def _definitions(namespace: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
         elif isinstance(value, type):
             if issubclass(value, Rule) and value not in (Rule, *BUILT_IN):
                 yield "rule", value.name, value
+        elif type(value) in POPULATIONS.values() or is_scipy(value, *_DISTRIBUTIONS):
+            yield "population", name, value
         elif _required_parameters(value) == ["history"]:
             yield "selector", name, value
 
@@ -115,6 +132,15 @@ def rule_named(name: object) -> type[Rule]:
 def selection_named(name: str) -> str | UserFunction:
     known = _known("selection", name, [*SELECTIONS, *LOADED_SELECTORS])
     return LOADED_SELECTORS.get(known, known)
+
+
+def population_named(name: str) -> Population:
+    if not LOADED_POPULATIONS:
+        raise InputError(
+            f"no plug-in defines a population, so there is none named {name!r}. Load a file with"
+            " --plugin that has a line such as `heavy = scipy.stats.t(5)`"
+        )
+    return as_population(LOADED_POPULATIONS[_known("the population", name, [*LOADED_POPULATIONS])])
 
 
 def _known(what: str, name: object, names: list[str]) -> str:

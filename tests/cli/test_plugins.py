@@ -1,6 +1,9 @@
 import pytest
+from scipy import stats
 
+import irtproof
 from irtproof.cli.app import COMMANDS
+from irtproof.plugins import LOADED_POPULATIONS
 from support import REFERENCE, ROOT, reference
 
 TRIANGLE = ROOT / "docs" / "examples" / "triangle.py"
@@ -65,3 +68,46 @@ def test_a_plugin_is_not_written_over(cli, tmp_path):
     (plugin := tmp_path / "mine.py").write_bytes(TRIANGLE.read_bytes())
     assert cli(*AUDIT, "--plugin", plugin, "--html", plugin).code == 2
     assert plugin.read_bytes() == TRIANGLE.read_bytes()
+
+
+PEOPLE = """
+import irtproof
+from scipy.stats import binom, t
+Heavy, shifted, counts, _hidden = t(3), irtproof.Normal(0.5, 2), binom(3, 0.5), t(4)
+"""
+
+
+@pytest.fixture
+def accuracy(cli, tmp_path):
+    LOADED_POPULATIONS.clear()
+    (tmp_path / "people.py").write_text(PEOPLE)
+    command = "accuracy", "example:screener", "--cut", "0.5", "--json"
+    return lambda *options: cli(*command, "--plugin", tmp_path / "people.py", *options)
+
+
+def test_a_population_is_named(accuracy):
+    expected = irtproof.accuracy(irtproof.example_bank("screener"), cut=0.5, population=stats.t(3))
+    assert accuracy("--population", "Heavy").json["accuracy"] == expected.accuracy
+    named, given = accuracy("--population", "shifted"), accuracy("--mean", "0.5", "--sd", "2")
+    assert named.json["accuracy"] == given.json["accuracy"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("t", "one of heavy, shifted, counts; got 't'"),
+        ("counts", "is discrete"),
+        ("heavy --mean 0", "--population takes no"),
+        ("heavy --sd 1", "--population takes no"),
+        ("heavy --nodes nodes.csv", "--population takes no"),
+        ("heavy --point-masses", "--population takes no"),
+    ],
+)
+def test_a_bad_population_is_refused(accuracy, options, message):
+    run = accuracy("--population", *options.split())
+    assert (run.code, message in " ".join(run.err.split())) == (2, True), run.err
+
+
+def test_a_population_needs_its_plugin(cli):
+    LOADED_POPULATIONS.clear()
+    assert "no plug-in defines a population" in cli(*AUDIT, "--population", "heavy").err

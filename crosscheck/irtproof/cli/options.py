@@ -14,6 +14,7 @@ from rich.console import Console
 import irtproof
 from irtproof import defaults
 from irtproof.cli.app import command_line, plugin_files
+from irtproof.plugins import population_named
 from irtproof.report import terminal
 from irtproof.report.files import require_all_writable
 from irtproof.report.progress import show_progress
@@ -107,7 +108,7 @@ class Plugins:
     """The files are loaded as the command line is read, so a command need only accept this."""
 
     plugin: Annotated[tuple[Path, ...], Parameter(metavar="FILE.py")] = ()
-    """Run this file, so that files and options can name its models, rules and selectors."""
+    """Run this file, so that its models, rules, selectors and populations can be named."""
 
     def __post_init__(self) -> None:
         if self.plugin:
@@ -166,9 +167,15 @@ class PopulationOptions:
     """A table with the columns theta and weight, in place of a normal population."""
     point_masses: bool = False
     """Put each weight of --nodes on its θ alone, as cacIRT and irtQ do, and not in a density."""
+    population: Annotated[str | None, Parameter(metavar="NAME")] = None
+    """A frozen SciPy distribution or other population from --plugin, in place of these options."""
 
     def read(self, scale: str | None) -> Population:
         given = {name: text for name, text in (("mean", self.mean), ("sd", self.sd)) if text}
+        if self.population is not None:
+            if given or self.nodes or self.point_masses:
+                raise InputError("--population takes no --mean, --sd, --nodes or --point-masses")
+            return population_named(self.population)
         if self.nodes is None:
             if self.point_masses:
                 raise InputError("--point-masses needs --nodes")

@@ -1,0 +1,4 @@
+from scipy import stats
+
+heavy = stats.t(3)
+skewed = stats.skewnorm(4)
