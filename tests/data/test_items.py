@@ -44,7 +44,8 @@ def test_a_subclass_is_not_taken_for_its_base(item, tmp_path):
         lambda: generated.probabilities(bank, [0]),
         lambda: truncated_sprt(bank, design),
         lambda: irtproof.describe_bank(bank),
-        lambda: irtproof.read_bank(bank, items=["x"]),
+        lambda: irtproof.read_bank(bank, columns={"a": "a"}),
+        lambda: irtproof.information(irtproof.read_bank(bank, items=["x"]), 0),
         lambda: irtproof.write_bank(bank, tmp_path / "bank.csv"),
     ):
         with pytest.raises(InputError, match="item x is of the unknown type Mine"):
