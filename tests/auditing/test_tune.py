@@ -46,7 +46,7 @@ def test_an_accuracy_out_of_reach(cli, tmp_path):
     found = run.json
     assert (run.code, found["feasible"], saved.exists()) == (0, False, False)
     assert found["ceiling"] == pytest.approx(0.953, abs=5e-4)
-    assert found["ceiling"] - 2e-4 < found["accuracy"] <= found["ceiling"]
+    assert found["ceiling"] - 1e-4 < found["accuracy"] <= found["ceiling"]
 
 
 def test_the_induction_is_optimal_where_the_score_is_sufficient():

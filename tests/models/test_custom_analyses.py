@@ -12,7 +12,7 @@ from irtproof import Bank, GradedItem, InputError, LogisticItem, PartialCreditIt
 from irtproof_numeric import curves
 from irtproof_numeric.data.design import SELECTIONS
 from irtproof_numeric.data.rules import RULES
-from irtproof_numeric.sequential.exact.ceiling import PANEL_ERROR
+from irtproof_numeric.sequential.exact.ceiling import PANEL_ERROR, _bend
 from irtproof_numeric.sequential.procedure import Update
 from irtproof_numeric.sequential.provisional import PosteriorMode, estimate_grid
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables
@@ -202,10 +202,8 @@ def test_the_provisional_estimate_is_the_mode_where_log_p_steepens_without_end()
 
 
 def test_a_constant_is_not_the_parameter_of_that_position():
-    one, slope = (irtproof.custom_model(sigma(theta - b + x * a**2)) for x in (1, a))
-    assert one.item("q", a=2, b=0).definition != slope.item("q", a=2, b=0).definition
-    power, square = (irtproof.custom_model(sigma(z) ** x) for x in (b, 2))
-    assert power.item("q", a=1, b=3).definition != square.item("q", a=1, b=3).definition
+    power, square = (irtproof.custom_model(sigma(a**x * (theta - b))) for x in (b, 2))
+    assert power.item("q", a=2, b=1).definition != square.item("q", a=2, b=1).definition
 
 
 def test_what_rests_on_measured_bounds_says_so():
@@ -215,6 +213,15 @@ def test_what_rests_on_measured_bounds_says_so():
         assert ("maxima" in study.conventions) == measured
         for result in irtproof.audit(bank, **design), irtproof.tune(bank, accuracy=0.99, **design):
             assert ("converged, not proved" in " ".join(str(result).split())) == measured
+
+
+@pytest.mark.parametrize("name", ["CLL", "ogive", "5PL", "unfolding"])
+def test_the_ceiling_allows_for_the_whole_bend_of_a_panel(name):
+    bank, middle = Bank([item(name, "q", a=2, b=0, b2=1)]), np.linspace(-3, 3, 25)
+    points = np.add.outer(middle, np.linspace(-0.05, 0.05, 21)).ravel()
+    concave = np.maximum(irtproof.observed_information(bank, points), 0)
+    mean = (irtproof.probabilities(bank, points) * concave).sum(axis=(1, 2))
+    assert (mean.reshape(25, -1).max(axis=1) <= _bend(bank, middle, np.full(25, 0.1))).all()
 
 
 def test_the_ceiling_is_above_the_best_decision_on_steep_items():

@@ -21,9 +21,9 @@ from irtproof_numeric.populations.distribution import Distribution
 from irtproof_numeric.sequential.exact.neyman_pearson import Pair
 
 # A panel is halved while putting its people at their mean could change their error rate by more,
-PANEL_ERROR = 4e-4
+PANEL_ERROR = 2e-4
 # unless they, or their errors, are fewer than this share of the population.
-NEGLIGIBLE = 2e-6
+NEGLIGIBLE = 1e-6
 MOST_PANELS = 1_000
 
 
