@@ -12,6 +12,7 @@ from irtproof_numeric.data import limits
 from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import Item
+from irtproof_numeric.data.standard_errors import ItemErrors
 
 MISSING = -1
 """The response code for an item that was not answered."""
@@ -38,6 +39,8 @@ class Bank:
     `reversed_items` has the ids of the items that are scored here the other way round than in the
     bank's source. Their parameters are already reversed; responses to them are when they are read.
     `assumed` says, by id, which model was taken for an item whose source left that open.
+    `standard_errors` has the source's, by id. `source_ids` are all of its ids in order, if these
+    items are a choice from it.
     """
 
     items: tuple[Item, ...]
@@ -46,6 +49,10 @@ class Bank:
     format: str = field(default="", kw_only=True, compare=False)
     reversed_items: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
     assumed: Mapping[str, str] = field(default_factory=dict, kw_only=True, compare=False)
+    standard_errors: Mapping[str, ItemErrors] = field(
+        default_factory=dict, kw_only=True, compare=False
+    )
+    source_ids: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
     _memo: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -95,6 +102,24 @@ class Bank:
         return tuple(dict.fromkeys(self.assumed[id] for id in self.ids if id in self.assumed))
 
     @cached_property
+    def has_standard_errors(self) -> bool:
+        """Whether the source gives any of these items one, usable or not."""
+        given = (self.standard_errors.get(id) for id in self.ids)
+        return any(errors and (errors.estimates or errors.problem) for errors in given)
+
+    def item_errors(self) -> tuple[ItemErrors, ...]:
+        """Each item's standard errors. Refuse a bank that has none, or one that is unusable."""
+        if not self.has_standard_errors:
+            raise InputError(
+                f"{self.name} has no standard errors for these items; add columns such as se_a and"
+                " se_b, name their file with --se-file, or give --calibration-n"
+            )
+        every = tuple(self.standard_errors.get(id, ItemErrors()) for id in self.ids)
+        if problem := next((errors.problem for errors in every if errors.problem), ""):
+            raise InputError(problem)
+        return every
+
+    @cached_property
     def sha256(self) -> str:
         """A hash of the ids, models and exact parameters in order, whatever form they came in."""
         digest = hashlib.sha256()
@@ -120,7 +145,13 @@ class Bank:
         columns = {name: tuple(cells[j] for j in chosen) for name, cells in self.columns.items()}
         items, turned = tuple(self.items[j] for j in chosen), set(self.reversed_items)
         reversed_items = tuple(item.id for item in items if item.id in turned)
-        return replace(self, items=items, columns=columns, reversed_items=reversed_items)
+        return replace(
+            self,
+            items=items,
+            columns=columns,
+            reversed_items=reversed_items,
+            source_ids=self.source_ids or self.ids,
+        )
 
     def areas(self, column: str) -> dict[str, list[int]]:
         """Each content area's positions, under its first spelling and in order of first mention."""
