@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from irtproof.report.digits import fixed, significant
+from irtproof.report.digits import NumberText, fixed, significant
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Default, Number, NumberLike, as_numbers, show
 
@@ -77,7 +77,8 @@ class ReportingScale:
         return fixed(score, self.places(places_of_theta))
 
     def span(self, lower: Number, upper: Number, places_of_theta: int) -> str:
-        return f"{self.text(lower, places_of_theta)} to {self.text(upper, places_of_theta)}"
+        text = f"{self.text(lower, places_of_theta)} to {self.text(upper, places_of_theta)}"
+        return NumberText(text, low=self.score(float(lower)), high=self.score(float(upper)))
 
 
 THETA = ReportingScale()

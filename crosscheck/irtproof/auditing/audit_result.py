@@ -107,7 +107,7 @@ class Audit(AuditFindings):
             overall.append([f"Population: {name}", *blanks, self._text(self, name), *others])
         rows = at_points + overall if self.promises else overall + at_points
         header = ["", *["Nominal"] * self.promises, *["Wald"] * bool(self.wald), *shown]
-        return Table(header, rows, caption=explanation.uncertainty_caption(self))
+        return Table(header, rows, caption=explanation.uncertainty_caption(self), name="rates")
 
     def _standard_table(self) -> Table:
         score, name = self._scale.score, self._scale.name
@@ -134,7 +134,7 @@ class Audit(AuditFindings):
             ),
         ]
         header = ["At the cut", *(f"{cut.cut:g}" for cut in self.cuts)]
-        return Table(header, list(zip(labels, *columns, strict=True)))
+        return Table(header, list(zip(labels, *columns, strict=True)), name="standard")
 
     def _error_table(self) -> Table:
         sources: list[tuple[str, Measured, str]] = []
@@ -147,13 +147,18 @@ class Audit(AuditFindings):
             [label, self._text(source, f"{name}_by_bound"), self._text(source, f"{name}_forced")]
             for label, source, name in sources
         ]
-        return Table(["Errors", "By a bound", "Forced"], rows)
+        return Table(["Errors", "By a bound", "Forced"], rows, name="errors")
 
     def _confusion_table(self) -> Table:
         names = [str(k) for k in range(len(self.confusion))]
         rows = [[name, *map(fixed, row)] for name, row in zip(names, self.confusion, strict=True)]
         header = ["True category", *(f"Decided {name}" for name in names)]
-        return Table(header, rows, caption="Shares of the population; category 0 is the lowest")
+        return Table(
+            header,
+            rows,
+            caption="Shares of the population; category 0 is the lowest",
+            name="confusion",
+        )
 
     def _curve_table(self) -> Table:
         several = len(self.cuts) > 1
@@ -167,7 +172,9 @@ class Audit(AuditFindings):
             ]
             for point in self.curve
         ]
-        return Table([self._scale.name, *decisions, "Mean length", "Forced"], rows, align="r")
+        return Table(
+            [self._scale.name, *decisions, "Mean length", "Forced"], rows, align="r", name="curve"
+        )
 
     def _text(self, source: Measured, name: str, shown: Callable[[float], float] = float) -> str:
         test = self._test

@@ -79,4 +79,4 @@ def content_tables(shares: Sequence[AreaShare]) -> list[Table]:
         for s in shares
     ]
     header = ["Content area", "Items in the bank", "Target", "Reached", ""]
-    return [Table(header, rows, align="lrrrl")] if rows else []
+    return [Table(header, rows, align="lrrrl", name="content")] if rows else []

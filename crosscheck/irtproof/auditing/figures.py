@@ -27,17 +27,25 @@ def audit_figures(audit: AuditFindings) -> list[Figure]:
         f" The promise is kept if the curve runs below the nominal point at {low} and above the"
         f" one at {high}."
     )
-    errors = Figure("Where the population's errors come from.", lambda ax: _errors(ax, audit))
+    errors = Figure(
+        "Where the population's errors come from.", lambda ax: _errors(ax, audit), name="errors"
+    )
     return [
         Figure(
             f"The probability of passing.{promise * audit.promises}",
             lambda ax: _characteristic(ax, audit, curve()),
+            name="pass-probability",
         ),
-        Figure("The mean number of items given.", lambda ax: _length(ax, audit, curve())),
+        Figure(
+            "The mean number of items given.",
+            lambda ax: _length(ax, audit, curve()),
+            name="mean-length",
+        ),
         *[errors] * audit.has_indifference_region,
         Figure(
             "The information of the tests given: at each point, the mean over examinees there.",
             lambda ax: _information(ax, audit, curve()),
+            name="information",
         ),
     ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from irtproof.auditing.content import AreaShare
-from irtproof.report.digits import fixed
+from irtproof.report.digits import NumberText, fixed
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.sequential.exact.attainable import all_of
 from irtproof_numeric.uncertainty import Value
@@ -62,7 +62,14 @@ class Measured:
         self, name: str, resolution: float = 1e-4, shown: Callable[[float], float] = float
     ) -> str:
         """The figure ± its uncertainty. A bracket is rounded outwards, so it still holds."""
-        value, error, margin = self.value(name).through(shown)
+        value, error, margin = figure = self.value(name).through(shown)
+        low, high = map(shown, self.brackets[name]) if margin else (None, None)
+        text = self._rounded(name, figure, resolution)
+        return NumberText(text, value, standard_error=error, low=low, high=high)
+
+    @staticmethod
+    def _rounded(name: str, figure: Value, resolution: float) -> str:
+        value, error, margin = figure
         if not math.isfinite(value):
             return fixed(value)
         if not math.isfinite(margin or error or 0):

@@ -104,6 +104,7 @@ class Replay(Result):
             yield Figure(
                 f"The statistic at the cut {cut}, for the first {len(rows)} examinees.",
                 partial(self._draw_traces, rows, k),
+                name="traces",
             )
 
     def to_dict(self) -> dict[str, Any]:
@@ -176,6 +177,7 @@ class Replay(Result):
             if self.full_score is None
             else "The full test goes by the summed score, and by the ML estimate only where"
             " unanswered items leave that open.",
+            name="confusion",
         )
         yield from content_tables(self.content)
         basis, values = self._scale.name, [self._scale.text(x, 2) for x in self.full_theta[:shown]]
@@ -198,6 +200,7 @@ class Replay(Result):
                 )
             ],
             align="llrllrr",
+            name="examinees",
         )
         if len(self.examinee) > shown:
             yield Text(f"--csv FILE and --json give all {len(self.examinee):,} examinees.")

@@ -48,6 +48,7 @@ class Simulated(Result):
                 [name.replace("_", " "), fixed(getattr(self, name)), fixed(error)]
                 for name, error in self.standard_errors.items()
             ],
+            name="rates",
         )
         yield from content_tables(self.content)
 

@@ -115,16 +115,20 @@ class Tuning(Result, Performance):
         )
         yield from content_tables(self.content)
         yield Figure(
-            "The accuracy that each mean length buys, with tuned bounds.", self._draw_frontier
+            "The accuracy that each mean length buys, with tuned bounds.",
+            self._draw_frontier,
+            name="frontier",
         )
         if self.feasible:
             yield self._bounds_table()
             yield Figure(
-                "Testing goes on while the log ratio is between the bounds.", self._draw_bounds
+                "Testing goes on while the log ratio is between the bounds.",
+                self._draw_bounds,
+                name="bounds",
             )
         frontier = "The frontier" + ", with the standard held" * (not self.free_standard)
         rows = [[fixed(point.mean_length, 1), fixed(point.accuracy)] for point in self.frontier]
-        yield Table(["Mean length", "Accuracy"], rows, caption=frontier, align="r")
+        yield Table(["Mean length", "Accuracy"], rows, caption=frontier, align="r", name="frontier")
 
     def verdict(self) -> Verdict:
         if self.disagreements:
@@ -215,7 +219,7 @@ class Tuning(Result, Performance):
         if self.given_design.rule.delta == 0:  # its θ₁ and θ₂ are not the tuned design's
             for name, row in zip(LABELS, rows, strict=True):
                 row[1] = "" if name in ("false_pass", "false_fail") else row[1]
-        return Table(["", *designs], rows, caption=caption)
+        return Table(["", *designs], rows, caption=caption, name="comparison")
 
     def _bounds_table(self) -> Table:
         lower, upper, threshold = stopping_bounds(self.design)
@@ -229,7 +233,7 @@ class Tuning(Result, Performance):
         header = ["After item", "Fail at or below", "Pass at or above"]
         low, high = self._scale.point_names
         caption = f"Bounds on the log ratio ℓ({high}) − ℓ({low}); --bounds FILE writes them all"
-        return Table(header, rows, caption=caption, align="r")
+        return Table(header, rows, caption=caption, align="r", name="bounds")
 
     def _draw_frontier(self, ax: Axes) -> None:
         lengths = [point.mean_length for point in self.frontier]

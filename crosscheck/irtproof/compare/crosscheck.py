@@ -75,6 +75,7 @@ class Crosscheck(Result):
             ],
             caption="What was checked",
             align="llr",
+            name="checked",
         )
         yield from self._left_out()
 
@@ -108,6 +109,7 @@ class Crosscheck(Result):
             rows,
             caption="Each quantity's worst case",
             align="lllrrl",
+            name="checks",
         )
 
 

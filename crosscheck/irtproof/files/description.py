@@ -50,7 +50,7 @@ class BankDescription(Result):
             )
         if any(map(_locations, self.bank)):
             caption = "Slope against difficulty or thresholds, for the items that have them."
-            yield Figure(caption, self._draw)
+            yield Figure(caption, self._draw, name="slopes")
         yield self._table()
 
     def _facts(self) -> dict[str, str]:
@@ -80,6 +80,7 @@ class BankDescription(Result):
             ["id", "model", *numbers, *text],
             [*rows, *[()] * (len(self.bank) - len(shown))],  # the rest are only counted
             align="ll" + "r" * len(numbers) + "l" * len(text),
+            name="items",
         )
 
     def _draw(self, ax: Axes) -> None:

@@ -52,7 +52,7 @@ class CaseSet(Result):
             [quantity, *(str(sum(case.tier == tier for case in cases)) for tier in get_args(Tier))]
             for quantity, cases in groups.items()
         ]
-        yield Table(["quantity", *get_args(Tier)], rows)
+        yield Table(["quantity", *get_args(Tier)], rows, name="cases")
 
     def to_dict(self) -> dict[str, Any]:
         head = {"format": FORMAT, "version": VERSION, "seed": self.seed}

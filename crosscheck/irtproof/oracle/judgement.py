@@ -142,7 +142,9 @@ class Judgement(Result):
             left_out = ", ".join(f"{name} ({n:,})" for name, n in self.not_offered.items())
             yield Text(f"Cases left out, as they need a feature that is not offered: {left_out}.")
         yield self._table()
-        yield Figure("Each value's error, by how far into a tail its input lies.", self._draw)
+        yield Figure(
+            "Each value's error, by how far into a tail its input lies.", self._draw, name="errors"
+        )
 
     def _causes(self) -> Iterator[Block]:
         """The gravest first, whether it has a name or not."""
@@ -210,7 +212,7 @@ class Judgement(Result):
             if tally.verdict != "unsupported"
         ]
         header = ["quantity", "model", "verdict", "accurate", "tails", "wrong", "tails from logit"]
-        return Table(header, rows, align="lll")
+        return Table(header, rows, align="lll", name="verdicts")
 
     def _draw(self, ax: "Axes") -> None:
         for status, marker in zip(_WORST_FIRST, "x^.", strict=False):

@@ -1,7 +1,8 @@
 """The parts that a result is shown in. All their text is plain text, never markup."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -39,12 +40,19 @@ class Facts:
 
 @dataclass(frozen=True)
 class Table:
-    """`align` has an l (text) or an r (number) per column: by default l, then r for the rest."""
+    """`align` has an l (text) or an r (number) per column: by default l, then r for the rest.
+
+    `name` is that of its CSV file, where each `NumberText` is written as its numbers. A table that
+    shows only some of its rows, or merges them, gives that file the table from `whole`.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
     align: str = ""
+    _: KW_ONLY
+    name: str
+    whole: "Callable[[], Table] | None" = None
 
     @property
     def is_text(self) -> list[bool]:
@@ -66,6 +74,13 @@ class Figure:
 
     caption: str
     draw: Callable[[Axes], object]
+    _: KW_ONLY
+    name: str
+
+
+def slug(*words: str) -> str:
+    """As the name of a table or figure, which any file system takes."""
+    return "-".join(re.findall("[a-z0-9]+", " ".join(words).lower()))
 
 
 Block: TypeAlias = Verdict | Heading | Text | Facts | Table | Figure

@@ -2,7 +2,7 @@
 
 import math
 from decimal import ROUND_CEILING, Context, Decimal
-from typing import Any
+from typing import Any, Self
 
 from irtproof_numeric.data.numbers import Number, show
 
@@ -18,18 +18,39 @@ class Digits(Decimal):
         return cls(mpmath.nstr(value, digits, strip_zeros=False))
 
 
+class NumberText(str):
+    """A number as a reader sees it, which keeps its digits and its uncertainty for a CSV file."""
+
+    numbers: dict[str, Number]
+    """By what each adds to the heading of its column."""
+
+    def __new__(
+        cls,
+        text: str,
+        value: Number | None = None,
+        *,
+        standard_error: Number | None = None,
+        low: Number | None = None,
+        high: Number | None = None,
+    ) -> Self:
+        self = super().__new__(cls, text)
+        parts = {"": value, "SE": standard_error, "low": low, "high": high}
+        self.numbers = {part: number for part, number in parts.items() if number is not None}
+        return self
+
+
 def fixed(value: Number, places: int = 4) -> str:
     if math.isinf(value):
-        return "∞" if value > 0 else "-∞"
+        return NumberText("∞" if value > 0 else "-∞", value)
     if isinstance(value, Digits):
-        return str(value)
-    return "n/a" if math.isnan(value) else f"{float(value):z.{places}f}"
+        return NumberText(str(value), value)
+    return NumberText("n/a" if math.isnan(value) else f"{float(value):z.{places}f}", value)
 
 
 def significant(value: Number, digits: int = 6) -> str:
     if isinstance(value, Digits) or not math.isfinite(value):
         return fixed(value)
-    return f"{float(value):z.{digits}g}"
+    return NumberText(f"{float(value):z.{digits}g}", value)
 
 
 def rounded_up(value: float) -> str:
@@ -39,7 +60,7 @@ def rounded_up(value: float) -> str:
 
 
 def percent(value: Number, places: int = 1) -> str:
-    return "n/a" if math.isnan(value) else f"{float(value):z.{places}%}"
+    return NumberText("n/a" if math.isnan(value) else f"{float(value):z.{places}%}", value)
 
 
 def counted(count: int, noun: str) -> str:
@@ -52,4 +73,4 @@ def these_items(count: int, which: str = "these") -> str:
 
 def certainty_words(certainty: Number) -> str:
     """A level as a percentage, unrounded: 0.99999 must not read as 100%."""
-    return f"{Decimal(show(certainty)).scaleb(2):f}%"
+    return NumberText(f"{Decimal(show(certainty)).scaleb(2):f}%", certainty)

@@ -115,7 +115,7 @@ class Accuracy(Result):
     def blocks(self) -> Iterator[Block]:
         yield self._verdict()
         caption = f"The chance of a correct classification at each {self._test.scale.name}."
-        yield Figure(caption, self._draw)
+        yield Figure(caption, self._draw, name="correct-classification")
         yield information_figure(self._test)
         yield from self._marginal_tables()
         yield self._standard_table()
@@ -141,19 +141,19 @@ class Accuracy(Result):
         return Verdict(f"{text} Two administrations agree for {percent(self.consistency)}.")
 
     def _marginal_tables(self) -> Iterator[Table]:
-        def table(caption: str, names: Sequence[str], *sources: object) -> Table:
+        def table(name: str, caption: str, names: Sequence[str], *sources: object) -> Table:
             rows = [
-                [name.replace("_", " "), *(fixed(getattr(s, name)) for s in sources)]
-                for name in names
+                [field.replace("_", " "), *(fixed(getattr(s, field)) for s in sources)]
+                for field in names
             ]
-            return Table(["", *_NAMES.values()], rows, caption=caption)
+            return Table(["", *_NAMES.values()], rows, caption=caption, name=name)
 
         scale = self._test.scale
         if len(self.rules) > 1:
-            yield table("All cuts together", _MARGINAL, self.lee, self.rudner)
+            yield table("all-cuts", "All cuts together", _MARGINAL, self.lee, self.rudner)
         for rule, lee, rudner in zip(self.rules, self.lee.cuts, self.rudner.cuts, strict=True):
             cut = fixed(lee.theta_cut) if scale.is_theta else scale.text(lee.theta_cut, 4)
-            yield table(f"{rule}; cut {scale.name} = {cut}", _AT_A_CUT, lee, rudner)
+            yield table("cut", f"{rule}; cut {scale.name} = {cut}", _AT_A_CUT, lee, rudner)
 
     def _standard_table(self) -> Table:
         scale = self._test.scale
@@ -163,7 +163,7 @@ class Accuracy(Result):
             for rule, effective, lower, upper in zip(self.rules, *columns, strict=True)
         ]
         header = ["rule", "effective cut, where P(above) is ½", "unreliability interval at 90%"]
-        return Table(header, rows, caption=f"As {scale.name}")
+        return Table(header, rows, caption=f"As {scale.name}", name="standard")
 
     def _confusion_table(self) -> Table:
         count = len(self.confusion)
@@ -175,6 +175,7 @@ class Accuracy(Result):
                 for n, row in zip(names, self.confusion, strict=True)
             ],
             caption=f"Shares of the population, by {_NAMES[self.method]}",
+            name="confusion",
         )
 
     def _conditional_table(self) -> Table:
@@ -187,7 +188,13 @@ class Accuracy(Result):
             for a, b in zip(self.lee.conditional, self.rudner.conditional, strict=True)
         ]
         header = ["Lee accuracy", "Lee consistency", "Rudner accuracy", "Rudner consistency"]
-        return Table([scale.name, *header], rows, caption=f"At fixed {scale.name}", align="r")
+        return Table(
+            [scale.name, *header],
+            rows,
+            caption=f"At fixed {scale.name}",
+            align="r",
+            name="conditional-accuracy",
+        )
 
     def _draw(self, ax: Axes) -> None:
         draw_correct(ax, self._test, _NAMES)

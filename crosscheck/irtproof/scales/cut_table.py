@@ -61,7 +61,11 @@ class CutScoreTable(Result):
     def blocks(self) -> Iterator[Block]:
         yield self._verdict()
         groups = " Each cut score has its own true groups." * (self.theta_cut is None)
-        yield Figure(f"Consistency in each true group, by cut score.{groups}", self._draw)
+        yield Figure(
+            f"Consistency in each true group, by cut score.{groups}",
+            self._draw,
+            name="consistency-by-cut-score",
+        )
         rows = [
             [
                 str(row.cut_score),
@@ -73,7 +77,7 @@ class CutScoreTable(Result):
         ]
         header = ["score ≥", f"cut {self._test.scale.name}", f"interval on {self._test.scale.name}"]
         header += [name.replace("_", " ") for name in _RATES]
-        yield Table(header, rows, align="r")
+        yield Table(header, rows, align="r", name="cut-scores")
         if self.theta_cut is None:
             yield Text(
                 "A row's true groups divide where the true score equals its cut score; a score that"

@@ -35,7 +35,9 @@ def information_figure(test: FixedTest) -> Figure:
         ax.set_xlim(*scores[[0, -1]])
         legend_above(ax)
 
-    return Figure("Test information, which is highest where the items measure best.", draw)
+    return Figure(
+        "Test information, which is highest where the items measure best.", draw, name="information"
+    )
 
 
 def information_label(scale: ReportingScale) -> str:
@@ -60,6 +62,7 @@ def interval_figure(
         f"The chance of a correct classification at each {test.scale.name}. In the hatched interval"
         f" it is below {certainty_words(certainty)}; the grey shape is the population.",
         draw,
+        name="interval",
     )
 
 

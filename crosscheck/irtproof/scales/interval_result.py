@@ -147,7 +147,7 @@ class UnreliabilityInterval(Result):
             ]
             for interval in self.intervals
         ]
-        return Table([*header, "consistency below", "consistency above"], rows)
+        return Table([*header, "consistency below", "consistency above"], rows, name="intervals")
 
     def figures(self) -> list[Figure]:
         test = self._test
@@ -166,7 +166,7 @@ class UnreliabilityInterval(Result):
             for c in self.categories
         ]
         header = [f"true {self._test.scale.name}", "certainty", "share of population"]
-        return Table([*header, "outside the intervals", "consistency"], rows)
+        return Table([*header, "outside the intervals", "consistency"], rows, name="categories")
 
     def _digits(self) -> Iterator[Block]:
         for interval in self.intervals:
@@ -174,13 +174,14 @@ class UnreliabilityInterval(Result):
                 ["quantity", "value"],
                 [[label, fixed(getattr(interval, name))] for name, label in LABELS.items()],
                 caption=f"{interval.rule}, at {certainty_words(interval.certainty)}",
+                name="digits",
             )
         if len(self._test.cuts) > 1:
             rows = [
                 [str(c.category), certainty_words(c.certainty), fixed(c.consistency)]
                 for c in self.categories
             ]
-            yield Table(["true category", "certainty", "consistency"], rows)
+            yield Table(["true category", "certainty", "consistency"], rows, name="category-digits")
         if self.certified:
             yield Text("Interval arithmetic guarantees each of these digits.")
         elif any(isinstance(item, CustomItem) for item in self._test.bank):

@@ -82,6 +82,7 @@ class LengthPlan(Result):
             "Consistency in each true group, by the length of the scale, each length with its best"
             " cut score.",
             self._draw,
+            name="consistency-by-length",
         )
         yield _form_table(
             {counted(form.length, "item"): form for form in self.forms}, self._test.scale
@@ -240,7 +241,7 @@ def _form_table(forms: Mapping[str, PlannedForm], scale: ReportingScale) -> Tabl
         for name, form in forms.items()
     ]
     header = ["form", "rule", f"interval on {scale.name}", "consistency below", "consistency above"]
-    return Table(header, rows, align="ll")
+    return Table(header, rows, align="ll", name="forms")
 
 
 def _planned(form: Form, bank: Bank, lowest_score: int) -> PlannedForm:

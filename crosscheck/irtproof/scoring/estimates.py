@@ -111,6 +111,7 @@ class Estimates(_OnScale):
                 for name, text, n, at_end in rows
             ],
             align="l" + "r" * len(header) + "rl",
+            name="estimates",
         )
         if self.at_end.any():
             yield Text(
@@ -150,6 +151,7 @@ class ScoreEstimates(_OnScale):
             ["score", *header, "share of population"],
             [[str(score), *text, significant(share, 4)] for score, text, share in rows],
             align="r",
+            name="score-table",
         )
 
     def to_csv(self, path: str | Path) -> None:

@@ -52,8 +52,17 @@ class Scores(Result):
         if not scale.is_theta:
             header[2], errors = "information about θ", float(scale.unit) * errors.astype(float)
         summary = zip(points, self.expected_score, self.information, errors, strict=True)
-        yield Table(header, [[at, *map(significant, row)] for at, *row in summary], align="r")
-        yield Figure(f"The distribution of the summed score at each {scale.name}.", self._draw)
+        yield Table(
+            header,
+            [[at, *map(significant, row)] for at, *row in summary],
+            align="r",
+            name="expected-scores",
+        )
+        yield Figure(
+            f"The distribution of the summed score at each {scale.name}.",
+            self._draw,
+            name="score-distribution",
+        )
         for t, point in enumerate(points):
             rows = zip(self.score, self.pmf[t], self.at_most[t], self.at_least[t], strict=True)
             yield Table(
@@ -61,6 +70,7 @@ class Scores(Result):
                 [[str(score), *map(significant, row)] for score, *row in rows],
                 caption=f"At {scale.name} = {point}",
                 align="r",
+                name="score-distribution",
             )
 
     @property

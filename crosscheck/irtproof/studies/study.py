@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from irtproof.auditing.content import scarce_areas
-from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
+from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict, slug
 from irtproof.report.files import require_all_writable, write_csv
 from irtproof.report.result import Result, result
 from irtproof.routes import require_bank
@@ -61,7 +61,11 @@ class Study(Result):
         varied = [name for name, levels in self.factors.items() if len(levels) > 1] or ["bank"]
         yield self._margin_table(varied)
         for factor in varied:
-            yield Figure(f"Accuracy against length, by {factor}.", partial(self._draw, factor))
+            yield Figure(
+                f"Accuracy against length, by {factor}.",
+                partial(self._draw, factor),
+                name=f"by-{slug(factor)}",
+            )
         yield Text(
             f"Standard errors come from {BATCHES} batches of examinees. Differences between levels"
             f" are sharper than these suggest, and have their own in {margins}.{written}"
@@ -95,6 +99,7 @@ class Study(Result):
             [[*key, *(row.get(name, "") for name in measures)] for key, row in rows.items()],
             caption="Marginal means (standard errors)",
             align="ll",
+            name="margins",
         )
 
     def _draw(self, factor: str, ax: Axes) -> None:

@@ -64,7 +64,12 @@ class CodeCheck(Result):
             ]
             for row in sorted(self.values, key=lambda row: -row.error)[:5]
         ]
-        yield Table(["quantity", "θ", "code", "precise", "error"], rows, "The largest errors")
+        yield Table(
+            ["quantity", "θ", "code", "precise", "error"],
+            rows,
+            "The largest errors",
+            name="code-errors",
+        )
 
 
 @result

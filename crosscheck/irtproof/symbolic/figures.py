@@ -1,6 +1,6 @@
 """The course's still figures, computed on the generated route."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
@@ -118,58 +118,60 @@ _THRESHOLDS = (-1.5, 0, 1.2)
 _GRADED = GradedItem(id="graded", D=1, a=2, b=_THRESHOLDS)
 _STEPS = PartialCreditItem(id="partial credit", D=1, a=2, b=_THRESHOLDS)
 
-FIGURES = {
-    "rasch": Figure(
+_DRAWINGS: "dict[str, tuple[str, Callable[[Axes], object]]]" = {
+    "rasch": (
         "Rasch items differ only in where they stand.",
         partial(_response_curves, _logistic({"b": -1}, {"b": 0}, {"b": 2}, a=1)),
     ),
-    "2pl": Figure(
+    "2pl": (
         "Curves with different slopes cross (D = 1, b = 0).",
         partial(_response_curves, _logistic({"a": 0.5}, {"a": 1}, {"a": 2.5})),
     ),
-    "logistic": Figure(
+    "logistic": (
         "The 2PL, 3PL and 4PL with D = 1, a = 1.5 and b = 0.",
         partial(_response_curves, _logistic({"c": 0}, {"c": 0.2}, {"c": 0.2, "d": 0.9})),
     ),
-    "2pl-information": Figure(
+    "2pl-information": (
         "Information at three slopes, with D = 1 and b = 0.",
         partial(_information, _logistic({"a": 1}, {"a": 1.5}, {"a": 2})),
     ),
-    "3pl-peak": Figure(
+    "3pl-peak": (
         "Guessing lowers the peak and moves it up the scale (D = 1, a = 1.5, b = 0).",
         partial(_information, _logistic({"c": 0}, {"c": 0.15}, {"c": 0.35})),
     ),
-    "scaling-constant": Figure("The gap between the normal ogive and the logistic.", _scaling_gap),
-    "graded": Figure(
-        "A graded item with slope 2 and thresholds −1.5, 0 and 1.2.", partial(_categories, _GRADED)
+    "scaling-constant": ("The gap between the normal ogive and the logistic.", _scaling_gap),
+    "graded": (
+        "A graded item with slope 2 and thresholds −1.5, 0 and 1.2.",
+        partial(_categories, _GRADED),
     ),
-    "partial-credit": Figure(
+    "partial-credit": (
         "A partial credit item with slope 2. Neighbours cross at the steps −1.5, 0 and 1.2.",
         partial(_categories, _STEPS),
     ),
-    "partial-credit-information": Figure(
+    "partial-credit-information": (
         "The same parameters give different information in the two models.",
         partial(_information, Bank((_STEPS, _GRADED))),
     ),
-    "nominal": Figure(
+    "nominal": (
         "A nominal item with slopes 0, −1, 0.6 and 2, and intercepts 0, −0.5, 0.8 and −0.5.",
         partial(_categories, NominalItem(id="n", a=(0, -1, 0.6, 2), c=(0, -0.5, 0.8, -0.5))),
     ),
-    "characteristic-curve": Figure(
-        "Three graded items, each scored 0 to 2.", _characteristic_curve
+    "characteristic-curve": ("Three graded items, each scored 0 to 2.", _characteristic_curve),
+    "score-recursion": (
+        "Twelve 2PL items with slope 1.5 and difficulties from −2 to 2.",
+        _score_distributions,
     ),
-    "score-recursion": Figure(
-        "Twelve 2PL items with slope 1.5 and difficulties from −2 to 2.", _score_distributions
-    ),
-    "likelihood-equation": Figure(
+    "likelihood-equation": (
         "The three answers of the example, with and without guessing on the hard item.",
         _likelihoods,
     ),
-    "beta-bounds": Figure(
+    "beta-bounds": (
         "Identical items with slope 1.5. The interval is where a curve is between the two lines.",
         _pass_rates,
     ),
-    "truncated-sprt": Figure(
-        "Ties pass, so the shortest test passes most people at the cut.", _truncated_tests
+    "truncated-sprt": (
+        "Ties pass, so the shortest test passes most people at the cut.",
+        _truncated_tests,
     ),
 }
+FIGURES = {name: Figure(*drawing, name=name) for name, drawing in _DRAWINGS.items()}

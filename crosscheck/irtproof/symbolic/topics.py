@@ -67,7 +67,13 @@ class Topics(Result):
             for entry in self.topics
         ]
         header = ["section", "topic", "shows", "items", "categories"]
-        yield Table(header, rows, "The numbers are the largest sizes that a topic takes.", "lll")
+        yield Table(
+            header,
+            rows,
+            "The numbers are the largest sizes that a topic takes.",
+            "lll",
+            name="topics",
+        )
 
     def to_html(self, path: str | Path, *, command: str = "") -> None:
         """Write the whole handbook."""

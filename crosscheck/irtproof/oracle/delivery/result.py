@@ -109,7 +109,7 @@ class LogJudgement(Result):
             [_NOUNS[name], *(f"{n:,}" for n in (x.judged, x.departures, x.examinees))]
             for name, x in self.aspects.items()
         ]
-        yield Table(["", "steps judged", "depart", "examinees"], rows)
+        yield Table(["", "steps judged", "depart", "examinees"], rows, name="departures")
         yield from map(Text, self.notes)
 
     def _summary(self) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from irtproof.papers.emons2007.design import CERTAINTIES, SLOPES, Condition, Results, item
-from irtproof.report.blocks import Axes, Figure
+from irtproof.report.blocks import Axes, Figure, slug
 from irtproof.report.figures import legend_above, mark_cuts
 from irtproof_numeric import route
 from irtproof_numeric.data.bank import Bank
@@ -30,7 +30,10 @@ def figures(results: Results) -> list[Figure]:
         "Figure 3B. The same items, offset by δ = 0.3.": partial(_curves, six(offset=0.3)),
         "Figure 3C. The same items, spread over Δ = 0.5.": partial(_curves, six(spread=0.5)),
     }
-    return [Figure(caption, draw) for caption, draw in drawings.items()]
+    return [
+        Figure(caption, draw, name=slug(caption.partition(".")[0]))
+        for caption, draw in drawings.items()
+    ]
 
 
 def _information(model: str, ax: Axes) -> None:

@@ -76,9 +76,11 @@ class Emons2007(Result):
         yield self._summary()
         yield Text(f'{self.rule} Below, "split" splits ties and "written" follows the equations.')
         yield Heading("Misprints")
-        yield _cell_table([cell for cell in self.cells if cell.status == MISPRINT])
+        yield _cell_table("misprints", [cell for cell in self.cells if cell.status == MISPRINT])
         yield Heading("The equations as written, beside what the tables used")
-        yield _cell_table([c for c in self.cells if c.condition == self.cells[0].condition][:4])
+        yield _cell_table(
+            "as-written", [c for c in self.cells if c.condition == self.cells[0].condition][:4]
+        )
         yield self._true_score_finding()
         yield Heading("The Appendix's search")
         yield self._search_table()
@@ -88,7 +90,7 @@ class Emons2007(Result):
     def page_blocks(self) -> Iterator[Block]:
         yield from self.blocks()
         yield Heading("Every printed cell")
-        yield _cell_table(self.cells)
+        yield _cell_table("cells", self.cells)
 
     def _summary(self) -> Table:
         rows = []
@@ -102,7 +104,11 @@ class Emons2007(Result):
             )
             rows.append([f"Table {table}", *map(str, counts)])
         near = f"within {_NEAR}"
-        return Table(["", "cells", *CLASSES, f"{near}, ties split", f"{near}, as written"], rows)
+        return Table(
+            ["", "cells", *CLASSES, f"{near}, ties split", f"{near}, as written"],
+            rows,
+            name="summary",
+        )
 
     def _true_score_finding(self) -> Text:
         bounds = "true_score_lower", "true_score_upper"
@@ -126,6 +132,7 @@ class Emons2007(Result):
             rows,
             caption="Bounds for six binary items, a = 1.5, cut 0. The error is against the exact"
             " bounds with ties split, over all printed conditions.",
+            name="search",
         )
 
     def _claim_table(self) -> Table:
@@ -137,10 +144,10 @@ class Emons2007(Result):
             "Each is about the consistency above the cut, unless it names another quantity, and"
             " holds if it does so exactly or to two places."
         )
-        return Table(["claim", "holds in", "computed"], rows, caption=caption)
+        return Table(["claim", "holds in", "computed"], rows, caption=caption, name="claims")
 
 
-def _cell_table(cells: Sequence[PrintedCell]) -> Table:
+def _cell_table(name: str, cells: Sequence[PrintedCell]) -> Table:
     rows = [
         [
             cell.model,
@@ -155,7 +162,7 @@ def _cell_table(cells: Sequence[PrintedCell]) -> Table:
     ]
     design = ["model", "table", "PERC", "J", "a", "Δ"]
     header = [*design, "quantity", "printed", "split", "written", ""]
-    return Table(header, rows, align="lrrrrrlrrrl")
+    return Table(header, rows, align="lrrrrrlrrrl", name=name)
 
 
 def _write(path: str | Path, rows: Sequence[object]) -> None:

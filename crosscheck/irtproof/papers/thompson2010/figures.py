@@ -35,6 +35,7 @@ def likelihood_figure() -> Figure:
         "The likelihood of one right and one wrong answer (our own two items; cut −0.4, δ = 0.1)."
         " The SPRT compares the region's two ends. The GLR takes the highest point on each side.",
         draw,
+        name="likelihood",
     )
 
 
@@ -52,4 +53,8 @@ def accuracy_figure(cells: Sequence[Mapping[str, Any]]) -> Figure:
         ax.set(xlabel="nominal percent correct", ylabel="observed percent correct")
         legend_above(ax)
 
-    return Figure("Observed against nominal percent correct, over both rules and banks.", draw)
+    return Figure(
+        "Observed against nominal percent correct, over both rules and banks.",
+        draw,
+        name="observed-against-nominal",
+    )

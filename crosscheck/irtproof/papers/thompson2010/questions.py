@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 from irtproof.papers.thompson2010 import paper
-from irtproof.report.blocks import Block, Heading, Table, Text
+from irtproof.report.blocks import Block, Heading, Table, Text, slug
 from irtproof.studies.plan import Plan, Sampling, label
 from irtproof.studies.study import run_plan
 from irtproof_numeric.data.bank import Bank
@@ -43,6 +43,7 @@ class FollowUp:
                 for row in self.rows
             ],
             align="l" * len(self.settings),
+            name=slug("by", *self.settings),
         )
 
 

@@ -10,7 +10,7 @@ from irtproof.files.generated import thompson_bank
 from irtproof.papers.thompson2010 import paper
 from irtproof.papers.thompson2010.figures import accuracy_figure, likelihood_figure
 from irtproof.papers.thompson2010.questions import FOLLOW_UPS, FollowUp, Question
-from irtproof.report.blocks import Block, Table, Text, Verdict
+from irtproof.report.blocks import Block, Table, Text, Verdict, slug
 from irtproof.report.files import write_csv
 from irtproof.report.result import Result, result
 from irtproof.studies.margins import Margin
@@ -95,6 +95,7 @@ class Thompson2010(Result):
             ],
             caption=f"{name}. Ours are simulated (standard errors).",
             align="ll",
+            name=slug(name),
         )
 
 
