@@ -180,10 +180,15 @@ class Replay(Result):
             name="confusion",
         )
         yield from content_tables(self.content)
+        yield self._examinee_table(shown)
+        if len(self.examinee) > shown:
+            yield Text(f"--csv FILE and --json give all {len(self.examinee):,} examinees.")
+
+    def _examinee_table(self, shown: int) -> Table:
         basis, values = self._scale.name, [self._scale.text(x, 2) for x in self.full_theta[:shown]]
         if self.full_score is not None:
             basis, values = "score", list(map(str, self.full_score[:shown]))
-        yield Table(
+        return Table(
             ["examinee", "decision", "items", "ending", "full test", basis, "answered"],
             [
                 [
@@ -201,9 +206,8 @@ class Replay(Result):
             ],
             align="llrllrr",
             name="examinees",
+            whole=lambda: self._examinee_table(len(self.examinee)),
         )
-        if len(self.examinee) > shown:
-            yield Text(f"--csv FILE and --json give all {len(self.examinee):,} examinees.")
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         names = np.array([*self._categories, None])  # so −1 names no category

@@ -233,7 +233,14 @@ class Tuning(Result, Performance):
         header = ["After item", "Fail at or below", "Pass at or above"]
         low, high = self._scale.point_names
         caption = f"Bounds on the log ratio ℓ({high}) − ℓ({low}); --bounds FILE writes them all"
-        return Table(header, rows, caption=caption, align="r", name="bounds")
+
+        def whole() -> Table:
+            ends = [(n, lower[n - 1], upper[n - 1]) for n in range(first, last)]
+            every = [[str(n), *map(significant, pair)] for n, *pair in ends]
+            every.append([str(last), "", significant(threshold)])
+            return Table(header, every, caption=caption, align="r", name="bounds")
+
+        return Table(header, rows, caption=caption, align="r", name="bounds", whole=whole)
 
     def _draw_frontier(self, ax: Axes) -> None:
         lengths = [point.mean_length for point in self.frontier]

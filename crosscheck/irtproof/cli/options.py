@@ -16,7 +16,8 @@ from irtproof import defaults
 from irtproof.cli.app import command_line, plugin_files
 from irtproof.plugins import population_named
 from irtproof.report import terminal
-from irtproof.report.files import require_all_writable
+from irtproof.report.export import FigureFormat
+from irtproof.report.files import make_folder, require_all_writable
 from irtproof.report.progress import show_progress
 from irtproof.report.result import Result
 from irtproof_numeric.data.bank import Bank
@@ -79,6 +80,18 @@ class Output:
     """Print JSON."""
     html: Path | None = None
     """Also write an offline report page to this file."""
+    title: str | None = None
+    """The title of that page."""
+    tables: Annotated[Path | None, Parameter(metavar="FOLDER")] = None
+    """Also write each table of the report into this folder, as CSV."""
+    figures: Annotated[Path | None, Parameter(metavar="FOLDER")] = None
+    """Also write each figure of the report into this folder."""
+    figure_format: FigureFormat | None = None
+    """The format of those figures; pdf if left out."""
+
+    @property
+    def writes_report(self) -> bool:
+        return bool(self.html or self.tables or self.figures)
 
     def show(
         self,
@@ -92,13 +105,26 @@ class Output:
 
         The files to be written are checked first, so that none replaces an input or another.
         """
-        require_all_writable([self.html, csv, *also_writes], inputs=[*inputs, *plugin_files.get()])
+        if self.title is not None and not self.html:
+            raise InputError("--title is that of the report page; give --html FILE too")
+        if self.figure_format and not self.figures:
+            raise InputError("--figure-format needs --figures FOLDER")
+        read, written = [*inputs, *plugin_files.get()], [self.html, csv, *also_writes]
+        for folder in filter(None, [self.tables, self.figures]):
+            make_folder(folder)
+        require_all_writable(written, inputs=read)
         with show_progress():
             outcome = compute()
             if csv:
                 outcome.to_csv(csv)
             if self.html:
-                outcome.to_html(self.html, command=shlex.join(["irtproof", *command_line.get()]))
+                command = shlex.join(["irtproof", *command_line.get()])
+                outcome.to_html(self.html, title=self.title or "", command=command)
+            if self.tables:
+                outcome.write_tables(self.tables, keep=[*read, *written])
+            if self.figures:
+                format = self.figure_format or "pdf"
+                outcome.write_figures(self.figures, format=format, keep=[*read, *written])
         if self.json:
             print(outcome.to_json())
         elif sys.stdout.isatty():

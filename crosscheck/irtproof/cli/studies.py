@@ -32,7 +32,7 @@ def study(
     from irtproof.studies.study import output_files
     from irtproof.studies.study_file import read_plan
 
-    inputs = [file, *read_plan(file)[1]] if output.html else []
+    inputs = [file, *read_plan(file)[1]] if output.writes_report else []
     output.show(
         lambda: irtproof.study(file, csv=csv, scheduler=scheduler),
         inputs=inputs,

@@ -109,7 +109,7 @@ def derive(
     if not latex:
         shown = output.show(lambda: irtproof.derive(topic, items=items, categories=categories))
     elif output != PLAIN_OUTPUT:
-        raise InputError("--latex cannot be combined with --json or --html")
+        raise InputError("--latex cannot be combined with --json, --html or another output option")
     else:
         with irtproof.show_progress():
             shown = irtproof.derive(topic, items=items, categories=categories)

@@ -74,7 +74,7 @@ class Crosscheck(Result):
                 for (subject, *rest), names in rows.items()
             ],
             caption="What was checked",
-            align="llr",
+            align="lll",
             name="checked",
         )
         yield from self._left_out()

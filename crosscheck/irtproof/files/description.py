@@ -69,11 +69,12 @@ class BankDescription(Result):
         facts["text columns"] = ", ".join(self.columns)
         return {name: value for name, value in facts.items() if value}
 
-    def _table(self) -> Table:
-        shown = self.bank.take(range(min(len(self.bank), TABLE_ROWS)))
+    def _table(self, *, whole: bool = False) -> Table:
+        shown = self.bank if whole else self.bank.take(range(min(len(self.bank), TABLE_ROWS)))
         numbers = parameter_columns(shown)
         varied = [name for name, cells in self.columns.items() if len(set(cells)) > 1]
-        text = {name: shown.columns[name] for name in varied[:_SHOWN_TEXT_COLUMNS]}
+        named = self.columns if whole else varied[:_SHOWN_TEXT_COLUMNS]
+        text = {name: shown.columns[name] for name in named}
         cells = [["" if x is None else significant(x) for x in xs] for xs in numbers.values()]
         rows = list(zip(shown.ids, (x.model for x in shown), *cells, *text.values(), strict=True))
         return Table(
@@ -81,6 +82,7 @@ class BankDescription(Result):
             [*rows, *[()] * (len(self.bank) - len(shown))],  # the rest are only counted
             align="ll" + "r" * len(numbers) + "l" * len(text),
             name="items",
+            whole=lambda: self._table(whole=True),
         )
 
     def _draw(self, ax: Axes) -> None:

@@ -65,7 +65,11 @@ class Table:
     @property
     def omission(self) -> str:
         left_out = len(self.rows) - TABLE_ROWS
-        return f"{left_out:,} more rows are in the JSON output." if left_out > 0 else ""
+        return (
+            f"{left_out:,} more rows are in the output of --tables and --json."
+            if left_out > 0
+            else ""
+        )
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,10 @@ class Digits(Decimal):
 class NumberText(str):
     """A number as a reader sees it, which keeps its digits and its uncertainty for a CSV file."""
 
+    PARTS = ("", "SE", "low", "high")
+    """What each of `numbers` adds to the heading of its column."""
+
     numbers: dict[str, Number]
-    """By what each adds to the heading of its column."""
 
     def __new__(
         cls,
@@ -34,8 +36,8 @@ class NumberText(str):
         high: Number | None = None,
     ) -> Self:
         self = super().__new__(cls, text)
-        parts = {"": value, "SE": standard_error, "low": low, "high": high}
-        self.numbers = {part: number for part, number in parts.items() if number is not None}
+        parts = zip(cls.PARTS, (value, standard_error, low, high), strict=True)
+        self.numbers = {part: number for part, number in parts if number is not None}
         return self
 
 
@@ -51,6 +53,12 @@ def significant(value: Number, digits: int = 6) -> str:
     if isinstance(value, Digits) or not math.isfinite(value):
         return fixed(value)
     return NumberText(f"{float(value):z.{digits}g}", value)
+
+
+def with_error(value: float, standard_error: float, places: int) -> str:
+    """As "0.95 (0.01)"."""
+    text = f"{fixed(value, places)} ({fixed(standard_error, places)})"
+    return NumberText(text, value, standard_error=standard_error)
 
 
 def rounded_up(value: float) -> str:

@@ -7,6 +7,13 @@ from typing import Any
 from irtproof.report.blocks import Axes, Figure
 
 SIZE = (6.4, 3.8)
+PRINT_DPI = 300
+# So that the same figure is the same file.
+_UNDATED: dict[str, dict[str, None]] = {
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
 
 
 def _style() -> Any:
@@ -24,6 +31,7 @@ def _style() -> Any:
             "font.size": 11,
             "legend.fontsize": 9.5,
             "legend.frameon": False,
+            "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
             "svg.hashsalt": "irtproof",
             "text.parse_math": False,
         }
@@ -54,12 +62,12 @@ def plot(figure: Figure, ax: Axes | None) -> Axes:
     return ax
 
 
-def as_svg(figure: Figure) -> bytes:
+def as_image(figure: Figure, format: str) -> bytes:
     import matplotlib.figure
 
     with _style():
         canvas = matplotlib.figure.Figure(figsize=SIZE, layout="constrained")
         figure.draw(canvas.subplots())
         stream = io.BytesIO()
-        canvas.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+        canvas.savefig(stream, format=format, dpi=PRINT_DPI, metadata=_UNDATED[format])
     return stream.getvalue()

@@ -48,10 +48,23 @@ def require_all_writable(
         raise InputError("two options name the same file to write; give them files of their own")
 
 
+def make_folder(path: str | Path) -> None:
+    """Make it if need be, and refuse one that takes no files."""
+    with _refusing(path):
+        if _status(path) and not Path(path).is_dir():
+            raise InputError(f"cannot write into {path}: it is not a folder")
+        Path(path).mkdir(parents=True, exist_ok=True)
+        with _draft(Path(path, "trial"), 0o600) as trial:
+            trial.write_bytes(b"\n")
+
+
 def write_text(path: str | Path, text: str) -> None:
+    write_bytes(path, encodable(text).encode())
+
+
+def write_bytes(path: str | Path, content: bytes) -> None:
     """A file that is replaced keeps its permissions and its owner."""
     require_writable(path)
-    content = encodable(text).encode()
     with _refusing(path):
         old = _status(path)
         if old is None or stat.S_ISREG(old.st_mode):  # a device or pipe must not be replaced
@@ -73,11 +86,15 @@ def encodable(text: str) -> str:
 def write_csv(path: str | Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Pass numbers as numbers: every `str` is kept as text. None is an empty cell."""
     require_writable(path)  # before the rows, which may be computed as they are read
+    write_text(path, csv_text(header, rows))
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     stream = io.StringIO()
     writer = csv.writer(stream)
     writer.writerow(map(_inert, header))
     writer.writerows(map(_inert, row) for row in rows)
-    write_text(path, stream.getvalue())
+    return stream.getvalue()
 
 
 @contextmanager

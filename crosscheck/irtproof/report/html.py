@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from irtproof.report.blocks import Block, Figure
-from irtproof.report.figures import as_svg
+from irtproof.report.figures import as_image
 from irtproof.report.files import encodable
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _image_address(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(as_svg(figure)).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(as_image(figure, "svg")).decode()
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from decimal import Decimal
@@ -11,8 +12,8 @@ from pkgutil import resolve_name
 from typing import Any, ClassVar, Protocol, TypeVar, dataclass_transform
 
 import irtproof
-from irtproof.report import figures, html, terminal
-from irtproof.report.blocks import Axes, Block, Facts, Figure, Heading, Text, Verdict
+from irtproof.report import export, figures, html, terminal
+from irtproof.report.blocks import Axes, Block, Facts, Figure, Heading, Table, Text, Verdict, slug
 from irtproof.report.digits import Digits
 from irtproof.report.files import require_writable, write_text
 from irtproof_numeric.data.bank import Bank
@@ -86,7 +87,7 @@ class Result:
         checked: Checked = resolve_name("irtproof.witnesses.figures:check")(self)
         return checked
 
-    def to_html(self, path: str | Path, *, command: str = "") -> None:
+    def to_html(self, path: str | Path, *, title: str = "", command: str = "") -> None:
         """Write one offline page: verdict, figures, tables and what is needed to repeat it.
 
         A result that has a `check` is first checked for its page. If that fails, the page says so
@@ -99,13 +100,33 @@ class Result:
             blocks = [*([] if checked.ok else [checked.verdict()]), *blocks, *checked.section()]
         elif self._no_witness:
             blocks.append(Text(f"These figures were not cross-checked. {self._no_witness}"))
-        write_text(path, html.page(self.title, self._report(blocks, command)))
+        write_text(path, html.page(title or self.title, self._report(blocks, command)))
         if checked and not checked.ok:
             raise CheckFailedError(f"{checked.verdict().text} See {path}.")
 
     def to_csv(self, path: str | Path) -> None:
         """Write the main table, for results that have one."""
         raise InputError("this result is not a table; use to_json")
+
+    def write_tables(self, folder: str | Path, *, keep: export.Paths = ()) -> list[Path]:
+        """Write each table of the report as CSV, with all its rows and digits. Returns the files.
+
+        Nothing is written if that would replace a file in `keep`.
+        """
+        tables = [block for block in self.page_blocks() if isinstance(block, Table)]
+        return export.write_files(folder, export.table_files(self._kind, tables), keep)
+
+    def write_figures(
+        self, folder: str | Path, *, format: export.FigureFormat = "pdf", keep: export.Paths = ()
+    ) -> list[Path]:
+        """Write each figure of the report as PDF, SVG or PNG; otherwise as `write_tables`."""
+        drawings = [block for block in self.page_blocks() if isinstance(block, Figure)]
+        return export.write_files(folder, export.figure_files(self._kind, drawings, format), keep)
+
+    @property
+    def _kind(self) -> str:
+        """What its files' names start with, so that several analyses can share a folder."""
+        return slug(*re.findall("[A-Z][^A-Z]*", type(self).__name__))
 
     def plot(self, ax: "Axes | None" = None, *, figure: int = 0) -> "Axes":
         """Draw the main figure, or another by its position in the report."""

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from irtproof.auditing.content import scarce_areas
 from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict, slug
+from irtproof.report.digits import with_error
 from irtproof.report.files import require_all_writable, write_csv
 from irtproof.report.result import Result, result
 from irtproof.routes import require_bank
@@ -21,6 +22,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.custom import maxima_convention
 from irtproof_numeric.data.errors import InputError
 
+FEW_CELLS = 30
 _PLACES = {"accuracy": 4, "mean_length": 2, "false_pass": 4, "false_fail": 4}
 
 
@@ -48,6 +50,12 @@ class Study(Result):
         raise InputError(f"the study has no {measure} at {factor} = {label(level)}")
 
     def blocks(self) -> Iterator[Block]:
+        return self._blocks(with_cells=len(self.cells) <= FEW_CELLS)
+
+    def page_blocks(self) -> Iterator[Block]:
+        return self._blocks(with_cells=True)
+
+    def _blocks(self, *, with_cells: bool) -> Iterator[Block]:
         earlier = f" {self.resumed:,} were finished earlier." if self.resumed else ""
         written = f" Wrote {' and '.join(map(str, self._files))}." if self._files else ""
         margins = "the margins' file" if self._files else "the result's margins"
@@ -70,6 +78,8 @@ class Study(Result):
             f"Standard errors come from {BATCHES} batches of examinees. Differences between levels"
             f" are sharper than these suggest, and have their own in {margins}.{written}"
         )
+        if with_cells:
+            yield self._cell_table(varied)
 
     def to_csv(self, path: str | Path) -> None:
         """Write the cells."""
@@ -91,15 +101,33 @@ class Study(Result):
         rows: dict[tuple[str, str], dict[str, str]] = {}
         for margin in self.margins:
             if margin.factor in factors and margin.measure in measures:
-                places = _PLACES[margin.measure]
-                text = f"{margin.mean:.{places}f} ({margin.standard_error:.{places}f})"
+                text = with_error(margin.mean, margin.standard_error, _PLACES[margin.measure])
                 rows.setdefault((margin.factor, label(margin.level)), {})[margin.measure] = text
         return Table(
             ["factor", "level", *(name.replace("_", " ") for name in measures)],
             [[*key, *(row.get(name, "") for name in measures)] for key, row in rows.items()],
             caption="Marginal means (standard errors)",
             align="ll",
-            name="margins",
+            name="marginal-means",
+        )
+
+    def _cell_table(self, factors: list[str]) -> Table:
+        measures = [name for name in _PLACES if any(name in row for row in self.cells)]
+
+        def text(row: Mapping[str, Any], name: str) -> str:
+            if name not in row:
+                return ""
+            return with_error(row[name], row[f"{name}_standard_error"], _PLACES[name])
+
+        return Table(
+            [name.replace("_", " ") for name in (*factors, *measures)],
+            [
+                [*(label(row[name]) for name in factors), *(text(row, name) for name in measures)]
+                for row in self.cells
+            ],
+            caption="Each cell (standard errors)",
+            align="l" * len(factors),
+            name="each-cell",  # the study's own file may be study-cells.csv
         )
 
     def _draw(self, factor: str, ax: Axes) -> None:

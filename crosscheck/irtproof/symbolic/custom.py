@@ -25,6 +25,7 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import NumberLike, as_number, as_numbers
 
 THETA = (-8, -4, -2, -1, -0.3, 0, 0.5, 1, 2, 4, 8)
+SHOWN_ERRORS = 5
 # A definition such as 1 − Φ(z) cancels. This many more bits reach below the range of float64.
 _SPARE_BITS = 1_100
 
@@ -54,6 +55,9 @@ class CodeCheck(Result):
         errors = f"its worst error is {self.worst_error:.3g} units, and {UNITS} are allowed"
         outcome = "is accurate" if self.ok else "loses digits"
         yield Verdict(f"On {len(self.values)} values the code {outcome}: {errors}.", self.ok)
+        yield self._table(SHOWN_ERRORS)
+
+    def _table(self, count: int) -> Table:
         rows = [
             [
                 row.quantity,
@@ -62,13 +66,14 @@ class CodeCheck(Result):
                 repr(row.precise),
                 significant(row.error, 3),
             ]
-            for row in sorted(self.values, key=lambda row: -row.error)[:5]
+            for row in sorted(self.values, key=lambda row: -row.error)[:count]
         ]
-        yield Table(
+        return Table(
             ["quantity", "θ", "code", "precise", "error"],
             rows,
             "The largest errors",
             name="code-errors",
+            whole=lambda: self._table(len(self.values)),
         )
 
 

@@ -103,9 +103,9 @@ class CheckedDerivation(Result):
     def _repr_html_(self) -> str:
         return page.fragment(self._section)
 
-    def to_html(self, path: str | Path, *, command: str = "") -> None:
+    def to_html(self, path: str | Path, *, title: str = "", command: str = "") -> None:
         """Write this derivation as one offline page."""
-        write_text(path, page.single(self._section))
+        write_text(path, page.single(self._section, title or self.title))
 
 
 def _displayed(entry: Entry) -> Iterator[str]:

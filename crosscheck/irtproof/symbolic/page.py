@@ -21,9 +21,9 @@ def course(sections: Mapping[str, Section]) -> str:
     return _page(TITLE, sections, SOURCES, chapters=PARTS, preface=PREFACE)
 
 
-def single(section: Section) -> str:
+def single(section: Section, title: str) -> str:
     sources = cited_in(entry.line.sentence for entry in section.entries)
-    return _page(section.topic.title, {section.topic.name: section}, sources, chapters=[])
+    return _page(title, {section.topic.name: section}, sources, chapters=[])
 
 
 def fragment(section: Section) -> str:

@@ -75,8 +75,10 @@ class Topics(Result):
             name="topics",
         )
 
-    def to_html(self, path: str | Path, *, command: str = "") -> None:
+    def to_html(self, path: str | Path, *, title: str = "", command: str = "") -> None:
         """Write the whole handbook."""
+        if title:
+            raise InputError("the course keeps its own title")
         handbook.write_handbook(path)
 
     def to_latex(self) -> str:

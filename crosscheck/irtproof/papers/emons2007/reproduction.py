@@ -14,6 +14,7 @@ from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
 from irtproof.report.digits import fixed
 from irtproof.report.files import write_csv
 from irtproof.report.result import Result, result
+from irtproof.reporting_scale import THETA
 from irtproof_numeric.progress import step
 
 _NEAR = 0.01
@@ -137,14 +138,14 @@ class Emons2007(Result):
 
     def _claim_table(self) -> Table:
         rows = [
-            [c.claim, f"{c.held} of {c.cases}", f"{fixed(c.least, 3)} to {fixed(c.most, 3)}"]
+            [c.claim, str(c.held), str(c.cases), THETA.span(c.least, c.most, 3)]
             for c in self.claims
         ]
         caption = (
             "Each is about the consistency above the cut, unless it names another quantity, and"
             " holds if it does so exactly or to two places."
         )
-        return Table(["claim", "holds in", "computed"], rows, caption=caption, name="claims")
+        return Table(["claim", "holds in", "of", "computed"], rows, caption=caption, name="claims")
 
 
 def _cell_table(name: str, cells: Sequence[PrintedCell]) -> Table:

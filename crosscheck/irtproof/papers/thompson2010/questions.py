@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from irtproof.papers.thompson2010 import paper
 from irtproof.report.blocks import Block, Heading, Table, Text, slug
+from irtproof.report.digits import fixed, with_error
 from irtproof.studies.plan import Plan, Sampling, label
 from irtproof.studies.study import run_plan
 from irtproof_numeric.data.bank import Bank
@@ -49,7 +50,8 @@ class FollowUp:
 
 def _stated(row: Row, name: str, scale: int) -> str:
     error = row.get(f"{name}_standard_error")
-    return f"{scale * row[name]:.2f}" + ("" if error is None else f" ({scale * error:.2f})")
+    value = scale * row[name]
+    return fixed(value, 2) if error is None else with_error(value, scale * error, 2)
 
 
 def _span(rows: tuple[Row, ...], **where: object) -> str:

@@ -11,6 +11,7 @@ from irtproof.papers.thompson2010 import paper
 from irtproof.papers.thompson2010.figures import accuracy_figure, likelihood_figure
 from irtproof.papers.thompson2010.questions import FOLLOW_UPS, FollowUp, Question
 from irtproof.report.blocks import Block, Table, Text, Verdict, slug
+from irtproof.report.digits import fixed, with_error
 from irtproof.report.files import write_csv
 from irtproof.report.result import Result, result
 from irtproof.studies.margins import Margin
@@ -39,8 +40,8 @@ class ComparedMean:
         return cls(printed, fmean(means), variance**0.5, stdev(means) if len(means) > 1 else None)
 
     def shown(self) -> list[str]:
-        spread = [] if self.spread is None else [f"{self.spread:.2f}"]
-        return [f"{self.printed:.2f}", f"{self.ours:.2f} ({self.standard_error:.2f})", *spread]
+        spread = [] if self.spread is None else [fixed(self.spread, 2)]
+        return [f"{self.printed:.2f}", with_error(self.ours, self.standard_error, 2), *spread]
 
 
 @dataclass(frozen=True)
