@@ -94,6 +94,7 @@ from .reporting_scale import ReportingScale as ReportingScale
 from .scales.accuracy import Accuracy as Accuracy
 from .scales.accuracy import Conditional as Conditional
 from .scales.accuracy import CutAccuracy as CutAccuracy
+from .scales.accuracy import FirstAttempt as FirstAttempt
 from .scales.accuracy import MethodAccuracy as MethodAccuracy
 from .scales.accuracy import accuracy as accuracy
 from .scales.cut_table import CutScoreRow as CutScoreRow

@@ -13,6 +13,7 @@ from irtproof.auditing.panels import panel_paths
 from irtproof.auditing.rates import Point, Rates
 from irtproof.auditing.summed_scores import shortest_order
 from irtproof.defaults import CERTAINTY
+from irtproof.levels import LevelsLike, level_names
 from irtproof.placement import population_words
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import require_bank
@@ -55,6 +56,8 @@ def audit(
     seed: int = 0,
     true_bank: Bank | None = None,
     lowest_score: int = 0,
+    levels: LevelsLike = None,
+    attempts: int = 1,
     **options: Unpack[DesignKeywords],
 ) -> Audit:
     """A classification test's real error rates and length, and why they are not the nominal ones.
@@ -70,6 +73,8 @@ def audit(
     true_bank: the same items with the parameters that really give the responses. The test
         still chooses and scores them by `bank`.
     lowest_score: an item's lowest score on the form, by which `cut_score` counts.
+    levels: the names of the categories, lowest first.
+    attempts: how many independent attempts a person has. The best one counts.
     """
     reporting = as_scale(scale)
     design = as_design(bank, rule, reporting, lowest_score, **options)
@@ -77,7 +82,8 @@ def audit(
     thetas = _curve_thetas(design.rule, theta, reporting)
     truth = None if true_bank is None else _matched(true_bank, bank)
     sizes = {"examinees": examinees, "per_point": per_point, "seed": seed}
-    sample = Simulation(bank=bank, design=design, true_bank=truth, **sizes)  # type: ignore[arg-type]
+    sample = Simulation(bank=bank, design=design, true_bank=truth, attempts=attempts, **sizes)  # type: ignore[arg-type]
+    names = level_names(levels, len(design.rule.cuts))
     width = float(as_probability("tolerance", tolerance))
     level = as_probability("the certainty", certainty)
     test = sample.by_method(method, population, width)
@@ -90,16 +96,19 @@ def audit(
         compared = exact or other
         return measure_rates(compared, compared.over(population), reporting)
 
-    without_minimum = None
+    without_minimum = first_attempt = None
+    if attempts > 1:
+        first_attempt = measure_performance(replace(test, attempts=1), population, reporting, level)
     if design.min_items > 1 and design.rule.rates_set_bounds:
         without_minimum = variant(design=replace(design, min_items=1))
     kept = test_could_keep = bank_could_keep = None
     with step("Finding what any test could do"):
         items = test.full_test
         covered = (truth or bank) if design.why_order_varies else items
-        best = attainable.limits_of(covered, design.rule, population)
+        best = None if first_attempt else attainable.limits_of(covered, design.rule, population)
         if design.rule.promises:
             kept = rates.keeps_promise(design.rule, per_point)
+        if design.rule.promises and not first_attempt:
             # A design that keeps the promise shows that its items can, where limits cannot tell.
             test_could_keep = (kept and covered is items) or attainable.could_keep(
                 items, design.rule
@@ -123,7 +132,12 @@ def audit(
         least_error_sum=best.least_error_sum if best else None,
         ceiling=best.ceiling if best else None,
         limits_cover=len(covered),
-        wald=attainable.wald_approximation(replace(sample, true_bank=None).full_test, design),
+        levels=names,
+        attempts=attempts,
+        first_attempt=first_attempt,
+        wald=None
+        if first_attempt
+        else attainable.wald_approximation(replace(sample, true_bank=None).full_test, design),
         without_minimum=without_minimum,
         as_calibrated=variant(true_bank=None) if truth else None,
         shortest_order=shortest_order(test, sample, population),
@@ -134,6 +148,7 @@ def audit(
         bank=bank,
         conventions=design_conventions(bank, design, reporting)
         | {"population": population_words(reporting, population), "certainty": level}
+        | ({"attempts": attempts} if first_attempt else {})
         | ({"true_bank": truth.name} if truth else {})
         | ({"tolerance": width} if isinstance(test, Computation) else sizes),
         _sample=test if isinstance(test, Simulation) else sample,

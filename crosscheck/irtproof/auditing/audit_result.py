@@ -57,6 +57,8 @@ class Audit(AuditFindings):
         yield self.verdict()
         yield self.main_table()
         yield self._standard_table()
+        if retakes := self.retakes:
+            yield retakes.table(self._scale)
         yield from path_tables(self.paths)
         yield Facts(explanation.reasons(self))
         if self.has_indifference_region:
@@ -78,6 +80,7 @@ class Audit(AuditFindings):
         rule = self.design.rule
         columns = {
             "Real": self,
+            "One attempt": self.first_attempt,
             "If calibrated": self.as_calibrated,
             "No minimum length": self.without_minimum,
         }
@@ -103,8 +106,8 @@ class Audit(AuditFindings):
         overall = [row(f"Population: {label}", name) for name, label in labels.items()]
         blanks = [""] * (self.promises + bool(self.wald))
         for name in ("consistency", "kappa"):
-            others = [""] * (len(shown) - 1)
-            overall.append([f"Population: {name}", *blanks, self._text(self, name), *others])
+            real = (self._text(x, name) if hasattr(x, name) else "" for x in shown.values())
+            overall.append([f"Population: {name}", *blanks, *real])
         rows = at_points + overall if self.promises else overall + at_points
         header = ["", *["Nominal"] * self.promises, *["Wald"] * bool(self.wald), *shown]
         return Table(header, rows, caption=explanation.uncertainty_caption(self), name="rates")
@@ -133,7 +136,7 @@ class Audit(AuditFindings):
                 for side in ("below", "above")
             ),
         ]
-        header = ["At the cut", *(f"{cut.cut:g}" for cut in self.cuts)]
+        header = ["At the cut", *self.cut_names]
         return Table(header, list(zip(labels, *columns, strict=True)), name="standard")
 
     def _error_table(self) -> Table:
@@ -150,19 +153,19 @@ class Audit(AuditFindings):
         return Table(["Errors", "By a bound", "Forced"], rows, name="errors")
 
     def _confusion_table(self) -> Table:
-        names = [str(k) for k in range(len(self.confusion))]
+        names = self.levels
         rows = [[name, *map(fixed, row)] for name, row in zip(names, self.confusion, strict=True)]
         header = ["True category", *(f"Decided {name}" for name in names)]
         return Table(
             header,
             rows,
-            caption="Shares of the population; category 0 is the lowest",
+            caption="Shares of the population",
             name="confusion",
         )
 
     def _curve_table(self) -> Table:
         several = len(self.cuts) > 1
-        decisions = [f"P({k})" for k in range(len(self.cuts) + 1)] if several else ["P(pass)"]
+        decisions = [f"P({name})" for name in self.levels] if several else ["P(pass)"]
         rows = [
             [
                 self._scale.text(point.theta),

@@ -52,6 +52,8 @@ def verdict(audit: AuditFindings) -> Verdict:
     else:
         simulated = "These figures are simulated." * (audit.method == "simulate")
         sentences = [accuracy, population_errors(audit), simulated]
+    if audit.retakes:
+        sentences.append(audit.retakes.sentence)
     misses = [missed_targets(audit.content), _missed_exposure(audit)]
     text = " ".join(filter(None, [*sentences, audit.design.rule.stopping_level, *misses]))
     return Verdict(text, False if any(misses) else audit.promise_kept)
@@ -93,7 +95,7 @@ def _promise(audit: AuditFindings) -> str:
         f" {rate(audit.false_pass, rule.alpha)} and {rate(audit.false_fail, rule.beta)}, against"
         f" a nominal {show(rule.alpha)} and {show(rule.beta)}."
     ]
-    if audit.promise_kept is False:
+    if audit.promise_kept is False and not audit.first_attempt:
         sentences.append(_remedy(audit))
     return " ".join(sentences)
 
@@ -166,6 +168,12 @@ def _gap(audit: AuditFindings) -> str:
     rule, test = audit.design.rule, audit._test
     if not audit.promises:
         return rule.why_no_promise
+    if first := audit.first_attempt:
+        return (
+            "The bounds are set for one attempt, where the rates are"
+            f" {rate(first.false_pass, rule.alpha)} and {rate(first.false_fail, rule.beta)}."
+            " Each retake is another chance of a false pass."
+        )
     nominal = {"false_pass": float(rule.alpha), "false_fail": float(rule.beta)}
     size = test.per_point if isinstance(test, Simulation) else 0
     ranked = sorted(
@@ -259,7 +267,7 @@ def _population(audit: AuditFindings) -> str:
         return ""
     low, high = audit._scale.point_names
     promise = f"It was never promised: α and β speak of {low} and {high} alone. " * audit.promises
-    if isinstance(audit.design.rule, Bayes) and audit.promises:
+    if isinstance(audit.design.rule, Bayes) and audit.promises and not audit.first_attempt:
         promise = "Under its prior, this rule limits the errors made at a bound, not forced ones. "
     between = f"{percent(inside / errors, 0)} fall between {low} and {high}, and "
     return (

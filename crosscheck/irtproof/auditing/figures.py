@@ -8,6 +8,7 @@ import numpy as np
 from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.measuring import curve as measure_curve
 from irtproof.auditing.rates import Point
+from irtproof.levels import cut_name, name_levels
 from irtproof.report.blocks import Axes, Figure
 from irtproof.report.digits import percent
 from irtproof.report.figures import legend_above, mark_cuts
@@ -67,14 +68,15 @@ def _dense_curve(test: SequentialTest) -> list[Point]:
 
 def _characteristic(ax: Axes, audit: AuditFindings, curve: list[Point]) -> None:
     scores, rule = _scores(audit, curve), audit.design.rule
-    for k, cut in enumerate(audit.cuts):
-        label = "Real" if len(audit.cuts) == 1 else f"Above {cut.cut:g}"
+    for k in range(len(audit.cuts)):
+        label = "Real" if len(audit.cuts) == 1 else cut_name(audit.levels, k)
         ax.plot(scores, [sum(point.p_category[k + 1 :]) for point in curve], label=label)
     points = _regions(ax, audit)
     if audit.promises:
         nominal = [float(rule.alpha), 1 - float(rule.beta)] * len(audit.cuts)
         ax.scatter(points, nominal, color="black", marker="D", zorder=3, label="Nominal")
     ax.set(xlabel=audit._scale.name, ylabel="P(pass)", ylim=(-0.03, 1.03))
+    _name_levels(ax, audit)
     ax.legend()
 
 
@@ -82,7 +84,12 @@ def _information(ax: Axes, audit: AuditFindings, curve: list[Point]) -> None:
     ax.plot(_scores(audit, curve), [point.information for point in curve], label="tests given")
     mark_cuts(ax, [cut.cut for cut in audit.cuts])
     ax.set(xlabel=audit._scale.name, ylabel=information_label(audit._scale), ylim=(0, None))
+    _name_levels(ax, audit)
     legend_above(ax)
+
+
+def _name_levels(ax: Axes, audit: AuditFindings) -> None:
+    name_levels(ax, [cut.cut for cut in audit.cuts], audit.levels)
 
 
 def _scores(audit: AuditFindings, curve: list[Point]) -> list[float]:
@@ -99,6 +106,7 @@ def _length(ax: Axes, audit: AuditFindings, curve: list[Point]) -> None:
         if max(lengths) < 3 * limit:
             ax.scatter(points, lengths, color="black", marker="D", zorder=3, label="Wald")
     ax.set(xlabel=audit._scale.name, ylabel="Mean length, items", ylim=(0, None))
+    _name_levels(ax, audit)
     ax.legend()
 
 

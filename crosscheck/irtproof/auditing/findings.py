@@ -3,8 +3,10 @@
 from irtproof.auditing.panels import PanelPath
 from irtproof.auditing.rates import Performance, Point, Rates
 from irtproof.auditing.summed_scores import ShortestOrder
+from irtproof.levels import are_named, cut_name
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale
+from irtproof.scales.retakes import AtCut, Retakes
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.numbers import Default, Number
@@ -32,9 +34,14 @@ class AuditFindings(Result, Performance):
         already can, or if its bounds were tuned for this minimum.
     as_calibrated: with a `true_bank`, the rates if the bank's own parameters were the true ones.
     shortest_order: for the rule `score`, the order of the items that stops soonest on average.
-    paths: those of a multistage panel.
+    paths: those of a multistage panel, at one attempt.
+    attempts, first_attempt: decisions are those of the best attempt. With several, these are the
+        figures without retakes, and the limits, which hold for one attempt, are None.
     """
 
+    levels: tuple[str, ...]
+    attempts: int
+    first_attempt: Performance | None
     certainty: Number
     method: str
     algorithm: str
@@ -60,6 +67,31 @@ class AuditFindings(Result, Performance):
     _scale: ReportingScale
     _population: Population
     _theta_was_given: bool
+
+    @property
+    def cut_names(self) -> list[str]:
+        """Each cut on the reporting scale, after the levels above it if those have names."""
+        return [
+            f"{cut_name(self.levels, k)}: " * are_named(self.levels) + f"{cut.cut:g}"
+            for k, cut in enumerate(self.cuts)
+        ]
+
+    @property
+    def retakes(self) -> Retakes | None:
+        def at_cuts(test: Performance) -> list[AtCut]:
+            return [
+                AtCut(
+                    cut.value("pass_rate"),
+                    cut.value("specificity"),
+                    cut.value("sensitivity"),
+                    standard.value("effective_cut"),
+                )
+                for cut, standard in zip(test.cuts, test.standards, strict=True)
+            ]
+
+        if not self.first_attempt:
+            return None
+        return Retakes(self.attempts, self.cut_names, at_cuts(self.first_attempt), at_cuts(self))
 
     @property
     def has_indifference_region(self) -> bool:

@@ -60,4 +60,4 @@ def path_tables(paths: Sequence[PanelPath]) -> list[Table]:
         [" → ".join(x.modules), str(x.length), fixed(x.share), fixed(x.accuracy)] for x in paths
     ]
     header = ["Path", "Items", "Share of the population", "Accuracy on the path"]
-    return [Table(header, rows, name="paths")] if rows else []
+    return [Table(header, rows, caption="Each path, at one attempt", name="paths")] if rows else []

@@ -9,7 +9,16 @@ from cyclopts import Parameter
 import irtproof
 from irtproof import defaults
 from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
-from irtproof.cli.options import USUAL_ANALYSIS, Analysis, BankPath, LowestScore, Numeral, Numerals
+from irtproof.cli.options import (
+    USUAL_ANALYSIS,
+    Analysis,
+    Attempts,
+    BankPath,
+    Levels,
+    LowestScore,
+    Numeral,
+    Numerals,
+)
 from irtproof.report.result import Result
 from irtproof_numeric.data.bank import Bank
 
@@ -27,6 +36,8 @@ def audit(
     seed: int = 0,
     true_bank: Annotated[str | None, Parameter(metavar="BANK")] = None,
     lowest_score: LowestScore = 0,
+    levels: Levels = None,
+    attempts: Attempts = 1,
     design: DesignOptions = USUAL_DESIGN,
     analysis: Analysis = USUAL_ANALYSIS,
 ) -> None:
@@ -56,6 +67,8 @@ def audit(
             per_point=per_point,
             seed=seed,
             lowest_score=lowest_score,
+            levels=levels,
+            attempts=attempts,
             true_bank=analysis.reading.read(true_bank) if true_bank else None,
         )
 

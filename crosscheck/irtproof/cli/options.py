@@ -32,6 +32,12 @@ BankPath = Annotated[
     str, Parameter(help="A bank file, or example:screener or example:certification.")
 ]
 LowestScore = Annotated[int, Parameter(help="An item's lowest score on the form, such as 1.")]
+Levels = Annotated[
+    str | None, Parameter(metavar="NAME,NAME", help="The names of the levels, lowest first.")
+]
+Attempts = Annotated[
+    int, Parameter(help="A person has this many independent attempts, and the best one counts.")
+]
 Ties = Annotated[
     Literal["pass", "fail", "split"],
     Parameter(

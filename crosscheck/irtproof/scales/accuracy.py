@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from irtproof.defaults import CERTAINTY
+from irtproof.levels import LevelsLike, are_named, cut_name
 from irtproof.report.blocks import Axes, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.figures import legend_above
@@ -24,6 +25,7 @@ from irtproof.scales.fixed_test import (
     two_routes,
 )
 from irtproof.scales.interval_result import OneOrSeveral, one_or_several
+from irtproof.scales.retakes import AtCut, Retakes
 from irtproof_numeric.arrays import as_floats
 from irtproof_numeric.classification.crossings import effective_cuts, unreliability_intervals
 from irtproof_numeric.classification.figures import population_figures
@@ -32,8 +34,8 @@ from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number, as_numbers, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.fixed_length import reliability
-from irtproof_numeric.fixed_length.characteristic import METHODS, SummedScore
 from irtproof_numeric.progress import step
+from irtproof_numeric.uncertainty import Value
 
 Method: TypeAlias = Literal["lee", "rudner"]
 
@@ -80,11 +82,19 @@ class MethodAccuracy:
     conditional: tuple[Conditional, ...]
 
 
+@dataclass(frozen=True, kw_only=True)
+class FirstAttempt(MethodAccuracy):
+    """The leading method's figures without retakes."""
+
+    effective_cut: OneOrSeveral
+
+
 @result
 class Accuracy(Result):
     """The figures at the top are those of `method`; `lee` and `rudner` hold both in full.
 
     `effective_cut` (on the reporting scale) and the interval at 90% are the summed score's.
+    Decisions are those of the best of `attempts`.
     """
 
     method: str
@@ -102,8 +112,11 @@ class Accuracy(Result):
     reliability: Number
     theta_cut: OneOrSeveral
     rules: tuple[str, ...]
+    levels: tuple[str, ...]
+    attempts: int
     lee: MethodAccuracy
     rudner: MethodAccuracy
+    first_attempt: FirstAttempt | None
     _test: FixedTest
 
     _witness = "accuracy:accuracy"
@@ -119,6 +132,8 @@ class Accuracy(Result):
         yield information_figure(self._test)
         yield from self._marginal_tables()
         yield self._standard_table()
+        if retakes := self._retakes:
+            yield retakes.table(self._test.scale)
         yield self._confusion_table()
         yield self._conditional_table()
         yield Facts({"Cronbach's alpha": fixed(self.alpha), "reliability": fixed(self.reliability)})
@@ -138,7 +153,34 @@ class Accuracy(Result):
                 f" It finds {percent(self.sensitivity)} of those truly above the cut and"
                 f" {percent(self.specificity)} of those truly below."
             )
-        return Verdict(f"{text} Two administrations agree for {percent(self.consistency)}.")
+        text += f" Two administrations agree for {percent(self.consistency)}."
+        return Verdict(f"{text} {self._retakes.sentence}" if self._retakes else text)
+
+    @property
+    def _cut_names(self) -> list[str]:
+        if not are_named(self.levels):
+            return list(self.rules)
+        return [f"{cut_name(self.levels, k)}: {rule}" for k, rule in enumerate(self.rules)]
+
+    @property
+    def _retakes(self) -> Retakes | None:
+        def at_cuts(cuts: Sequence[CutAccuracy], effective: OneOrSeveral) -> list[AtCut]:
+            return [
+                AtCut(
+                    *(
+                        Value(float(x))
+                        for x in (cut.pass_rate, cut.specificity, cut.sensitivity, at)
+                    )
+                )
+                for cut, at in zip(cuts, np.atleast_1d(effective), strict=True)
+            ]
+
+        if not (first := self.first_attempt):
+            return None
+        best = at_cuts(getattr(self, self.method).cuts, self.effective_cut)
+        return Retakes(
+            self.attempts, self._cut_names, at_cuts(first.cuts, first.effective_cut), best
+        )
 
     def _marginal_tables(self) -> Iterator[Table]:
         def table(name: str, caption: str, names: Sequence[str], *sources: object) -> Table:
@@ -151,7 +193,7 @@ class Accuracy(Result):
         scale = self._test.scale
         if len(self.rules) > 1:
             yield table("all-cuts", "All cuts together", _MARGINAL, self.lee, self.rudner)
-        for rule, lee, rudner in zip(self.rules, self.lee.cuts, self.rudner.cuts, strict=True):
+        for rule, lee, rudner in zip(self._cut_names, self.lee.cuts, self.rudner.cuts, strict=True):
             cut = fixed(lee.theta_cut) if scale.is_theta else scale.text(lee.theta_cut, 4)
             yield table("cut", f"{rule}; cut {scale.name} = {cut}", _AT_A_CUT, lee, rudner)
 
@@ -160,14 +202,13 @@ class Accuracy(Result):
         columns = map(np.atleast_1d, (self.effective_cut, self.theta_lower, self.theta_upper))
         rows = [
             [rule, fixed(float(effective), scale.places(3)), scale.span(lower, upper, 3)]
-            for rule, effective, lower, upper in zip(self.rules, *columns, strict=True)
+            for rule, effective, lower, upper in zip(self._cut_names, *columns, strict=True)
         ]
         header = ["rule", "effective cut, where P(above) is ½", "unreliability interval at 90%"]
         return Table(header, rows, caption=f"As {scale.name}", name="standard")
 
     def _confusion_table(self) -> Table:
-        count = len(self.confusion)
-        names = ["below", "above"] if count == 2 else [f"in {k}" for k in range(count)]
+        names = self.levels
         return Table(
             ["", *(f"classified {name}" for name in names)],
             [
@@ -211,7 +252,7 @@ def _marginal(test: FixedTest, method: str, route: Route) -> tuple[Any, dict[str
         named = {name: np.ravel(getattr(exact, name))[0] for name in _AT_A_CUT}
         named["theta_cut"] = exact.cuts[0]
         return route.shown(exact.confusion), {name: route.shown(named[name]) for name in named}
-    figures = population_figures(METHODS[method](test.bank, test.cuts).over(test.population))
+    figures = population_figures(test.form(method).over(test.population))
     values = figures._asdict() | figures.cuts[0]._asdict()
     named = {name: values[name].value for name in _AT_A_CUT}
     return figures.confusion, named | {"theta_cut": test.cuts[0].theta}
@@ -226,7 +267,7 @@ def _standards(test: FixedTest, route: Route) -> dict[str, OneOrSeveral]:
         exact = interval.standards(form, CERTAINTY, route.digits)
         columns = route.shown(np.array([exact.effective_cut, exact.theta_lower, exact.theta_upper]))
     else:
-        fast = SummedScore(test.bank, test.cuts)
+        fast = test.summed
         bounds = unreliability_intervals(fast, [CERTAINTY] * len(test.cuts), test.population)
         by_cut = zip(effective_cuts(fast), bounds, strict=True)
         columns = np.array([[x.value for x in (cut, *ends[:2])] for cut, ends in by_cut]).T
@@ -246,7 +287,7 @@ def _conditional(
         options = test.precise_options(route)
         by_route = conditional_accuracy(test.bank, theta, method=method, **options)
     else:
-        by_route = METHODS[method](test.bank, test.cuts).conditional(as_floats(theta))
+        by_route = test.form(method).conditional(as_floats(theta))
     columns = (route.shown(column).tolist() for column in by_route)
     return tuple(
         Conditional(theta=point, probabilities=tuple(p), accuracy=right, consistency=same)
@@ -292,6 +333,8 @@ def accuracy(
     scale: ScaleLike = None,
     method: Method = "lee",
     theta: Several | None = None,
+    levels: LevelsLike = None,
+    attempts: int = 1,
     route: RouteName | None = None,
     digits: int | None = None,
 ) -> Accuracy:
@@ -304,10 +347,21 @@ def accuracy(
     reliability Var T / Var X are those that the model implies for the summed score.
 
     Cuts and `scale` are as for `unreliability_interval`. Conditional figures are at `theta`.
+    `levels` names the categories, lowest first. Of several independent `attempts`, the best counts.
     """
     chosen = two_routes(route, digits)
     require_choice("method", method, _NAMES)
-    test = checked_test(bank, cut, cut_score, ties, lowest_score, population, scale)
+    test = checked_test(
+        bank,
+        cut,
+        cut_score,
+        ties,
+        lowest_score,
+        population,
+        scale,
+        levels=levels,
+        attempts=attempts,
+    )
     rules = tuple(rule_words(test.scores.start + each.boundary) for each in test.cuts)
     asked = () if theta is None else as_numbers("θ", theta)
     points = list(map(test.scale.to_theta, asked)) or test.population.typical_theta()
@@ -317,7 +371,13 @@ def accuracy(
             methods[name] = _by_method(test, name, chosen, points)
             advance(_WORK[name])
         alpha, reliability = map(chosen.shown, _reliability(test, chosen))
-    top = methods[method]
+    top, first = methods[method], None
+    if attempts > 1:
+        once = replace(test, attempts=1)
+        effective = _standards(once, chosen)["effective_cut"]
+        first = FirstAttempt(
+            **vars(_by_method(once, method, chosen, points)), effective_cut=effective
+        )
     return Accuracy(
         method=method,
         **{name: getattr(top, name) for name in (*_MARGINAL, "confusion")},
@@ -326,6 +386,9 @@ def accuracy(
         alpha=alpha,
         reliability=reliability,
         rules=rules,
+        levels=test.levels,
+        attempts=attempts,
+        first_attempt=first,
         lee=methods["lee"],
         rudner=methods["rudner"],
         _test=test,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from irtproof.levels import name_levels
 from irtproof.report.blocks import Axes, Figure
 from irtproof.report.digits import certainty_words
 from irtproof.report.figures import legend_above, mark_cuts
@@ -14,7 +15,6 @@ from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
-from irtproof_numeric.fixed_length.characteristic import METHODS
 from irtproof_numeric.fixed_length.cuts import true_categories
 from irtproof_numeric.populations import distribution_of
 
@@ -33,6 +33,7 @@ def information_figure(test: FixedTest) -> Figure:
         mark_cuts(ax, list(map(scale.score, cuts)))
         ax.set(xlabel=scale.name, ylabel=information_label(scale), ylim=(0, None))
         ax.set_xlim(*scores[[0, -1]])
+        name_levels(ax, list(map(scale.score, cuts)), test.levels)
         legend_above(ax)
 
     return Figure(
@@ -74,7 +75,7 @@ def draw_correct(
     theta = theta_grid(test.population, [*cuts, *marks])
     scores = test.scale.score(theta)
     for method, label in labels.items():
-        p = METHODS[method](test.bank, test.cuts).conditional(theta)[0]
+        p = test.form(method).conditional(theta)[0]
         # The curve jumps at a cut, so each category is a piece of its own, with both ends.
         pieces = [
             np.vstack(
@@ -90,6 +91,7 @@ def draw_correct(
     mark_cuts(ax, list(map(test.scale.score, cuts)))
     ax.set(xlabel=test.scale.name, ylabel="P(correct classification)", ylim=(0, 1.02))
     ax.set_xlim(*scores[[0, -1]])
+    name_levels(ax, list(map(test.scale.score, cuts)), test.levels)
     return theta
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
+from irtproof.levels import LevelsLike, level_names
 from irtproof.placement import cuts_on_theta, place_population, population_words
 from irtproof.report.digits import counted
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
@@ -19,6 +20,7 @@ from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.items import NominalItem
 from irtproof_numeric.data.numbers import Number, NumberLike, as_numbers, show
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.fixed_length.characteristic import METHODS, FixedForm, SummedScore
 from irtproof_numeric.fixed_length.cuts import (
     Cut,
     is_true_score,
@@ -43,6 +45,8 @@ class FixedTest:
     scores: range
     population: Population
     scale: ReportingScale
+    levels: tuple[str, ...] = ()
+    attempts: int = 1
 
     def __str__(self) -> str:
         items = counted(len(self.bank), "item")
@@ -57,6 +61,15 @@ class FixedTest:
             )
         return place_cuts(self.bank, self.theta_cuts, self.cut_scores, self.ties)
 
+    def form(self, method: str) -> FixedForm:
+        return METHODS[method](self.bank, self.cuts, self.attempts)
+
+    @property
+    def summed(self) -> SummedScore:
+        form = self.form("lee")
+        assert isinstance(form, SummedScore)
+        return form
+
     @property
     def conventions(self) -> dict[str, object]:
         return {
@@ -64,9 +77,11 @@ class FixedTest:
             "lowest_score": self.scores.start // len(self.bank),
             **self.scale.conventions,
             "population": population_words(self.scale, self.population),
-        }
+        } | ({"attempts": self.attempts} if self.attempts > 1 else {})
 
     def precise_options(self, route: Route) -> dict[str, Any]:
+        if self.attempts > 1:
+            raise InputError("the precise route takes one attempt; drop --attempts or --digits")
         return {
             "cuts": self.theta_cuts,
             "cut_scores": self.cut_scores,
@@ -83,8 +98,12 @@ def checked_test(
     lowest_score: int,
     population: Population,
     scale: ScaleLike,
+    *,
+    levels: LevelsLike = None,
+    attempts: int = 1,
 ) -> FixedTest:
     require_rising(bank)
+    limits.require_count("attempts", attempts, most=limits.ATTEMPTS)
     require_choice("ties", ties, TIE_SHIFTS)
     reporting, scores = as_scale(scale), bank.scores(lowest_score)
     cuts, on_form = _rising_numbers("cut", cut), _rising_numbers("cut score", cut_score)
@@ -106,7 +125,8 @@ def checked_test(
                 f"no θ has the true score {show(given)}: true scores lie strictly between {low:.6g}"
                 f" and {high:.6g}. Say who is truly above the cut with --cut"
             )
-    return FixedTest(bank, cuts, from_zero, ties, scores, population, reporting)
+    names = level_names(levels, len(cuts or on_form)) if cuts or on_form else ()
+    return FixedTest(bank, cuts, from_zero, ties, scores, population, reporting, names, attempts)
 
 
 def _rising_numbers(name: str, values: Several | None) -> tuple[Number, ...]:

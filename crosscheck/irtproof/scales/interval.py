@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from irtproof.defaults import CERTAINTY
+from irtproof.levels import LevelsLike
 from irtproof.reporting_scale import ScaleLike
 from irtproof.routes import Route, RouteName
 from irtproof.scales.fixed_test import (
@@ -47,8 +48,8 @@ class _AtCertainty(NamedTuple):
 def _at_certainty(test: FixedTest, certainty: Number, route: Route) -> _AtCertainty:
     bank, cuts, population = test.bank, test.cuts, test.population
     if not route.digits:
-        intervals = fast.intervals(bank, cuts, [certainty] * len(cuts), population)
-        shares = fast.category_shares(bank, cuts, intervals, certainty, population)
+        intervals = fast.intervals(bank, cuts, [certainty] * len(cuts), population, test.attempts)
+        shares = fast.category_shares(bank, cuts, intervals, certainty, population, test.attempts)
         return _AtCertainty(intervals, [cut.boundary for cut in cuts], *shares)
     from irtproof.precise.interval import unreliability_intervals
 
@@ -83,6 +84,8 @@ def unreliability_interval(
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
+    levels: LevelsLike = None,
+    attempts: int = 1,
     route: RouteName | None = None,
     digits: int | None = None,
 ) -> UnreliabilityInterval:
@@ -98,18 +101,31 @@ def unreliability_interval(
     defined in SymPy it is converged.
 
     With `scale=(A, B)`, `cut` and a normal or SciPy population are on the scale A + B θ, and so is
-    what the result prints. Fields that say `theta` hold θ.
+    what the result prints. Fields that say `theta` hold θ. `levels` names the categories, lowest
+    first. Of several independent `attempts`, the best counts.
     """
     chosen = two_routes(route, digits)
-    levels = [as_probability("the certainty", p) for p in as_numbers("the certainty", certainty)]
-    limits.require_count("the number of certainties", len(levels), most=_MOST_CERTAINTIES)
-    test = checked_test(bank, cut, cut_score, ties, lowest_score, population, scale)
+    certainties = [
+        as_probability("the certainty", p) for p in as_numbers("the certainty", certainty)
+    ]
+    limits.require_count("the number of certainties", len(certainties), most=_MOST_CERTAINTIES)
+    test = checked_test(
+        bank,
+        cut,
+        cut_score,
+        ties,
+        lowest_score,
+        population,
+        scale,
+        levels=levels,
+        attempts=attempts,
+    )
     sizes = [Group(test.population, *ends).size for ends in true_categories(test.cuts)]
     intervals: list[CutInterval] = []
     categories: list[Category] = []
     uncertified: list[str] = []
-    with step("Finding the interval", len(levels)) as advance:
-        for p in levels:
+    with step("Finding the interval", len(certainties)) as advance:
+        for p in certainties:
             level = _at_certainty(test, p, chosen)
             intervals += [
                 _cut_interval(interval, boundary, p, test.scores.start, chosen)
@@ -129,6 +145,7 @@ def unreliability_interval(
             advance(1)
     return UnreliabilityInterval(
         **{name: one_or_several(intervals, name) for name in ["certainty", *LABELS]},
+        levels=test.levels,
         intervals=tuple(intervals),
         categories=tuple(categories),
         certified=not uncertified if chosen.digits else None,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from irtproof.levels import are_named
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import certainty_words, fixed, percent
 from irtproof.report.result import Result, result
@@ -88,6 +89,7 @@ class UnreliabilityInterval(Result):
     true_score_upper: OneOrSeveral
     consistency_below: OneOrSeveral
     consistency_above: OneOrSeveral
+    levels: tuple[str, ...]
     intervals: tuple[CutInterval, ...]
     categories: tuple[Category, ...]
     certified: bool | None
@@ -117,8 +119,13 @@ class UnreliabilityInterval(Result):
         level = certainty_words(categories[0].certainty)
         uncertain = sum(c.size * (1 - float(c.consistency)) for c in categories if c.size)
         rest = f"For {percent(uncertain)} of the population the result is less certain than that."
+        if self._test.attempts > 1:
+            rest += f" These figures are for the best of {self._test.attempts} attempts."
         if count > 1:
-            shares = ", ".join(percent(category.consistency) for category in categories)
+            shares = ", ".join(
+                percent(category.consistency) + f" ({name})" * are_named(self.levels)
+                for category, name in zip(categories, self.levels, strict=True)
+            )
             return Verdict(
                 f"Of the {count + 1} true categories, lowest first, these shares are classified"
                 f" correctly at least {level} of the time: {shares}. {rest}"
@@ -159,13 +166,14 @@ class UnreliabilityInterval(Result):
         ends = true_categories(self._test.cuts)
         rows = [
             [
+                self.levels[c.category],
                 self._test.scale.span(*ends[c.category], 2),
                 certainty_words(c.certainty),
                 *(fixed(float(x)) for x in (c.size, c.outside_intervals, c.consistency)),
             ]
             for c in self.categories
         ]
-        header = [f"true {self._test.scale.name}", "certainty", "share of population"]
+        header = ["level", f"true {self._test.scale.name}", "certainty", "share of population"]
         return Table([*header, "outside the intervals", "consistency"], rows, name="categories")
 
     def _digits(self) -> Iterator[Block]:
@@ -178,7 +186,7 @@ class UnreliabilityInterval(Result):
             )
         if len(self._test.cuts) > 1:
             rows = [
-                [str(c.category), certainty_words(c.certainty), fixed(c.consistency)]
+                [self.levels[c.category], certainty_words(c.certainty), fixed(c.consistency)]
                 for c in self.categories
             ]
             yield Table(["true category", "certainty", "consistency"], rows, name="category-digits")

@@ -69,6 +69,10 @@ def analyses() -> dict[str, Callable[[], Result]]:
         "accuracy on nodes": partial(
             accuracy, pool, cut=0.2, cut_score=9, ties="fail", population=POINTS
         ),
+        "accuracy of retakes": partial(accuracy, items, cut=(-0.6, 0.2), attempts=3),
+        "interval of retakes": partial(
+            unreliability_interval, items, cut=(-1.5, 1.5), certainty=0.6, attempts=2
+        ),
         "cut scores": partial(cut_score_table, items, cut=0.3, population=SHIFTED, certainty=0.8),
         "own cut scores": partial(cut_score_table, pool, lowest_score=1, population=cases.TABLE),
         "length": partial(
@@ -97,6 +101,7 @@ def analyses() -> dict[str, Callable[[], Result]]:
             content="area",
             population=cases.TABLE,
         ),
+        "audit of retakes": partial(audit, items, **RATES, max_items=4, attempts=3, theta=[0]),
         "audit of two cuts": partial(
             audit,
             pool,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -86,15 +87,34 @@ def _categories(p_above: Floats) -> Floats:
     return -np.diff(p_above, prepend=1, append=0)
 
 
-@witness("accuracy", "lee.conditional.theta rudner.conditional.theta")
+@witness(
+    "accuracy",
+    "attempts lee.conditional.theta rudner.conditional.theta first_attempt.conditional.theta",
+)
 def accuracy(figures: Figures[Accuracy]) -> Iterator[Finding]:
     result = figures.record
     test, cuts = result._test, np.atleast_1d(figures["theta_cut"])
     points = 4 * len(cuts) if result.conventions["route"] == "fast" else math.inf
-    form = Form.of(test.bank, test.theta_cuts, test.cut_scores, test.ties, points=points)
+    form = Form.of(
+        test.bank,
+        test.theta_cuts,
+        test.cut_scores,
+        test.ties,
+        points=points,
+        attempts=test.attempts,
+    )
     yield from _method(figures.part("lee"), form.p_above, cuts, test.population)
     rudner = partial(_normal_estimate, test.bank, cuts)
-    yield from _method(figures.part("rudner"), rudner, cuts, test.population)
+    yield from _method(
+        figures.part("rudner"), lambda theta: form.retaken(rudner(theta)), cuts, test.population
+    )
+    if result.first_attempt:
+        first, once = figures.part("first_attempt"), replace(form, attempts=1)
+        curve = once.p_above if result.method == "lee" else rudner
+        yield from _method(first, curve, cuts, test.population)
+        effective = (first["effective_cut"] - float(test.scale.origin)) / float(test.scale.unit)
+        for k, theta in enumerate(np.atleast_1d(effective)):
+            yield from once.check_crossings(first, k, {"effective_cut": theta}, cuts[k], 0.5)
     top = figures.part(result.method)
     for name in (*_MARGINAL, "confusion"):
         yield figures.follows(name, top[name])

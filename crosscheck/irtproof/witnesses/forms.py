@@ -33,6 +33,7 @@ class Form:
     bank: Bank
     above: Floats
     is_precise: bool
+    attempts: int = 1
 
     @classmethod
     def of(
@@ -43,11 +44,12 @@ class Form:
         ties: str,
         *,
         points: float,
+        attempts: int = 1,
     ) -> "Form":
         """The precise route serves if it is quick enough for this many points."""
         above = [cut.above for cut in resolve_cuts(bank, cuts, cut_scores, ties)]
         is_quick = not any(isinstance(item, CustomItem) for item in bank)
-        return cls(bank, np.array(above, float), is_quick and points * len(bank) <= REACH)
+        return cls(bank, np.array(above, float), is_quick and points * len(bank) <= REACH, attempts)
 
     @property
     def against(self) -> str:
@@ -61,7 +63,13 @@ class Form:
 
     def p_above(self, theta: Floats) -> Floats:
         """At any number of θ, as [θ, cut]."""
-        return plain.score_distribution(self.bank, theta, curves=curves) @ self.above.T
+        return self.retaken(
+            plain.score_distribution(self.bank, theta, curves=curves) @ self.above.T
+        )
+
+    def retaken(self, p_above: Floats) -> Floats:
+        """From one attempt's chance to that of any."""
+        return 1 - (1 - p_above) ** self.attempts if self.attempts > 1 else p_above
 
     def true_score(self, theta: float) -> float:
         (pmf,) = self.scores([theta])
@@ -71,7 +79,7 @@ class Form:
         self, figures: Figures[Any], k: int, found: dict[str, float], cut: float, certainty: float
     ) -> Iterator[Check]:
         def above(theta: float, level: float, name: str) -> Truth:
-            return Truth(float(self.scores([theta])[0] @ self.above[k]), self.against)
+            return Truth(float(self.retaken(self.scores([theta])[0] @ self.above[k])), self.against)
 
         return check_crossings(figures, BOUNDS, found, cut, certainty, above)
 

@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -111,6 +112,8 @@ def indifference_points(design: Design) -> Floats:
 class Reference(ABC):
     """The same test over again. `work` is roughly the seconds to spend on a sample."""
 
+    attempts = 1
+
     def __init__(self, bank: Bank, design: Design, true_bank: Bank | None) -> None:
         self.bank, self.design, self.truth = bank, design, true_bank or bank
         self.cuts, self.points = np.array(design.rule.cuts, float), indifference_points(design)
@@ -122,6 +125,12 @@ class Reference(ABC):
 
     @abstractmethod
     def _at_point(self, theta: float, work: float) -> Outcomes: ...
+
+    def retaken(self, attempts: int) -> Self:
+        """Decisions of the best of these attempts, with the lengths and exposure of one."""
+        other = copy(self)
+        other.attempts, other._at = attempts, {}
+        return other
 
     def at(self, theta: float, work: float) -> Outcomes:
         if theta not in self._at:
@@ -169,6 +178,12 @@ class Summed(Reference):
         for items, share in zip(self._given(ends), chances @ weights.T, strict=True):
             exposure[:, items] += share[:, None]
         decided = np.eye(len(self.cuts) + 1)[ends[:, 0]].T @ chances
+        if self.attempts > 1:
+            best = np.diff(decided.cumsum(axis=0) ** self.attempts, axis=0, prepend=0)
+            counting = chances * (best / np.maximum(decided, 1e-300))[ends[:, 0]]
+            ways = np.array([self._table(*rows, (counting * rule).ravel()) for rule in weights])
+            lengths = table.sum(axis=(1, 2, 3, 4), keepdims=True)
+            table, decided = ways.sum(axis=-1, keepdims=True) * lengths, best
         agreement = weights @ (decided**2).sum(axis=0)
         return Outcomes(table, exposure, agreement, math.inf, self.span, self.against)
 
@@ -219,9 +234,15 @@ class Sampled(Reference):
     def _at_point(self, theta: float, work: float) -> Outcomes:
         return self._counted(np.full(self._size(work, np.full(FEWEST, theta)), theta), False)
 
+    def _best(self, theta: Floats) -> tuple[Any, Floats]:
+        taken = [self._take(theta) for _ in range(self.attempts)]
+        decision, forced, length = np.array([ends for ends, _ in taken]).swapaxes(0, 1)
+        best = decision.argmax(axis=0), np.arange(len(theta))
+        return (decision[best], forced[best], length[0]), taken[0][1]
+
     def _counted(self, theta: Floats, retest: bool) -> Outcomes:
-        ends, given = self._take(theta)
-        agree = np.mean(ends[0] == self._take(theta)[0][0]) if retest else math.nan
+        ends, given = self._best(theta)
+        agree = np.mean(ends[0] == self._best(theta)[0][0]) if retest else math.nan
         shares = self._table(theta, ends, None) / len(theta), given / len(theta), agree
         table, exposure, agreement = (np.array([x, x]) for x in shares)
         return Outcomes(table, exposure, agreement, len(theta), self.span, self.against)

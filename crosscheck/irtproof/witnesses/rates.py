@@ -218,7 +218,9 @@ class RatesWitness:
             elif margin := record.value(name).margin:
                 margin /= float(self.scale.unit) if name == "effective_cut" else 1
                 # P rises with θ no faster than this, by the Cauchy-Schwarz inequality.
-                slope = math.sqrt(here.exposure[0] @ self._information(theta)) / 2
+                slope = (
+                    math.sqrt(self.test.attempts * here.exposure[0] @ self._information(theta)) / 2
+                )
                 stated = stated._replace(margin=min(margin * slope, 1))
             return here.share(here.where(decision=slice(k + 1, None)), stated)
 

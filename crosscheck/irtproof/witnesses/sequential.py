@@ -58,7 +58,7 @@ def _rates(result: Audit | Tuning | Simulated, design: Design, truth: Bank | Non
         test = EveryRoute(sample.bank, design, truth)
     else:
         test = reference(sample.bank, design, truth, sample.control)
-    work = WORK
+    test, work = test.retaken(sample.attempts), WORK
     if result.standard_errors and isinstance(test, PlainlySampled):
         own = sample.examinees * min(result.mean_length, design.max_items) * test.test.cost
         work = max(WORK, min(SHARE * own, MOST_WORK))
@@ -67,12 +67,15 @@ def _rates(result: Audit | Tuning | Simulated, design: Design, truth: Bank | Non
     )
 
 
-@witness("audit", "certainty promises curve.theta")
+@witness("audit", "attempts certainty promises curve.theta")
 def audit(figures: Figures[Audit]) -> Iterator[Finding]:
     result = figures.record
     bank, design, truth = result._sample.bank, result.design, result.true_bank
     rates = _rates(result, design, truth)
     yield from rates.performance(figures, float(result.certainty))
+    if result.first_attempt:
+        once = replace(rates, test=rates.test.retaken(1), label="at the first attempt")
+        yield from once.performance(figures.part("first_attempt"), float(result.certainty))
     curve = figures.each("curve")
     for k in spread(len(curve), CURVE_POINTS):
         yield from rates.point(curve[k])
@@ -123,13 +126,14 @@ def _parts(figures: Figures[Audit]) -> Iterator[Finding]:
     """Each part that only some designs have is there just for those."""
     result = figures.record
     design, rule = result.design, result.design.rule
-    is_fixed = not design.why_order_varies
+    is_fixed, is_once = not design.why_order_varies, result.attempts == 1
     for name, is_due in {
-        "wald": type(rule) is SPRT and len(rule.cuts) == 1 and is_fixed,
+        "wald": type(rule) is SPRT and len(rule.cuts) == 1 and is_fixed and is_once,
         "without_minimum": design.min_items > 1 and rule.rates_set_bounds,
         "as_calibrated": result.true_bank is not None,
         "exposure": not is_fixed,
-        "ceiling": result.limits_cover <= TEST_ITEMS,
+        "ceiling": result.limits_cover <= TEST_ITEMS and is_once,
+        "first_attempt": not is_once,
     }.items():
         is_there = getattr(result, name) is not None
         # Reading whether it is there vouches for none of its figures.

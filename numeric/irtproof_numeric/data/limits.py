@@ -8,6 +8,7 @@ BANK_ITEMS = 100_000
 TEST_ITEMS = 10_000
 CATEGORIES = 101
 CUTS = 20
+ATTEMPTS = 100
 DIGITS = 1_000
 EXAMINEES = 10**10
 # Keeps D a (θ − b), and its square, far inside the float64 range.

@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats, Integers, as_floats
+from irtproof_numeric.classification.attempts import best_of
 from irtproof_numeric.classification.characteristic import (
     CategoryMeans,
     OperatingCharacteristic,
@@ -31,12 +32,16 @@ from irtproof_numeric.quadrature import in_blocks
 
 
 class FixedForm(ABC):
-    def __init__(self, bank: Bank, cuts: Sequence[Cut]) -> None:
+    def __init__(self, bank: Bank, cuts: Sequence[Cut], attempts: int = 1) -> None:
         self.bank, self.cuts, self.theta_cuts = bank, cuts, [cut.theta for cut in cuts]
+        self.attempts = attempts
 
     @abstractmethod
+    def _one_attempt(self, theta: Floats) -> Floats: ...
+
     def probabilities(self, theta: Floats) -> Floats:
         """P(category | θ), as [θ, category]."""
+        return best_of(self.attempts, self._one_attempt(theta))
 
     def conditional(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
         """At each θ: the categories' probabilities p_k, the true category's, and Σ p_k²."""
@@ -61,13 +66,18 @@ class FixedForm(ABC):
 class SummedScore(FixedForm, OperatingCharacteristic):
     """Lee (2010)."""
 
+    def scores(self, theta: Floats) -> Floats:
+        """P(summed score | θ) at one attempt, as [θ, score]."""
+        return route.score_distribution(self.bank, theta)
+
     def sides(self, theta: Floats, cut: Integers) -> Sides:
         points, rows = np.unique(theta, return_inverse=True)
         boundaries = as_floats([each.boundary for each in self.cuts])
-        return Sides(*sides(route.score_distribution(self.bank, points)[rows], boundaries[cut]))
+        once = np.column_stack(sides(self.scores(points)[rows], boundaries[cut]))
+        return Sides(*best_of(self.attempts, once).T)
 
-    def probabilities(self, theta: Floats) -> Floats:
-        return category_probabilities(self.bank, self.cuts, theta)
+    def _one_attempt(self, theta: Floats) -> Floats:
+        return category_probabilities(self.scores(theta), self.cuts)
 
 
 class NormalEstimate(FixedForm):
@@ -76,7 +86,7 @@ class NormalEstimate(FixedForm):
     Far from the items its P(above) returns to ½, so it has no interval.
     """
 
-    def probabilities(self, theta: Floats) -> Floats:
+    def _one_attempt(self, theta: Floats) -> Floats:
         z = as_floats(self.theta_cuts) - theta[:, None]
         z *= np.sqrt(route.total_information(self.bank, theta))[:, None]
         ends = np.full((len(theta), 1), math.inf)

@@ -69,11 +69,11 @@ def sides(pmf: Floats, boundaries: Floats) -> tuple[Floats, Floats]:
     return (pmf * (1 - above)).sum(axis=1), (pmf * above).sum(axis=1)
 
 
-def category_probabilities(bank: Bank, cuts: Sequence[Cut], theta: Floats) -> Floats:
-    """P(the summed score is classified in each category | θ), as [theta, category]."""
+def category_probabilities(pmf: Floats, cuts: Sequence[Cut]) -> Floats:
+    """From P(summed score) to P(it is classified in each category), row by row."""
     boundaries = as_floats([-math.inf, *(cut.boundary for cut in cuts), math.inf])
-    membership = -np.diff(share_above(bank.max_score + 1, boundaries), axis=0)
-    return np.minimum(route.score_distribution(bank, theta) @ membership.T, 1)
+    membership = -np.diff(share_above(pmf.shape[1], boundaries), axis=0)
+    return np.minimum(pmf @ membership.T, 1)
 
 
 def true_categories(cuts: Sequence[Cut]) -> list[tuple[float, float]]:

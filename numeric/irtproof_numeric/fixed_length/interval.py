@@ -14,7 +14,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.fixed_length.characteristic import SummedScore
-from irtproof_numeric.fixed_length.cuts import Cut, category_probabilities, true_categories
+from irtproof_numeric.fixed_length.cuts import Cut, true_categories
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.quadrature import in_blocks
 from irtproof_numeric.roots import FAR, bracketed_roots
@@ -35,10 +35,14 @@ class Interval(NamedTuple):
 
 
 def intervals(
-    bank: Bank, cuts: Sequence[Cut], certainties: Sequence[Number], population: Population
+    bank: Bank,
+    cuts: Sequence[Cut],
+    certainties: Sequence[Number],
+    population: Population,
+    attempts: int = 1,
 ) -> list[Interval]:
     """One interval for each cut, at the certainty in the same position."""
-    found = unreliability_intervals(SummedScore(bank, cuts), certainties, population)
+    found = unreliability_intervals(SummedScore(bank, cuts, attempts), certainties, population)
     figures = np.array([[figure.value for figure in interval] for interval in found])
     bounds, at_cut = figures[:, :2], as_floats([[cut.theta, cut.true_score] for cut in cuts])
     scores = route.expected_score(bank, bounds.clip(-FAR, FAR).ravel()).reshape(-1, 2)
@@ -53,6 +57,7 @@ def category_shares(
     found: Sequence[Interval],
     certainty: Number,
     population: Population,
+    attempts: int = 1,
 ) -> tuple[list[float], list[float]]:
     """Of each category, the share outside the intervals, and that with P(correct | θ) ≥ certainty.
 
@@ -65,19 +70,20 @@ def category_shares(
     consistency = clear.copy()
     for k in range(1, len(cuts)):
         if clear[k] > 0:
-            ends = _certain_stretches(bank, cuts[k - 1 : k + 1], starts[k], stops[k], certainty)
+            between = SummedScore(bank, cuts[k - 1 : k + 1], attempts)
+            ends = _certain_stretches(between, starts[k], stops[k], certainty)
             consistency[k] = math.fsum(groups[k].share(*stretch) for stretch in ends)
     return clear, consistency
 
 
 def _certain_stretches(
-    bank: Bank, cuts: Sequence[Cut], start: float, stop: float, certainty: Number
+    form: SummedScore, start: float, stop: float, certainty: Number
 ) -> list[list[float]]:
     """The stretches of [start, stop] that are classified between the two cuts with certainty."""
     allowed = float(1 - Fraction(certainty))
 
     def errors(theta: Floats) -> Floats:
-        return in_blocks(lambda block: category_probabilities(bank, cuts, block)[:, ::2], theta)
+        return in_blocks(lambda block: form.probabilities(block)[:, ::2], theta)
 
     def margin(theta: Floats, _: Integers) -> Floats:
         return np.asarray(allowed - errors(theta).sum(axis=1))

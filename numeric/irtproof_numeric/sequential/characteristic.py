@@ -33,11 +33,15 @@ SEARCH_TOLERANCE = 2e-3
 
 @dataclass(frozen=True)
 class SequentialTest(OperatingCharacteristic):
-    """Items are chosen and scored by `bank`, and answered by `true_bank` if there is one."""
+    """Items are chosen and scored by `bank`, and answered by `true_bank` if there is one.
+
+    Decisions are those of the best of `attempts`. Lengths and exposure are those of one attempt.
+    """
 
     bank: Bank
     design: Design
     true_bank: Bank | None = None
+    attempts: int = field(default=1, kw_only=True)
     _searched: dict[float, OutcomeDistribution] = field(default_factory=dict, init=False)
 
     @abstractmethod
@@ -91,11 +95,11 @@ class Computation(SequentialTest):
 
     def at(self, theta: Sequence[float]) -> list[Averages]:
         with step("Computing the operating characteristic"):
-            return each_theta(self.solver, np.array(theta, float), self.tolerance)
+            return each_theta(self._retaken, np.array(theta, float), self.tolerance)
 
     def over(self, population: Population, *, retest: bool = False) -> Averages:
         with step("Averaging over the population"):
-            return average(self.solver, population, self.tolerance)
+            return average(self._retaken, population, self.tolerance)
 
     def exposure(self, outcomes: OutcomeDistribution) -> Floats:
         if isinstance(outcomes, Averages) and outcomes.exposure is not None:
@@ -122,6 +126,10 @@ class Computation(SequentialTest):
             reach *= 3
         return Value(theta, margin=math.inf)
 
+    @property
+    def _retaken(self) -> Solver:
+        return replace(self.solver, attempts=self.attempts)
+
     @cached_property
     def _order(self) -> Integers:
         return item_order(self.bank, self.design)
@@ -145,6 +153,7 @@ class Simulation(SequentialTest):
     def __post_init__(self) -> None:
         limits.require_count("examinees", self.examinees, most=limits.EXAMINEES)
         limits.require_count("per_point", self.per_point, most=limits.EXAMINEES)
+        limits.require_count("attempts", self.attempts, most=limits.ATTEMPTS)
         limits.require_seed(self.seed)
 
     def at(self, theta: Sequence[float]) -> list[Tally]:
@@ -174,7 +183,12 @@ class Simulation(SequentialTest):
         if solver is None:
             return None
         return Computation(
-            self.bank, self.design, self.true_bank, solver=solver, tolerance=tolerance
+            self.bank,
+            self.design,
+            self.true_bank,
+            solver=solver,
+            tolerance=tolerance,
+            attempts=self.attempts,
         )
 
     def by_method(self, method: str, population: Population, tolerance: float) -> SequentialTest:
@@ -194,4 +208,4 @@ class Simulation(SequentialTest):
     def _run(self, who: Population | float, **options: Any) -> Tally:
         admission = self.control.admission if self.control else None
         options |= {"seed": self.seed, "true_bank": self.true_bank, "admission": admission}
-        return simulate(self.bank, self.design, who, **options)
+        return simulate(self.bank, self.design, who, attempts=self.attempts, **options)

@@ -17,11 +17,11 @@ from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import in_groups
-from irtproof_numeric.sequential.administration import Administration
-from irtproof_numeric.sequential.draws import Abilities, examinee_keys, retest_keys
+from irtproof_numeric.sequential.draws import Abilities, examinee_keys
 from irtproof_numeric.sequential.engine import Engine
 from irtproof_numeric.sequential.examinees import Simulated
 from irtproof_numeric.sequential.response_tables import ResponseTables
+from irtproof_numeric.sequential.retakes import best_attempt
 from irtproof_numeric.sequential.tally import Tally
 
 
@@ -41,6 +41,7 @@ def simulate_together(
     true_bank: Bank | None = None,
     admission: Floats | None = None,
     retest: bool = False,
+    attempts: int = 1,
     advance: Callable[[int], None] | None = None,
 ) -> list[Tally]:
     """Test examinees from a population, or all at one θ, and count what happens.
@@ -48,6 +49,7 @@ def simulate_together(
     Examinees are numbered from `first`, and each one's θ and responses depend only on that number,
     `seed` and `stream`. They respond by `true_bank`, if given, while the test goes by `bank`.
     `admission` holds Sympson-Hetter parameters. With `retest`, each takes the test twice.
+    Each time, the best of `attempts` counts.
     `advance` is told of each batch. The designs share one pass, so they need one `paths_key`.
     """
     limits.require_count("the number of examinees", examinees, most=limits.EXAMINEES)
@@ -63,9 +65,8 @@ def simulate_together(
     def test(part: slice) -> None:
         start, stop = first + part.start, first + part.stop
         group, _ = _draw(true_bank or bank, abilities, seed, stream, start, stop)
-        administration, again = Administration(engine, group), None
-        if retest:
-            again = Administration(engine, group._replace(keys=retest_keys(group.keys)))
+        administration, keys = best_attempt(engine, group, attempts)
+        again = best_attempt(engine, group._replace(keys=keys), attempts)[0] if retest else None
         with counting:
             for k, outcomes in enumerate(administration.outcomes):
                 totals[k].count(engine.rule, group.theta, outcomes)

@@ -6,6 +6,7 @@ import numpy as np
 
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats, as_floats
+from irtproof_numeric.classification.attempts import best_of
 from irtproof_numeric.classification.characteristic import CategoryMeans, moments
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
@@ -98,18 +99,37 @@ def average_at(
     solver: Solver, population: Population, tolerance: Tolerance, level: int
 ) -> Averages:
     """The averages by one level of the quadrature."""
-    rule = solver.design.rule
-    theta, weights = population_nodes(solver.model.truth, rule, population, level)
-    return _weighted(rule, theta, solver.model.outcomes(theta, tolerance, weights), weights)
+    theta, weights = population_nodes(solver.model.truth, solver.design.rule, population, level)
+    tolerance = tolerance._replace(probability=tolerance.probability / solver.attempts)
+    return _weighted(solver, theta, solver.model.outcomes(theta, tolerance, weights), weights)
 
 
 def each_theta(solver: Solver, theta: Floats, tolerance: float) -> list[Averages]:
     """For examinees who all have one θ."""
-    outcomes, rule = solver.outcomes(theta, tolerance), solver.design.rule
-    return [_weighted(rule, theta[[t]], outcomes.take([t]), np.ones(1)) for t in range(len(theta))]
+    outcomes, one = solver.outcomes(theta, tolerance / solver.attempts), np.ones(1)
+    return [_weighted(solver, theta[[t]], outcomes.take([t]), one) for t in range(len(theta))]
 
 
-def _weighted(rule: Rule, theta: Floats, outcomes: Outcomes, weights: Floats) -> Averages:
+def _best_attempt(outcomes: Outcomes, attempts: int) -> Outcomes:
+    """The decisions of the attempt that counts, which is the first with the highest category."""
+    if attempts == 1:
+        return outcomes
+    p, margin = outcomes.p_category, outcomes.margin
+    gain = best_of(attempts, p) / np.where(p > 0, p, 1)
+    return replace(
+        outcomes,
+        ends=outcomes.ends * gain[:, None],
+        forced=outcomes.forced * gain,
+        # Only a lattice has margins, and it has one cut: P(fail) is raised to the power N.
+        margin=attempts * np.minimum(p[:, 0] + margin, 1) ** (attempts - 1) * margin,
+        forced_margin=2 * attempts * (3 * margin + outcomes.forced_margin),
+    )
+
+
+def _weighted(solver: Solver, theta: Floats, outcomes: Outcomes, weights: Floats) -> Averages:
+    """Lengths and exposure are those of one attempt."""
+    rule, p_length = solver.design.rule, outcomes.p_length
+    outcomes = _best_attempt(outcomes, solver.attempts)
     true, categories = np.searchsorted(as_floats(rule.cuts), theta, "right"), len(rule.cuts) + 1
     low, high = indifference_points(rule).T
     inside = ((low < theta[:, None]) & (theta[:, None] < high)).any(axis=1).astype(int)
@@ -118,7 +138,7 @@ def _weighted(rule: Rule, theta: Floats, outcomes: Outcomes, weights: Floats) ->
     columns = np.column_stack([moments(outcomes.p_category), outcomes.margin])
     return Averages(
         counts,
-        np.r_[0, weights @ outcomes.p_length],
+        np.r_[0, weights @ p_length],
         sums=(weights * np.eye(categories)[:, true]) @ columns,
         forced_margin=float(weights @ outcomes.forced_margin),
         length_margin=float(weights @ outcomes.length_margin),

@@ -31,8 +31,10 @@ class Solver:
     algorithm: Algorithm
     model: Model
     design: Design
+    attempts: int = 1
 
     def outcomes(self, theta: ArrayLike, tolerance: float) -> Outcomes:
+        """Of one attempt."""
         return self.model.outcomes(np.asarray(theta, dtype=np.float64), Tolerance.of(tolerance))
 
 
