@@ -82,7 +82,7 @@ def audit(
     thetas = _curve_thetas(design.rule, theta, reporting)
     truth = None if true_bank is None else _matched(true_bank, bank)
     sizes = {"examinees": examinees, "per_point": per_point, "seed": seed}
-    sample = Simulation(bank=bank, design=design, true_bank=truth, attempts=attempts, **sizes)  # type: ignore[arg-type]
+    sample = Simulation(attempts=attempts, bank=bank, design=design, true_bank=truth, **sizes)  # type: ignore[arg-type]
     names = level_names(levels, len(design.rule.cuts))
     width = float(as_probability("tolerance", tolerance))
     level = as_probability("the certainty", certainty)
