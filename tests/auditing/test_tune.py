@@ -306,7 +306,7 @@ def test_a_version_1_file_opens():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda file: file.update(version=3), "version 3"),
+        (lambda file: file.update(version=4), "version 4"),
         (lambda file: file.pop("format"), "not a design"),
         (lambda file: file.pop("design"), "lacks 'design'"),
         (lambda file: file["design"]["rule"].pop("delta"), "lacks 'delta'"),

@@ -4,32 +4,41 @@ import json
 import math
 from dataclasses import fields
 from decimal import Decimal
+from operator import or_
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from irtproof import plugins
 from irtproof.auditing.stored_population import restored_population, stored_population
 from irtproof.report.files import write_csv, write_text
 from irtproof.report.result import plain
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import DefaultDecimal
+from irtproof_numeric.data.population import Normal
 from irtproof_numeric.data.rules import TunedSPRT
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
 from irtproof_numeric.sequential.exact.walk import in_order, ratio_steps
 from irtproof_numeric.sequential.indifference import indifference_points
 
 FORMAT = "irtproof design"
-VERSION = 2
+VERSION = 3
+# What every version has. A file without any other field of a design was saved before there was one.
+_ALWAYS = (
+    "rule min_items max_items forced curtailment selection content content_shares randomesque"
+    " max_exposure"
+)
 
 
 def write_design(path: str | Path, bank: Bank, design: Design) -> None:
-    """JSON, in which a bound that is never crossed is null."""
-    test, _, _ = in_order(bank, design, None)
-    content = {"format": FORMAT, "version": VERSION, "bank": bank, "items": test.ids}
+    """JSON, in which a bound that is never crossed is null, and so is an order that varies."""
+    content = {"format": FORMAT, "version": VERSION, "bank": bank, "items": _order(bank, design)}
     stored = plain(content | {"promises": design.rule.promises, "design": design})
+    stored["design"]["selection"] = str(design.selection)
     if isinstance(design.rule, TunedSPRT) and (population := design.rule.population):
         stored["design"]["rule"]["population"] = stored_population(population)
     write_text(path, json.dumps(stored, indent=1) + "\n")
@@ -45,7 +54,7 @@ def read_design(path: str | Path, bank: Bank) -> Design:
         raise InputError(f"{path} is not a design saved by tune: {error}") from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError(f"{path} is not a design saved by tune")
-    if content.get("version") not in (1, VERSION):
+    if content.get("version") not in range(1, VERSION + 1):
         raise InputError(
             f"{path} is a design of version {content.get('version')!r}, and this irtproof reads"
             f" versions 1 to {VERSION}"
@@ -79,7 +88,10 @@ def _for_bank(content: dict[str, Any], bank: Bank) -> Design:
         )
     rule = content["design"]["rule"]
     # A missing entry must not turn into a default.
-    stored = {f.name: content["design"][f.name] for f in fields(Design)} | content["design"]
+    stored = {name: content["design"][name] for name in _ALWAYS.split()} | content["design"]
+    stored["selection"] = plugins.selection_named(stored["selection"])
+    if prior := stored.get("prior"):
+        stored["prior"] = Normal(**prior)
     rule = {f.name: rule[f.name] for f in fields(TunedSPRT)} | rule
     for side, never in (("lower", -math.inf), ("upper", math.inf)):
         rule[side] = [never if bound is None else bound for bound in rule[side]]
@@ -89,27 +101,42 @@ def _for_bank(content: dict[str, Any], bank: Bank) -> Design:
         rule["population"] = restored_population(population)
     design = Design(**stored | {"rule": TunedSPRT(**rule)})
     design.require_fit(bank)
-    if design.why_order_varies or list(in_order(bank, design, None)[0].ids) != content["items"]:
+    if _order(bank, design) != content["items"]:
         raise InputError("the design's items are not those that it selects from this bank")
     return design
 
 
-def write_bounds(path: str | Path, bank: Bank, design: Design) -> None:
-    """A row per item: its id, the bounds that hold after it, and what each score adds.
+def _order(bank: Bank, design: Design) -> list[str] | None:
+    return None if design.why_order_varies else list(in_order(bank, design, None)[0].ids)
 
+
+def write_bounds(
+    path: str | Path, bank: Bank, design: Design, admission: Floats | None = None
+) -> None:
+    """The bounds that hold after each number of items, and what each score on an item adds.
+
+    In a fixed order one row has both. Otherwise a row for each number comes first, and then one for
+    each item of the bank, with its Sympson-Hetter parameter if there is `admission`.
     The bounds include the tie tolerance, so that a plain comparison settles a tie as we do.
     """
-    test, _, _ = in_order(bank, design, None)
-    steps = ratio_steps(test, *indifference_points(design.rule)[0].tolist()).tolist()
+    items = bank if design.why_order_varies else in_order(bank, design, None)[0]
+    steps = ratio_steps(items, *indifference_points(design.rule)[0].tolist()).tolist()
     lower, upper, threshold = stopping_bounds(design)
     lower[-1] = upper[-1] = threshold
     upper -= TIE
     lower = np.minimum(lower + TIE, upper)
-    widest = max(test.categories)
     header = ["number", "id", "pass_at_or_above", "else_fail_at_or_below"]
-    rows = [
-        [n + 1, item.id, *plain([upper[n], lower[n]])]
-        + [steps[n][k] if k < item.categories else None for k in range(widest)]
-        for n, item in enumerate(test)
+    header += [f"step_{k}" for k in range(items.max_categories)]
+    by_number = [
+        {"number": n + 1, "pass_at_or_above": upper[n], "else_fail_at_or_below": lower[n]}
+        for n in range(design.max_items)
     ]
-    write_csv(path, header + [f"step_{k}" for k in range(widest)], rows)
+    by_item = [
+        {"id": item.id} | {f"step_{k}": own[k] for k in range(item.categories)}
+        for item, own in zip(items, steps, strict=True)
+    ]
+    if admission is not None:
+        header.append("admission")
+        by_item = [row | {"admission": x} for row, x in zip(by_item, admission, strict=True)]
+    rows = by_number + by_item if design.why_order_varies else map(or_, by_number, by_item)
+    write_csv(path, header, [plain([row.get(name) for name in header]) for row in rows])

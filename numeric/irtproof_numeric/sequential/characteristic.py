@@ -23,7 +23,7 @@ from irtproof_numeric.sequential.exact.solver import Solver, exact_solver, requi
 from irtproof_numeric.sequential.exposure import ExposureControl, exposure_control
 from irtproof_numeric.sequential.outcome_distribution import OutcomeDistribution
 from irtproof_numeric.sequential.selection import full_test, item_order
-from irtproof_numeric.sequential.simulation import simulate
+from irtproof_numeric.sequential.simulation import Watch, simulate
 from irtproof_numeric.sequential.tally import Tally
 from irtproof_numeric.uncertainty import Value
 
@@ -149,6 +149,7 @@ class Simulation(SequentialTest):
     per_point: int
     seed: int
     control: ExposureControl | None = None
+    watch: Watch | None = None
 
     def __post_init__(self) -> None:
         limits.require_count("examinees", self.examinees, most=limits.EXAMINEES)
@@ -165,7 +166,8 @@ class Simulation(SequentialTest):
 
     def over(self, population: Population, *, retest: bool = False) -> Tally:
         with step("Simulating the population", self.examinees) as advance:
-            return self._run(population, examinees=self.examinees, retest=retest, advance=advance)
+            run = partial(self._run, examinees=self.examinees, watch=self.watch)
+            return run(population, retest=retest, advance=advance)
 
     def exposure(self, outcomes: OutcomeDistribution) -> Floats:
         assert isinstance(outcomes, Tally)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from threading import Lock
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +17,15 @@ from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import in_groups
+from irtproof_numeric.sequential.administration import Administration
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys
 from irtproof_numeric.sequential.engine import Engine
 from irtproof_numeric.sequential.examinees import Simulated
 from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.retakes import best_attempt
 from irtproof_numeric.sequential.tally import Tally
+
+Watch: TypeAlias = Callable[[Simulated, Administration], None]
 
 
 def simulate(bank: Bank, design: Design, population: Population | Number, **options: Any) -> Tally:
@@ -43,6 +46,7 @@ def simulate_together(
     retest: bool = False,
     attempts: int = 1,
     advance: Callable[[int], None] | None = None,
+    watch: Watch | None = None,
 ) -> list[Tally]:
     """Test examinees from a population, or all at one θ, and count what happens.
 
@@ -50,7 +54,8 @@ def simulate_together(
     `seed` and `stream`. They respond by `true_bank`, if given, while the test goes by `bank`.
     `admission` holds Sympson-Hetter parameters. With `retest`, each takes the test twice.
     Each time, the best of `attempts` counts.
-    `advance` is told of each batch. The designs share one pass, so they need one `paths_key`.
+    `advance` is told of each batch, and `watch` sees each group's test, in any order and thread.
+    The designs share one pass, so they need one `paths_key`.
     """
     limits.require_count("the number of examinees", examinees, most=limits.EXAMINEES)
     if true_bank is not None and true_bank.categories != bank.categories:
@@ -67,6 +72,8 @@ def simulate_together(
         group, _ = _draw(true_bank or bank, abilities, seed, stream, start, stop)
         administration, keys = best_attempt(engine, group, attempts)
         again = best_attempt(engine, group._replace(keys=keys), attempts)[0] if retest else None
+        if watch:
+            watch(group, administration)
         with counting:
             for k, outcomes in enumerate(administration.outcomes):
                 totals[k].count(engine.rule, group.theta, outcomes)

@@ -195,7 +195,7 @@ class Frontier:
         tilt = 0.0 if nearest_price is None else self._tilts[nearest_price]
         for _ in range(BALANCING_ROUNDS):
             last_on_side.clear()
-            tilt = _falling_root(cache(excess), tilt)
+            tilt = falling_root(cache(excess), tilt)
             self._tilts.setdefault(log_price, tilt)
             if min(map(distance, tried)) <= AIM or len(last_on_side) < 2:
                 break
@@ -232,7 +232,7 @@ def _bounds_of(design: Design) -> Floats:
     return np.array([design.rule.lower, design.rule.upper])
 
 
-def _falling_root(excess: Callable[[float], float], start: float) -> float:
+def falling_root(excess: Callable[[float], float], start: float) -> float:
     """The tilt at which `excess` is 0 or changes sign; or `start`, if none in reach is."""
     near, step = start, math.copysign(LEAST_TILT, excess(start))
     while excess(near) and abs(step) < MOST_TILT:
