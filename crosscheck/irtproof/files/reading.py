@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -67,7 +68,11 @@ def _chosen(bank: Bank, items: str | Iterable[object] | None, where: Mapping[str
         return bank
     text = {**bank.columns, "id": bank.ids, "model": [item.model for item in bank]}
     text = {name: list(map(cell_text, text[name])) for name in ("id", "model", *bank.columns)}
-    return bank.take(choose_rows(bank.name, text, items, where))
+    chosen = bank.take(choose_rows(bank.name, text, items, where))
+    if not where:
+        return chosen
+    # The rows of one form or subscale are a pool by themselves.
+    return replace(chosen, pool=None if items is None else partial(_chosen, bank, None, where))
 
 
 def read_with(
@@ -116,6 +121,9 @@ def read_with(
         reversed_items=tuple(id for id in text["id"] if id in turned),
         assumed=source.assumed if isinstance(source, Bank) else assumed,
     )
+    if items is not None:
+        others = D, model, None, where, columns, reverse, offsets, zero_offsets
+        bank = replace(bank, pool=partial(read_with, models, source, *others))
     return _reversed(bank, reverse, every_id)
 
 

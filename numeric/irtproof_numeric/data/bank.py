@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 from unicodedata import normalize
 
@@ -40,7 +40,7 @@ class Bank:
     bank's source. Their parameters are already reversed; responses to them are when they are read.
     `assumed` says, by id, which model was taken for an item whose source left that open.
     `standard_errors` has the source's, by id. `source_ids` are all of its ids in order, if these
-    items are a choice from it.
+    items are a choice from it. `pool()` then gives the items that they were picked from.
     """
 
     items: tuple[Item, ...]
@@ -53,6 +53,7 @@ class Bank:
         default_factory=dict, kw_only=True, compare=False
     )
     source_ids: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
+    pool: "Callable[[], Bank] | None" = field(default=None, kw_only=True, compare=False)
     _memo: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -151,6 +152,7 @@ class Bank:
             columns=columns,
             reversed_items=reversed_items,
             source_ids=self.source_ids or self.ids,
+            pool=self.pool or partial(replace, self),
         )
 
     def areas(self, column: str) -> dict[str, list[int]]:

@@ -1,0 +1,1 @@
+"""Draws of the true item parameters, given their estimates."""
