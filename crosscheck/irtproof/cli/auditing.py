@@ -69,7 +69,7 @@ def audit(
             lowest_score=lowest_score,
             levels=levels,
             attempts=attempts,
-            true_bank=analysis.reading.read(true_bank) if true_bank else None,
+            true_bank=analysis.reading.read_other(true_bank) if true_bank else None,
         )
 
     analysis.show(compute, bank, inputs=[true_bank, design.design, design.panel])

@@ -175,11 +175,17 @@ class BankOptions:
     """Use the rows that have this value, such as one form or subscale."""
     columns: Annotated[tuple[str, ...], Parameter(metavar="a=NAME,b=NAME")] = ()
     """The file's names for the parameters. NAME= leaves a column out, and NAME=text keeps it."""
+    se_file: Annotated[Path | None, Parameter(metavar="FILE")] = None
+    """The bank's standard errors, in its own layout (TestDesign) or as R mirt's vcov."""
     reverse: Annotated[tuple[str, ...], Parameter(metavar="ID,ID")] = ()
     """Score these items the other way round."""
     scale: Annotated[str | None, Parameter(metavar="A,B", allow_leading_hyphen=True)] = None
     """Give and read cuts, delta, --theta, --mean and --sd as A + B θ: 50,10 for T-scores."""
     plugins: Plugins = NO_PLUGINS
+
+    def __post_init__(self) -> None:
+        if self.se_file:  # like a plugin, it is an input that no output may replace
+            plugin_files.set((*plugin_files.get(), self.se_file))
 
     def read(self, path: str) -> Bank:
         return irtproof.read_bank(
@@ -192,7 +198,12 @@ class BankOptions:
             reverse=",".join(self.reverse) or None,
             where=pairs("--where", self.where),
             columns=column_names(self.columns),
+            se_file=self.se_file,
         )
+
+    def read_other(self, path: str) -> Bank:
+        """A second bank, such as the true one, which the file of standard errors is not about."""
+        return replace(self, se_file=None).read(path)
 
     def read_if_given(self, path: str | None) -> Bank | None:
         if path is None and replace(self, scale=None, plugins=NO_PLUGINS) != AS_WRITTEN:

@@ -15,7 +15,7 @@ from irtproof.files.custom_models import (
     split_reversed,
     users_model,
 )
-from irtproof.files.offsets import with_steps
+from irtproof.files.offsets import place, with_steps
 from irtproof.files.parameterisations import NO_SLOPE_NEEDED, item_of
 from irtproof.files.rows import Reading, Row
 from irtproof.files.tables import Table, numeral
@@ -38,6 +38,7 @@ class Built(NamedTuple):
 
     items: tuple[Item, ...]
     assumed: dict[str, str]
+    rows: list[Row]
 
 
 def build_items(
@@ -50,6 +51,7 @@ def build_items(
     offsets: str | None = None,
     zero_offsets: str | None = None,
     is_part: bool = False,
+    keep_rows: bool = False,
 ) -> Built:
     """One item for each row. A refusal names the file, the item and the file's own column.
 
@@ -65,6 +67,7 @@ def build_items(
     numerals = table.numerals([*roles.numbers.values(), *roles.own.values()])
     rows = _rows(table, roles, ids, numerals, reading, model if for_all else None)
     items: list[Item] = []
+    kept: list[Row] = []
     caveats: dict[str, str] = {}
     gaps: dict[str, str] = {}
     defaulted: dict[tuple[str, str], CustomItem] = {}
@@ -74,6 +77,8 @@ def build_items(
             if row.model in formats.UNSCALED and "D" not in row.values:
                 unscaled = unscaled or row
             items.append(item := _item(row))
+            if keep_rows:
+                kept.append(row)
             is_used |= row.users is for_all if for_all else row.fits_option
             if row.caveat:
                 caveats[row.id] = row.caveat
@@ -92,7 +97,15 @@ def build_items(
         _refuse_idle_scale(table.name, D, items, unscaled)
     if (for_all or option) and not is_used:
         _refuse_idle_model(table.name, str(model), reading, is_part)
-    return Built(tuple(items), caveats)
+    return Built(tuple(items), caveats, kept)
+
+
+def rebuilt(row: Row, values: dict[str, Number], own: dict[str, tuple[Number, str | None]]) -> Item:
+    """The item that these numbers would have given in the place of the row's."""
+    other = Row(row.reading, row.id, row.model, values, row.users, row.is_reversed, own)
+    if row.offsets:
+        place(other, other.series(row.offsets.stem), row.offsets)
+    return _item(other)
 
 
 def _rows(
@@ -116,11 +129,12 @@ def _rows(
         if named not in named_as:
             named_as[named] = _model(id, named, roles.models, users_option)
         built_in, users, is_reversed = named_as[named]
-        row = Row(reading, id, built_in, values, users, is_reversed)
+        row = Row(reading, id, built_in, values, users, is_reversed, given=dict(values))
         if roles.own:
             own = _numbers(id, roles.own, cells[len(roles.numbers) :])
             _restore_exact(own, ratios)
             row.own = {x: (own[x], role_at.get(roles.own[x])) for x in own}
+            row.given_own = dict(row.own)
         yield row
 
 

@@ -38,6 +38,7 @@ _PARAMETERS = {
     "categories": "categories cats ncat ncats ncategories",
 }
 _LABELS = {"model": "model", "version": "irtproofformat", "exact": "irtproofexact"}
+_LABELS["errors"] = fold(formats.ERRORS_COLUMN)
 _ROLES = {name: role for role, names in (_PARAMETERS | _LABELS).items() for name in names.split()}
 # The first of these that a table has gives the ids.
 _IDS = (

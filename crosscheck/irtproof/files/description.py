@@ -14,6 +14,7 @@ from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import require_bank
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.custom import CustomItem
+from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import FAMILIES, Item, known_type
 
 _SHOWN_TEXT_COLUMNS = 2
@@ -66,6 +67,7 @@ class BankDescription(Result):
         facts["reversed"] = ", ".join(self.reversed_items)
         if not self._scale.is_theta:
             facts["scale"] = f"{self._scale}; the parameters below are on θ"
+        facts["standard errors"] = _errors(self.bank) if self.bank.has_standard_errors else ""
         facts["text columns"] = ", ".join(self.columns)
         return {name: value for name, value in facts.items() if value}
 
@@ -99,6 +101,21 @@ class BankDescription(Result):
                 ax.plot(x, y, marker, fillstyle="none", label=label, rasterized=len(x) > TABLE_ROWS)
         ax.set(xlabel=f"b, as {self._scale.name}", ylabel="slope D a")
         ax.legend(frameon=True)
+
+
+def _errors(bank: Bank) -> str:
+    try:
+        every = bank.item_errors()
+    except InputError as error:
+        return f"cannot be used: {error}"
+    estimates = [estimate for errors in every for estimate in errors.estimates]
+    parts = [f"of {listed(dict.fromkeys(x.name for x in estimates))}"]
+    parts += ["with their correlations"] * any(errors.correlations for errors in every)
+    if shared := dict.fromkeys(x.name for x in estimates if x.shared):
+        parts.append(f"shared between items: {listed(shared)}")
+    if known := [id for id, errors in zip(bank.ids, every, strict=True) if not errors.estimates]:
+        parts.append(f"none for {counted(len(known), 'item')}, taken as known ({listed(known)})")
+    return "; ".join(parts)
 
 
 def _locations(item: Item) -> list[Any]:

@@ -10,6 +10,9 @@ from irtproof_numeric.data.items import FAMILIES
 VERSION = 1
 VERSION_COLUMN = "irtproof_format"
 EXACT_COLUMN = "irtproof_exact"
+ERRORS_COLUMN = "irtproof_errors"
+# Readers put these before a parameter's name, for its standard error and mirt's number for it.
+ERROR_PREFIX, NUMBER_PREFIX = "irtproof_se_", "irtproof_number_"
 
 FAMILY_OF = {model: family for family in FAMILIES for model in family.models}
 LOGISTIC_MODELS = {"Rasch": "b", "1PL": "b", "2PL": "ab", "3PL": "abc", "4PL": "abcd"}

@@ -1,15 +1,17 @@
 """R mirt's ways of saving parameters. Each becomes the table of `coef(fit, simplify = TRUE)`."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 from irtproof.files import formats
 from irtproof.files.columns import is_known
 from irtproof.files.formats import Format
 from irtproof.files.sources import cell_text
-from irtproof.files.tables import Table, fold, is_numeral
+from irtproof.files.tables import Table, fold, is_numeral, numeral
 from irtproof_numeric.data.bank import label_key
 from irtproof_numeric.data.errors import InputError
 
@@ -21,6 +23,8 @@ _OF_GROUP = re.compile(r"(?:(.+)\.)?items\.(.+)", re.IGNORECASE)
 _NAMELESS = re.compile(r"b(\.\d+)?", re.IGNORECASE)
 _SECTION = re.compile(r"\$`?(.+?)`?")
 _COMMENT_MARK = re.compile(r"^#[#>] ?")  # as knitr and reprex print
+_ABOUT = re.compile(r"se|ci_(\d{1,2}(?:\.\d+)?)", re.IGNORECASE)
+_COLUMN = re.compile(r"(?:par|(se|ci_\d{1,2}(?:\.5)?))(?:\.(\d+))?")  # R numbers later groups
 _CLASSES = {
     **dict.fromkeys(("dich", "gpcm", "nominal", "partcomp"), ""),  # their parameters tell
     "fivepl": "5PL",
@@ -29,12 +33,15 @@ _CLASSES = {
 
 
 class _Entry(NamedTuple):
+    """`about` is empty for an estimate; otherwise SE, a limit such as CI_2.5, or parnum."""
+
     row: int
     group: str
     item: str
     parameter: str
     value: Any
     model: str = ""
+    about: str = ""
 
 
 def is_heading(name: str) -> bool:
@@ -80,6 +87,9 @@ def _printed(lines: Sequence[tuple[int, str]]) -> tuple[list[_Entry], list[int]]
             skipped |= {"means", "cov"} if item != section else set()
         elif follows_headings:  # standard errors and limits come after the estimates
             strays.append(row)
+        elif _ABOUT.fullmatch(label):
+            cells = zip(parameters, values, strict=True)
+            entries += [_Entry(row, group, section, *x, about=label) for x in cells]
         follows_name, follows_headings = bool(match), are_headings
     return entries, strays
 
@@ -103,12 +113,13 @@ def _values(table: Table) -> list[_Entry]:
     if not any(re.fullmatch(_PARAMETER, x, re.IGNORECASE) for x in parameters):
         return []
     groups = table.text(names.index("group")) if "group" in names else [""] * len(items)
-    value = names.index("value")
+    columns = {names.index(x): x * (x != "value") for x in ("value", "parnum") if x in names}
     rows = zip(table.rows, groups, items, parameters, classes, strict=True)
     return [
-        _Entry(row, group, item, parameter, cells[value], _CLASSES.get(fold(kind), kind))
+        _Entry(row, group, item, parameter, cells[k], _CLASSES.get(fold(kind), kind), about)
         for (row, cells), group, item, parameter, kind in rows
         if fold(kind) != "grouppars"
+        for k, about in columns.items()
     ]
 
 
@@ -117,13 +128,13 @@ def _long(table: Table) -> list[_Entry]:
     names = [name.lower() for name in table.header]
     if "par" not in names:
         return []
-    groups = {k: x for k, name in enumerate(names) if (x := re.fullmatch(r"par(?:\.(\d+))?", name))}
+    groups = {k: x for k, name in enumerate(names) if (x := _COLUMN.fullmatch(name))}
     columns = map(table.text, range(len(names)))
     labels: list[str] = next((cells for cells in columns if any(map(_is_label, cells))), [])
     return _labelled(
         table,
         [
-            (row, str(int(match[1] or 0) + 1), label, cells[k])
+            (row, str(int(match[2] or 0) + 1), label, cells[k], match[1] or "")
             for k, match in groups.items()
             for (row, cells), label in zip(table.rows, labels, strict=False)
         ],
@@ -134,12 +145,19 @@ def _wide(table: Table) -> list[_Entry]:
     """`coef(fit)`: columns such as Item.1.a1, and a first row par."""
     if not (table.rows and any(map(_is_label, table.header))):
         return []
-    row, cells = table.rows[0]
-    if "par" not in map(fold, cells):
+    first = table.rows[0][1]
+    if "par" not in (names := list(map(fold, first))):
         return []
-    named = zip(table.header, cells, strict=False)
+    used = [k for k, x in enumerate(table.header) if _is_label(x) or _is_number(first[k])]
+    abouts = ["", *table.text(names.index("par"))[1:]]
     return _labelled(
-        table, [(row, "", x, cell) for x, cell in named if _is_label(x) or _is_number(cell)]
+        table,
+        [
+            (row, "", table.header[k], cells[k], about)
+            for (row, cells), about in zip(table.rows, abouts, strict=True)
+            if cells is first or _ABOUT.fullmatch(about)
+            for k in used
+        ],
     )
 
 
@@ -155,9 +173,9 @@ def _is_number(cell: object) -> bool:
     return is_numeral(cell_text(cell))
 
 
-def _labelled(table: Table, cells: Sequence[tuple[int, str, str, Any]]) -> list[_Entry]:
+def _labelled(table: Table, cells: Sequence[tuple[int, str, str, Any, str]]) -> list[_Entry]:
     entries = []
-    for row, group, label, value in cells:
+    for row, group, label, value, about in cells:
         if _is_population(label):
             continue
         if not (match := _OF_ITEM.fullmatch(label)):
@@ -165,7 +183,7 @@ def _labelled(table: Table, cells: Sequence[tuple[int, str, str, Any]]) -> list[
             raise InputError(
                 f"{table.name}, row {row}: mirt's parameter {label} {cause}; save mod2values(fit)"
             )
-        entries.append(_Entry(row, group, match[1], match[2], value))
+        entries.append(_Entry(row, group, match[1], match[2], value, about=about))
     return entries
 
 
@@ -208,7 +226,13 @@ def _by_item(name: str, entries: Sequence[_Entry], separator: str = "") -> tuple
     keys = {group: label_key(group) for group in {entry.group for entry in entries}}
     has_groups = len(set(keys.values())) > 1
     items: dict[tuple[str, str], tuple[int, dict[str, Any]]] = {}
-    for row, group, item, parameter, value, model in entries:
+    further: dict[tuple[tuple[str, str], str], dict[str, str]] = {}
+    for row, group, item, parameter, value, model, about in entries:
+        if about:
+            further.setdefault(((keys[group], item), parameter), {})[about.lower()] = cell_text(
+                value
+            )
+            continue
         if (key := (keys[group], item)) not in items:
             labels = {"id": item, "model": model, "group": group * has_groups}
             items[key] = row, {role: text for role, text in labels.items() if text}
@@ -218,4 +242,32 @@ def _by_item(name: str, entries: Sequence[_Entry], separator: str = "") -> tuple
                 f"{name}, row {row}: item {item} has a second {parameter}; keep one fit in a file"
             )
         cells[parameter] = value
+    for (key, parameter), stated in further.items():
+        cells = items[key][1] if key in items else {}
+        if "parnum" in stated:
+            cells[formats.NUMBER_PREFIX + parameter] = stated["parnum"]
+        elif parameter in cells:
+            is_logit = parameter.lower() in ("g", "u") and "a1" in map(str.lower, cells)
+            cells[formats.ERROR_PREFIX + parameter] = (
+                stated["se"] if "se" in stated else _error(cells[parameter], stated, is_logit)
+            )
     return Table.of(name, items.values(), separator), formats.MIRT
+
+
+def _error(estimate: Any, limits: dict[str, str], is_logit: bool) -> str:
+    """From Wald limits. Without IRTpars, mirt finds those of g and u on their logits."""
+    if not any(map(numeral, limits.values())):
+        return ""
+    try:
+        (_, low), (percent, high) = sorted((float(x[3:]), _float(y)) for x, y in limits.items())
+        width = high - low
+        if is_logit:
+            p = _float(estimate)
+            width = p * (1 - p) * math.log(high * (1 - low) / (low * (1 - high)))
+        return repr(width / (2 * NormalDist().inv_cdf(percent / 100)))
+    except (ValueError, ZeroDivisionError):
+        return f"not given by the limits {' and '.join(limits.values())}"
+
+
+def _float(cell: object) -> float:
+    return float((numeral(cell_text(cell)) or "").replace(",", "."))

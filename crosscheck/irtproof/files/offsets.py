@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from irtproof.files.formats import BINARY_MODELS
-from irtproof.files.rows import Reading, Row
+from irtproof.files.rows import Offsets, Reading, Row
 from irtproof.files.tables import numbered
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import item_label
@@ -45,19 +45,27 @@ def with_steps(
         raise InputError(". ".join([questions[0], *(x[0].upper() + x[1:] for x in questions[1:])]))
     for row, stem, offsets in taken:
         # The sign is left open only if every offset is 0.
-        _place(row, offsets, _SIGNS[signs[stem] or "added"], is_padded=zeros == "padding")
+        steps = _count_steps(row, offsets, is_padded=zeros == "padding")
+        row.offsets = Offsets(stem, steps, _SIGNS[signs[stem] or "added"])
+        place(row, offsets, row.offsets)
     return rows
 
 
-def _place(row: Row, offsets: list[Number], sign: int, *, is_padded: bool) -> None:
+def place(row: Row, offsets: Sequence[Number], how: Offsets) -> None:
+    if how.steps:
+        location = Fraction(row.values.pop("b"))
+        steps = (location + how.sign * Fraction(x) for x in offsets[: how.steps])
+        row.values |= numbered("b", steps)
+
+
+def _count_steps(row: Row, offsets: Sequence[Number], *, is_padded: bool) -> int:
     least = _stated_steps(row)
     if least is None:
         least = 0 if is_padded else len(offsets)
-    while len(offsets) > max(least, 0) and offsets[-1] == 0:
-        offsets.pop()
-    if offsets:
-        location = Fraction(row.values.pop("b"))
-        row.values |= numbered("b", (location + sign * Fraction(x) for x in offsets))
+    steps = len(offsets)
+    while steps > max(least, 0) and offsets[steps - 1] == 0:
+        steps -= 1
+    return steps
 
 
 def _choice(option: str, value: object, choices: Sequence[str]) -> str:

@@ -43,7 +43,7 @@ _WHICH_D_UNSCALED = (
 )
 NO_SLOPE_NEEDED = ("Rasch", "1PL", "PCM", "RSM", "CLL")
 _NO_ASYMPTOTE = {"c": 0, "d": 1}
-_NEUTRAL = {**_NO_ASYMPTOTE, "xi": 1, "D": 1}
+NEUTRAL = {**_NO_ASYMPTOTE, "xi": 1, "D": 1}
 _FORTY_DIGITS = Context(prec=40, traps=[])
 
 
@@ -246,7 +246,7 @@ def _nominal(row: Row) -> Item:
     evident_model(row, "NRM")
     if first and row.reading.format.model == "NRM":
         a, c = [0, *a], [0, *c]
-    elif first and (a[0] or c[0]) and not (_sums_to_zero(a) and _sums_to_zero(c)):
+    elif first and (a[0] or c[0]) and not (sums_to_zero(a) and sums_to_zero(c)):
         raise row.refusal("a1", "may be category 0 or 1; number the columns from a0 and c0")
     if row.values.pop("D", 1) != 1:
         raise row.refusal("D", "a nominal item has no D; leave the cell empty")
@@ -288,7 +288,7 @@ def _scale(row: Row, is_optional: bool = False, model: str = "") -> Number:
 def _require_all_used(row: Row, item: Item) -> None:
     unplaced = ((name, value) for name, (value, role) in row.own.items() if not role)
     for role, value in (*row.values.items(), *unplaced):
-        if value == value and value != _NEUTRAL.get(role):
+        if value == value and value != NEUTRAL.get(role):
             raise row.refusal(
                 role,
                 f"{show(value)} has no place in a {item.model} item; correct the model or"
@@ -296,7 +296,7 @@ def _require_all_used(row: Row, item: Item) -> None:
             )
 
 
-def _sums_to_zero(values: Sequence[Number]) -> bool:
+def sums_to_zero(values: Sequence[Number]) -> bool:
     return abs(sum(map(float, values))) <= 0.005 * len(values)  # as printed to two places
 
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from irtproof.files.columns import is_known
-from irtproof.files.formats import Format
+from irtproof.files.formats import ERROR_PREFIX, Format
 from irtproof.files.tables import Table, fold, is_numeral, numbered, numeral
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
@@ -21,8 +21,9 @@ Parsed: TypeAlias = tuple[Rows, Format] | None
 _HEAD = 20
 _BLANK = re.compile(r"[\s;,\x1a]*|```\w*")
 _GAP = r'[\s;"]'
-_FIELD = re.compile(r"[-−]?\d{0,4}[.,]\d{5}")  # Fortran's F10.5: neighbours may touch
-_FIELDS = rf"(?:{_GAP}{{0,20}}{_FIELD.pattern})"
+# Fortran's F10.5: neighbours may touch, and a number that is too large becomes asterisks.
+_FIELD = re.compile(r"[-−]?\d{0,4}[.,]\d{5}|\*{10}|NaN")
+_FIELDS = rf"(?:{_GAP}{{0,20}}(?:{_FIELD.pattern}))"
 _FLEXMIRT_ITEM = re.compile(r'\s*"?1"? *?([\t;, ]).{1,200}?(?:[\s;,"]{1,20}\d{1,3}){4}[\s;,"]')
 _BILOG_COUNTS = re.compile(r'[\s;,"]*\d+[\s;,"]+(\d{1,6})[\s;,"]*$')
 _BILOG_ITEM = re.compile(rf"(.{{1,40}}?)({_FIELDS}{{12}})[\s;,\d.A-Z]*", re.IGNORECASE)
@@ -58,6 +59,18 @@ def _first(pattern: re.Pattern[str], lines: Lines) -> tuple[int, re.Match[str]] 
 
 def _fields(text: str) -> list[str]:
     return [field.replace(",", ".") for field in _FIELD.findall(text)]
+
+
+def _errors(errors: Mapping[str, str]) -> dict[str, str]:
+    return {ERROR_PREFIX + name: error for name, error in errors.items()}
+
+
+def _with_errors(names: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
+    """Each value is followed by its standard error. One without a name is not needed."""
+    values, errors = (
+        {name: x for name, x in zip(names, fields[k::2], strict=True) if name} for k in (0, 1)
+    )
+    return values | _errors(errors)
 
 
 def _cells(row: int, line: str, separator: str) -> list[str]:
@@ -139,8 +152,8 @@ def _bilog(lines: Lines) -> Parsed:
             raise _LineError(row, "this is not an item line of a BILOG-MG .PAR file")
         names = re.split(r"[\t;]", match[1].replace('"', ""))
         id, subtest = names[:2] if len(names) > 1 else (match[1][:8], match[1][8:])
-        _, a, b, _, c, _ = _fields(match[2])[::2]  # each is followed by its standard error
-        rows[row] = {"id": id, "subtest": subtest, "a": a, "b": b, "c": c}
+        parameters = _with_errors(("", "a", "b", "", "c", ""), _fields(match[2]))
+        rows[row] = {"id": id, "subtest": subtest} | parameters
     _require_all(lines, rows, int(counts[1]))
     return rows, Format("BILOG-MG")
 
@@ -188,10 +201,10 @@ def _parscale_item(
     categories = int(match[2].split()[-1])
     if len(values) != 2 * categories:
         raise _LineError(row, f"item {match[3]} needs {categories} category values and errors")
-    a, b, c = _fields(match[4])[::2]
     # One value is a 0 that pads the line: the last if graded, the first if partial credit.
-    offsets = values[: categories - 1] if model == "GRM" else values[1:categories]
-    return {"id": match[3], "block": match[1], "a": a, "b": b, "c": c} | numbered("d", offsets)
+    steps = slice(0, categories - 1) if model == "GRM" else slice(1, categories)
+    offsets = numbered("d", values[steps]) | _errors(numbered("d", values[categories:][steps]))
+    return {"id": match[3], "block": match[1]} | _with_errors("abc", _fields(match[4])) | offsets
 
 
 def _require_all(lines: Lines, rows: Rows, announced: int) -> None:
@@ -241,7 +254,8 @@ def _winsteps_name(header: str, line: str, position: int) -> str:
 def _winsteps_item(row: int, cells: Mapping[str, str], id_column: str) -> dict[str, Any]:
     id, measure = cells[id_column].lstrip("; "), _number(row, cells.get("measure", ""))
     count, score = (_number(row, cells.get(name, "0")) for name in ("count", "score"))
-    error = _number(row, cells.get("modlse") or cells.get("error") or "1")
+    stated = cells.get("modlse") or cells.get("error") or cells.get("realse") or ""
+    error = _number(row, stated if is_numeral(stated) else "1")
     # A binary item's information is at most 1/4 a response; the error is printed to 0.01.
     if score > count or 0 < count * (error + Fraction(1, 200)) ** 2 < 4:
         raise _LineError(
@@ -251,4 +265,4 @@ def _winsteps_item(row: int, cells: Mapping[str, str], id_column: str) -> dict[s
         )
     if abs(measure) > _LARGEST_LOGIT:
         raise _LineError(row, f"item {id} is not in logits; rerun with UMEAN=0 and USCALE=1")
-    return {"id": id, "model": "Rasch", "b": measure}
+    return {"id": id, "model": "Rasch", "b": measure} | _errors({"b": stated})

@@ -8,8 +8,8 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from irtproof.files import custom_models, formats, mirt, tam
-from irtproof.files.building import build_items
+from irtproof.files import covariance, custom_models, error_columns, formats, mirt, tam
+from irtproof.files.building import Built, build_items
 from irtproof.files.columns import Columns, is_known, own_columns, parameters_of, understand
 from irtproof.files.custom_models import Catalogue, UsersModel
 from irtproof.files.formats import Format
@@ -19,12 +19,14 @@ from irtproof.files.other_columns import AS_TEXT
 from irtproof.files.programs import read_program_file
 from irtproof.files.selection import choose_rows, matching, named_ids
 from irtproof.files.sources import cell_text, read_sheets
+from irtproof.files.standard_errors import ErrorReader, OnDemand, carried, restored
 from irtproof.files.tables import Table, fold, is_path, is_summary, numeral, read_table, table_in
 from irtproof.report.files import FORMULA_STARTS
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import NumberLike
+from irtproof_numeric.data.standard_errors import ItemErrors
 
 _EXPECTED = "item parameters such as a and b; name yours with --columns a=NAME,b=NAME"
 
@@ -40,6 +42,7 @@ def read_bank(
     reverse: str | Iterable[object] | None = None,
     offsets: str | None = None,
     zero_offsets: str | None = None,
+    se_file: Any = None,
     models: Iterable[UsersModel] = (),
 ) -> Bank:
     """Read a bank from a file, a data frame, a mapping of columns, "example:NAME" or a `Bank`.
@@ -51,16 +54,19 @@ def read_bank(
     `reverse` names the items to score the other way round; responses to them are still given as the
     source codes them. `offsets` ("added" or "subtracted") says how offsets from a location give the
     steps, and `zero_offsets` ("padding" or "steps") what zeros at the end of a row's offsets are.
+    `se_file` holds the standard errors, in the source's layout or as R mirt's `vcov(fit)`.
     `models` are your own, from `custom_model`, which the source or `model` may then name.
     """
     if isinstance(source, str) and source.startswith("example:"):
         source = example_bank(source.removeprefix("example:"))
     known: Catalogue = custom_models.catalogue(models)
-    if isinstance(source, Bank) and not columns and D is model is offsets is zero_offsets is None:
+    options = (D, model, items, where, columns, reverse, offsets, zero_offsets, se_file)
+    is_as_it_is = D is model is offsets is zero_offsets is se_file is None
+    if isinstance(source, Bank) and not columns and is_as_it_is:
         return _reversed(_chosen(source, items, where or {}), reverse, source.ids)
     if isinstance(source, Bank):
         known = custom_models.held_in(source)
-    return read_with(known, source, D, model, items, where, columns, reverse, offsets, zero_offsets)
+    return read_with(known, source, *options)
 
 
 def _chosen(bank: Bank, items: str | Iterable[object] | None, where: Mapping[str, object]) -> Bank:
@@ -86,16 +92,20 @@ def read_with(
     reverse: str | Iterable[object] | None = None,
     offsets: str | None = None,
     zero_offsets: str | None = None,
+    se_file: Any = None,
 ) -> Bank:
     """Read the source's table, in which these users' models may be named."""
-    conditions, mapping = dict(where or {}), dict(columns or {})
+    conditions = dict(where or {})
+    mapping, named_errors = error_columns.named_errors(columns or {})
     table, form = _open(source, conditions, mapping, models)
     if not table.rows:
         raise InputError(f"{table.name} has a header but no items")
     versioned = _check_version(table)
     roles = understand(table, mapping, form, models=models, model=model)
+    error_columns.refuse_errors_as_bank(table, roles, mapping)
     text = _text(table, roles, versioned)
-    every_id = text["id"]
+    whole, every_id = table, text["id"]
+    reported = _reported(table, roles, every_id, named_errors, se_file)
     rows = choose_rows(table.name, text, items, conditions)
     text = {name: [cells[row] for row in rows] for name, cells in text.items()}
     table = table.take(rows)
@@ -103,7 +113,7 @@ def read_with(
         table, text["id"], may_be_summary=items is None and not (versioned or "id" in mapping)
     )
     turned = set(source.reversed_items if isinstance(source, Bank) else ())
-    built, assumed = build_items(
+    built = build_items(
         table,
         roles,
         text["id"],
@@ -112,19 +122,57 @@ def read_with(
         offsets=offsets,
         zero_offsets=zero_offsets,
         is_part=len(rows) < len(every_id),
+        keep_rows=bool(reported.cells),
     )
+    is_inherited = se_file is None and not named_errors
+    if isinstance(source, Bank) and is_inherited:
+        errors = _unchanged_errors(source, built)
+    elif "errors" in roles.labels and is_inherited:
+        cells = table.text(roles.labels["errors"])
+        errors = OnDemand(text["id"], lambda j: restored(cells[j], built.items[j], table.name))
+    elif any(map(any, reported.cells.values())):
+        read = ErrorReader(whole, roles, reported).errors
+        errors = OnDemand(text["id"], lambda j: read(rows[j], built.rows[j], built.items[j]))
+    else:
+        errors = {}
     bank = Bank(
-        built,
+        built.items,
         columns={name: tuple(text[name]) for name in text if name not in ("id", "model")},
         name=table.name,
         format=roles.format.name,
         reversed_items=tuple(id for id in text["id"] if id in turned),
-        assumed=source.assumed if isinstance(source, Bank) else assumed,
+        assumed=source.assumed if isinstance(source, Bank) else built.assumed,
+        standard_errors=errors,
+        source_ids=(source.source_ids if isinstance(source, Bank) else ()) or tuple(every_id),
     )
     if items is not None:
         others = D, model, None, where, columns, reverse, offsets, zero_offsets
         bank = replace(bank, pool=partial(read_with, models, source, *others))
     return _reversed(bank, reverse, every_id)
+
+
+def _reported(
+    table: Table, roles: Columns, ids: Sequence[str], named: Mapping[str, str], se_file: Any
+) -> error_columns.Reported:
+    own = error_columns.errors_beside(table, roles, named)
+    if se_file is None:
+        return own
+    names = set(map(fold, table.header))
+
+    def knows(name: str) -> bool:
+        is_error = error_columns.is_error_name(name) or covariance.is_label(name)
+        return fold(name) in names or is_known(name) or is_error
+
+    second = read_table(se_file, knows=knows, expected="the bank's parameters, or R mirt's labels")
+    if covariance.is_covariance(second):
+        return covariance.errors_from(second, table, roles, own)
+    return error_columns.errors_in(second, table, roles, ids)
+
+
+def _unchanged_errors(source: Bank, built: Built) -> Mapping[str, ItemErrors]:
+    kept = set(source.items) if source.standard_errors else set()
+    ids = [item.id for item in built.items if item in kept]
+    return OnDemand(ids, lambda j: source.standard_errors.get(ids[j], ItemErrors()))
 
 
 def _reversed(bank: Bank, reverse: object, every_id: Iterable[str]) -> Bank:
@@ -136,8 +184,14 @@ def _reversed(bank: Bank, reverse: object, every_id: Iterable[str]) -> Bank:
         return bank
     ids = set(named_ids(bank.name, "--reverse", reverse, dict.fromkeys(every_id), " to reverse"))
     against_source = ids ^ set(bank.reversed_items)
+
+    def errors(j: int) -> ItemErrors:
+        item, given = bank.items[j], bank.standard_errors.get(bank.ids[j], ItemErrors())
+        return carried(given, item, custom_models.reversed_item) if item.id in ids else given
+
     return replace(
         bank,
+        standard_errors=OnDemand(bank.ids, errors) if bank.standard_errors else {},
         items=tuple(custom_models.reversed_item(item) if item.id in ids else item for item in bank),
         reversed_items=tuple(id for id in bank.ids if id in against_source),
     )
@@ -259,7 +313,12 @@ def _check_version(table: Table) -> bool:
 
 def _text(table: Table, roles: Columns, versioned: bool) -> dict[str, list[str]]:
     positions = {role: k for role, k in roles.labels.items() if role in ("id", "model")}
-    positions |= {name: k for name, k in roles.text.items() if name not in positions}
+    positions |= {
+        name: k
+        for name, k in roles.text.items()
+        if name not in positions
+        and not name.startswith((formats.ERROR_PREFIX, formats.NUMBER_PREFIX))
+    }
     text = {name: table.text(k) for name, k in positions.items()}
     if versioned and table.separator:
         text = {_unguarded(name): list(map(_unguarded, cells)) for name, cells in text.items()}

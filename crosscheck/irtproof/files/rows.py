@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from irtproof.files.custom_models import Model
 from irtproof.files.formats import Format
@@ -25,6 +26,14 @@ class Reading:
         return bool({"a", "a1", "par1"} & self.names.keys())
 
 
+class Offsets(NamedTuple):
+    """The row's first `steps` columns of this `stem`, times `sign`, are added to its location."""
+
+    stem: str
+    steps: int
+    sign: int
+
+
 @dataclass(slots=True)
 class Row:
     """Building the item takes from `values` what it uses. Nothing may be left.
@@ -34,6 +43,7 @@ class Row:
     the cells under the names of users' parameters, each with its column's other role, if any.
     `caveat` says which model was taken where the layout leaves that open, and `fits_option` whether
     the item can have the model of --model. It `has_steps` if its columns are numbered: b1...
+    `given` and `given_own` stay as the cells were, so that the item can be built again.
     """
 
     reading: Reading
@@ -47,6 +57,9 @@ class Row:
     caveat: str = ""
     fits_option: bool = False
     has_steps: bool = False
+    given: Mapping[str, Number] = field(default_factory=dict)
+    given_own: Mapping[str, tuple[Number, str | None]] = field(default_factory=dict)
+    offsets: Offsets | None = None
 
     def refusal(self, role: str, problem: str) -> InputError:
         return ColumnError(self.id, role, problem)

@@ -142,7 +142,7 @@ def _items(
     first_rows = {key: row for row, key in reversed(list(enumerate(keys)))}
     rows = sorted(first_rows.values())
     ids = [f"on row {table.rows[row][0]}" for row in rows]
-    built, assumed = build_items(table.take(rows), roles, ids, **options)
+    built, assumed, _ = build_items(table.take(rows), roles, ids, **options)
     rounded = (
         with_parameters(x, **as_doubles(x))
         if isinstance(x, CustomItem)

@@ -29,7 +29,8 @@ _OPTIONAL = {name for name, option in OPTIONS.items() if option.default is None}
 # Numbers are checked by the types that they go into.
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     **dict.fromkeys(
-        (*_CHOICES, *_options("column"), "file", "model", *_OFFSETS), (str, "text in quotes")
+        (*_CHOICES, *_options("column"), "file", "se_file", "model", *_OFFSETS),
+        (str, "text in quotes"),
     ),
     **dict.fromkeys((*_options("shares"), "where", "columns"), (dict, "a table, as in { a = 1 }")),
     **dict.fromkeys(("items", "reverse"), ((str, list), "a list of ids")),
@@ -70,7 +71,7 @@ def _plan(content: dict[str, Any], folder: Path) -> tuple[Plan, list[Path]]:
         sampling=Sampling(**{name: top[name] for name in _SAMPLING if name in top}),
         folder=folder,
     )
-    return plan, [*(file for _, file in opened.values()), *plan.design_files]
+    return plan, [*(x for _, files in opened.values() for x in files), *plan.design_files]
 
 
 def _setting(name: str, value: Any) -> Any:
@@ -82,15 +83,19 @@ def _setting(name: str, value: Any) -> Any:
     return str(value).lower() if name in _CHOICES and not is_design_file(value) else value
 
 
-def _bank(name: str, source: Any, folder: Path) -> tuple[Bank, Path]:
+def _bank(name: str, source: Any, folder: Path) -> tuple[Bank, list[Path]]:
     given = toml_table(
         f"the bank {name}",
         {"file": source} if isinstance(source, str) else source,
-        ("file", "D", "model", "items", "where", "columns", "reverse", *_OFFSETS),
+        ("file", "se_file", "D", "model", "items", "where", "columns", "reverse", *_OFFSETS),
     )
     options = {key: _setting(key, value) for key, value in given.items()}
     if "file" not in options:
         raise InputError(f"the bank {name} needs a file")
     file = options.pop("file")
     path = folder / file
-    return read_bank(file if file.startswith("example:") else path, **options), path
+    files = [path]
+    if "se_file" in options:
+        options["se_file"] = folder / options["se_file"]
+        files.append(options["se_file"])
+    return read_bank(file if file.startswith("example:") else path, **options), files
