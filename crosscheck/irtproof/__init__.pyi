@@ -53,6 +53,8 @@ from .datatypes import Population as Population
 from .datatypes import Rule as Rule
 from .datatypes import SummedScore as SummedScore
 from .datatypes import TunedSPRT as TunedSPRT
+from .departures.costs import DepartureCost as DepartureCost
+from .departures.costs import DepartureCosts as DepartureCosts
 from .files.description import BankDescription as BankDescription
 from .files.description import describe_bank as describe_bank
 from .files.generated import example_bank as example_bank

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from irtproof.departures.keywords import KEYWORDS
 from irtproof.files import custom_models
 from irtproof.report.result import plain
 from irtproof_numeric.data.continuous import is_scipy
@@ -37,7 +38,8 @@ _DISTRIBUTIONS = (
 # A rule's own fields share one namespace with these keywords, conventions and columns of a study.
 _TAKEN = {
     *Design.__dataclass_fields__,
-    *("bank", "true_bank", "responses", "population", "mean", "sd", "scale", "nominal", "ties"),
+    *KEYWORDS,
+    *("bank", "responses", "population", "mean", "sd", "scale", "nominal", "ties"),
     *("method", "theta", "certainty", "tolerance", "examinees", "per_point", "seed", "cut_score"),
     *("accuracy", "false_pass_cost", "free_standard", "lowest_score", "prior_mean", "prior_sd"),
     *("mean_length", "forced_share", "false_pass", "false_fail", "name"),

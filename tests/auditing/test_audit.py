@@ -218,7 +218,7 @@ def test_the_true_bank_is_matched_by_id(method):
 def test_drift_is_named_as_the_cause():
     easier = Bank([replace(item, b=float(item.b) - 0.3) for item in BROAD])
     found = irtproof.audit(BROAD, cut=-0.5, delta=0.5, max_items=60, true_bank=easier, theta=[])
-    assert "false-pass rate is too high because the true parameters" in words(found)
+    assert "false-pass rate is too high because people do not answer as" in words(found)
 
 
 @pytest.mark.parametrize(

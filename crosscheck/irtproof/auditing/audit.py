@@ -7,23 +7,25 @@ from typing import Any, Unpack
 
 from irtproof import defaults
 from irtproof.auditing.audit_result import Audit
+from irtproof.auditing.departing import TestKeywords, sequential_costs, with_its_leak
 from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.auditing.measuring import curve, measure_performance, measure_rates
 from irtproof.auditing.panels import panel_paths
 from irtproof.auditing.rates import Point, Rates
 from irtproof.auditing.summed_scores import shortest_order
 from irtproof.defaults import CERTAINTY
+from irtproof.departures.asked import Departures
+from irtproof.departures.costs import outcome_in
 from irtproof.levels import LevelsLike, level_names
 from irtproof.placement import population_words
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
-from irtproof.routes import require_bank
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design, DesignKeywords
-from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import NumberLike, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.data.true_model import TrueModel
 from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
 from irtproof_numeric.sequential.exact import attainable
@@ -54,38 +56,39 @@ def audit(
     examinees: int = defaults.AUDIT_EXAMINEES,
     per_point: int = defaults.AUDIT_PER_POINT,
     seed: int = 0,
-    true_bank: Bank | None = None,
     lowest_score: int = 0,
     levels: LevelsLike = None,
     attempts: int = 1,
-    **options: Unpack[DesignKeywords],
+    **options: Unpack[TestKeywords],
 ) -> Audit:
     """A classification test's real error rates and length, and why they are not the nominal ones.
 
     rule: a `Rule`, a whole `Design`, or a rule's class or name. `options` are other fields of the
-        design, such as `min_items` and `max_items`.
+        design, such as `min_items` and `max_items`, and departures from the model, such as
+        `true_bank`. Under those the test still chooses and scores items by `bank`.
     method: "exact", "simulate", or "auto", which is exact wherever it can be.
     scale: (A, B), if the options, `theta` and a normal or SciPy population are on A + B θ.
     theta: where to give the operating characteristic; by default, around each cut.
     certainty: how often a decision must be right, outside the unreliability interval.
     tolerance: the greatest width of a bracket on P(pass | θ) and on accuracy.
     examinees, per_point: the sizes of the simulated population and of the sample at each θ.
-    true_bank: the same items with the parameters that really give the responses. The test
-        still chooses and scores them by `bank`.
     lowest_score: an item's lowest score on the form, by which `cut_score` counts.
     levels: the names of the categories, lowest first.
     attempts: how many independent attempts a person has. The best one counts.
     """
     reporting = as_scale(scale)
-    design = as_design(bank, rule, reporting, lowest_score, **options)
+    asked, of_design = Departures.split(bank, reporting, options)
+    design = as_design(bank, rule, reporting, lowest_score, **of_design)
     population = examinee_population(bank, design, reporting, population)
     thetas = _curve_thetas(design.rule, theta, reporting)
-    truth = None if true_bank is None else _matched(true_bank, bank)
     sizes = {"examinees": examinees, "per_point": per_point, "seed": seed}
-    sample = Simulation(attempts=attempts, bank=bank, design=design, true_bank=truth, **sizes)  # type: ignore[arg-type]
+    sample = Simulation(attempts=attempts, bank=bank, design=design, **sizes)  # type: ignore[arg-type]
     names = level_names(levels, len(design.rule.cuts))
     width = float(as_probability("tolerance", tolerance))
     level = as_probability("the certainty", certainty)
+    departures = with_its_leak(asked, sample, population, method)
+    truth = departures.truth
+    sample = replace(sample, true_bank=truth)
     test = sample.by_method(method, population, width)
     rates, points = measure_performance(test, population, reporting, level), curve(test, thetas)
 
@@ -101,14 +104,20 @@ def audit(
         first_attempt = measure_performance(replace(test, attempts=1), population, reporting, level)
     if design.min_items > 1 and design.rule.rates_set_bounds:
         without_minimum = variant(design=replace(design, min_items=1))
+    as_calibrated, costs = variant(true_bank=None) if truth else None, None
+    if as_calibrated:
+        known = {departures: outcome_in(rates), departures.none: outcome_in(as_calibrated)}
+        costs = sequential_costs(departures, test, sample, population, known)
+    # The limits are proved for one attempt, and for responses that follow the items' own curves.
+    has_limits = not (first_attempt or isinstance(truth, TrueModel))
     kept = test_could_keep = bank_could_keep = None
     with step("Finding what any test could do"):
         items = test.full_test
         covered = (truth or bank) if design.why_order_varies else items
-        best = None if first_attempt else attainable.limits_of(covered, design.rule, population)
+        best = attainable.limits_of(covered, design.rule, population) if has_limits else None
         if design.rule.promises:
             kept = rates.keeps_promise(design.rule, per_point)
-        if design.rule.promises and not first_attempt:
+        if design.rule.promises and has_limits:
             # A design that keeps the promise shows that its items can, where limits cannot tell.
             test_could_keep = (kept and covered is items) or attainable.could_keep(
                 items, design.rule
@@ -139,17 +148,18 @@ def audit(
         if first_attempt
         else attainable.wald_approximation(replace(sample, true_bank=None).full_test, design),
         without_minimum=without_minimum,
-        as_calibrated=variant(true_bank=None) if truth else None,
+        as_calibrated=as_calibrated,
+        departures=costs,
         shortest_order=shortest_order(test, sample, population),
         paths=panel_paths(test, population, thetas),
         curve=points,
         design=design,
-        true_bank=truth,
+        true_bank=departures.true_bank,
         bank=bank,
         conventions=design_conventions(bank, design, reporting)
         | {"population": population_words(reporting, population), "certainty": level}
         | ({"attempts": attempts} if first_attempt else {})
-        | ({"true_bank": truth.name} if truth else {})
+        | departures.conventions
         | ({"tolerance": width} if isinstance(test, Computation) else sizes),
         _sample=test if isinstance(test, Simulation) else sample,
         _scale=reporting,
@@ -196,21 +206,9 @@ def _curve_thetas(rule: Rule, theta: object, scale: ReportingScale) -> list[floa
     return sorted({float(point) for point in (*around, *cuts, *indifference_points(rule).flat)})
 
 
-def _matched(true_bank: Bank, bank: Bank) -> Bank:
-    """The true items, in the order of the bank's."""
-    require_bank(true_bank)
-    position = {name: j for j, name in enumerate(true_bank.ids)}
-    for item in bank:
-        if item.id not in position:
-            raise InputError(f"the true bank has no item {item.id}; items are matched by id")
-        if (count := true_bank.categories[position[item.id]]) != item.categories:
-            raise InputError(
-                f"item {item.id} has {item.categories} categories, but {count} in the true bank"
-            )
-    return true_bank.take(position[name] for name in bank.ids)
-
-
 def _why(test: SequentialTest, method: str) -> str:
     if isinstance(test, Computation):
         return HOW_EXACT[test.solver.algorithm]
-    return "that was asked for" if method == "simulate" else why_not_exact(test.design)
+    return (
+        "that was asked for" if method == "simulate" else why_not_exact(test.design, test.true_bank)
+    )

@@ -55,6 +55,8 @@ class Audit(AuditFindings):
 
     def _findings(self) -> Iterator[Block]:
         yield self.verdict()
+        if self.departures:
+            yield self.departures.verdict()
         yield self.main_table()
         yield self._standard_table()
         if retakes := self.retakes:
@@ -66,6 +68,8 @@ class Audit(AuditFindings):
         if len(self.cuts) > 1:
             yield self._confusion_table()
         yield from content_tables(self.content)
+        if self.departures:
+            yield from self.departures.blocks()
 
     def verdict(self) -> Verdict:
         """How the test does by what it claims, and the targets that it misses."""

@@ -14,6 +14,7 @@ from irtproof.report.digits import fixed, percent, significant, these_items
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data.numbers import Number, show
 from irtproof_numeric.data.rules import SPRT, Bayes, TunedSPRT
+from irtproof_numeric.data.true_model import TrueModel
 from irtproof_numeric.sequential.characteristic import Computation, Simulation
 from irtproof_numeric.sequential.exact.neyman_pearson import SMALLEST_RATE
 
@@ -97,12 +98,14 @@ def _promise(audit: AuditFindings) -> str:
     ]
     if audit.promise_kept is False and not audit.first_attempt:
         sentences.append(_remedy(audit))
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _remedy(audit: AuditFindings) -> str:
     design = audit.design
     items = these_items(design.max_items, "the best" if design.why_order_varies else "these")
+    if isinstance(audit._test.true_bank, TrueModel):
+        return ""
     if audit.test_could_keep:
         if audit.true_bank:
             return f"A test of {items} could keep it, if it were scored with the true parameters."
@@ -152,7 +155,7 @@ def reasons(audit: AuditFindings) -> dict[str, str]:
     topics = {
         "The rates": _gap,
         "Population": _other_population,
-        "True parameters": _drift,
+        "As calibrated": _drift,
         "Accuracy": _population,
         "Minimum length": _minimum,
         "Order": _order,
@@ -215,13 +218,13 @@ def _excess(audit: AuditFindings, cut: CutRates, name: str, nominal: float, size
     design, words = audit.design, name.replace("_", "-")
     calibrated = audit.as_calibrated and audit.as_calibrated.cuts[audit.cuts.index(cut)]
     if calibrated and calibrated.is_within(name, nominal, size) is not False:
-        return f"The {words} rate is too high because the true parameters are not the bank's."
+        return f"The {words} rate is too high because people do not answer as the bank says."
     if not design.rule.rates_set_bounds:
         return f"These bounds were not tuned to a {words} rate of {rate(nominal)}."
     if cut.is_within(f"{name}_by_bound", nominal, size) is not False:
         return _truncation(audit, cut, name)
     if calibrated:
-        cause = "they were set for other parameters than those that give the responses"
+        cause = "they were set for people who answer as the bank says"
     elif design.curtailment:
         cause = "curtailment counts among them, and makes the forced decision ahead of time"
     elif design.rule.is_users:
@@ -252,9 +255,9 @@ def _drift(audit: AuditFindings) -> str:
     if not (other := audit.as_calibrated):
         return ""
     if not audit.has_indifference_region:
-        return f"If the bank's parameters were true, accuracy would be {percent(other.accuracy)}."
+        return f"If people answered as the bank says, accuracy would be {percent(other.accuracy)}."
     return (
-        f"If the bank's parameters were the true ones, the rates would be {rate(other.false_pass)}"
+        f"If people answered as the bank says, the rates would be {rate(other.false_pass)}"
         f" and {rate(other.false_fail)}, and accuracy {percent(other.accuracy)}."
     )
 

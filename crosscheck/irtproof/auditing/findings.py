@@ -3,6 +3,7 @@
 from irtproof.auditing.panels import PanelPath
 from irtproof.auditing.rates import Performance, Point, Rates
 from irtproof.auditing.summed_scores import ShortestOrder
+from irtproof.departures.costs import DepartureCosts
 from irtproof.levels import are_named, cut_name
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale
@@ -32,7 +33,8 @@ class AuditFindings(Result, Performance):
         can give has a lower α + β, or a higher accuracy. None for over 10,000 items.
     without_minimum: the rates if the test could stop from its first item on. None if it
         already can, or if its bounds were tuned for this minimum.
-    as_calibrated: with a `true_bank`, the rates if the bank's own parameters were the true ones.
+    as_calibrated: under departures from the model, the rates without them.
+    departures: what each of them costs.
     shortest_order: for the rule `score`, the order of the items that stops soonest on average.
     paths: those of a multistage panel, at one attempt.
     attempts, first_attempt: decisions are those of the best attempt. With several, these are the
@@ -57,6 +59,7 @@ class AuditFindings(Result, Performance):
     wald: Wald | None
     without_minimum: Rates | None
     as_calibrated: Rates | None
+    departures: DepartureCosts | None
     shortest_order: ShortestOrder | None
     paths: tuple[PanelPath, ...]
     curve: tuple[Point, ...]

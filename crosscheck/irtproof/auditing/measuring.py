@@ -12,6 +12,7 @@ from irtproof_numeric.classification.crossings import effective_cuts, unreliabil
 from irtproof_numeric.classification.figures import population_figures
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.data.true_model import items_alone
 from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.characteristic import SequentialTest
 from irtproof_numeric.sequential.exact.population import Averages
@@ -22,7 +23,9 @@ _AT_A_CUT = ("sensitivity", "specificity", "pass_rate")
 
 
 def curve(test: SequentialTest, theta: Sequence[float]) -> tuple[Point, ...]:
-    information = route.information(test.true_bank or test.bank, np.array(theta, float))
+    information = route.information(
+        items_alone(test.true_bank or test.bank), np.array(theta, float)
+    )
     return tuple(
         Point(
             theta=point,

@@ -11,6 +11,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.score_rules import SummedScore
+from irtproof_numeric.data.true_model import TrueModel
 from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
 from irtproof_numeric.sequential.exact.population import population_nodes
@@ -48,7 +49,7 @@ def shortest_order(
     design, truth = test.design, test.true_bank or test.bank
     if not (isinstance(design.rule, SummedScore) and isinstance(test, Computation)):
         return None
-    if design.content or len(truth) > MOST_ITEMS:
+    if design.content or len(truth) > MOST_ITEMS or isinstance(truth, TrueModel):
         return None
     nodes = population_nodes(truth, design.rule, population, 1)
     orders = Orders(truth, design.rule.points_needed(truth), design.min_items, *nodes)

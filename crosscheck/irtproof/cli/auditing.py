@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 import irtproof
 from irtproof import defaults
+from irtproof.cli.departure_options import AS_CALIBRATED, DepartingAnalysis
 from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
 from irtproof.cli.options import (
     USUAL_ANALYSIS,
@@ -34,12 +35,11 @@ def audit(
     examinees: int = defaults.AUDIT_EXAMINEES,
     per_point: int = defaults.AUDIT_PER_POINT,
     seed: int = 0,
-    true_bank: Annotated[str | None, Parameter(metavar="BANK")] = None,
     lowest_score: LowestScore = 0,
     levels: Levels = None,
     attempts: Attempts = 1,
     design: DesignOptions = USUAL_DESIGN,
-    analysis: Analysis = USUAL_ANALYSIS,
+    analysis: DepartingAnalysis = AS_CALIBRATED,
 ) -> None:
     """
     Args:
@@ -51,7 +51,6 @@ def audit(
         examinees: The size of a simulated population.
         per_point: The number of examinees simulated at each fixed θ.
         seed: The seed of a simulation.
-        true_bank: The same items with the parameters that really give the responses.
     """
 
     def compute(items: Bank, **setting: Any) -> Result:
@@ -69,10 +68,9 @@ def audit(
             lowest_score=lowest_score,
             levels=levels,
             attempts=attempts,
-            true_bank=analysis.reading.read_other(true_bank) if true_bank else None,
         )
 
-    analysis.show(compute, bank, inputs=[true_bank, design.design, design.panel])
+    analysis.show(compute, bank, inputs=[design.design, design.panel])
 
 
 def tune(

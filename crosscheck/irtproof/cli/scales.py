@@ -8,11 +8,10 @@ from cyclopts import App, Parameter
 import irtproof
 from irtproof import defaults
 from irtproof.cli.app import COMMANDS
+from irtproof.cli.departure_options import AS_CALIBRATED, DepartingAnalysis
 from irtproof.cli.options import (
     ROUTE,
-    USUAL_ANALYSIS,
     USUAL_CERTAINTY,
-    Analysis,
     Attempts,
     BankPath,
     Certainties,
@@ -62,7 +61,7 @@ def interval(
     attempts: Attempts = 1,
     route: FastOrPrecise = None,
     digits: int | None = None,
-    analysis: Analysis = USUAL_ANALYSIS,
+    analysis: DepartingAnalysis = AS_CALIBRATED,
 ) -> None:
     """
     Args:
@@ -92,7 +91,7 @@ def accuracy(
     attempts: Attempts = 1,
     route: FastOrPrecise = None,
     digits: Digits = None,
-    analysis: Analysis = USUAL_ANALYSIS,
+    analysis: DepartingAnalysis = AS_CALIBRATED,
 ) -> None:
     """
     Args:
@@ -121,7 +120,7 @@ def plan_length(
     cuts: TrueGroups = NO_GROUPS,
     certainty: Certainty = USUAL_CERTAINTY,
     max_length: int = defaults.PLAN_MAX_LENGTH,
-    analysis: Analysis = USUAL_ANALYSIS,
+    analysis: DepartingAnalysis = AS_CALIBRATED,
 ) -> None:
     """Find how many items like these reach a consistency, and with which cut score.
 
@@ -147,7 +146,7 @@ def plan_items(
     length: int,
     cuts: TrueGroups = NO_GROUPS,
     certainty: Certainty = USUAL_CERTAINTY,
-    analysis: Analysis = USUAL_ANALYSIS,
+    analysis: DepartingAnalysis = AS_CALIBRATED,
 ) -> None:
     """Choose the items of a short form, and its cut score.
 
@@ -166,7 +165,7 @@ def cut_score_table(
     cut_score: Numeral | None = None,
     certainty: Certainty = USUAL_CERTAINTY,
     lowest_score: LowestScore = 0,
-    analysis: Analysis = USUAL_ANALYSIS,
+    analysis: DepartingAnalysis = AS_CALIBRATED,
 ) -> None:
     """Compare every raw cut score.
 

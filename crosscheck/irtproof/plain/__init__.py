@@ -1,6 +1,12 @@
 """Tests and their averages in plain NumPy, from the definitions alone, as a witness of results."""
 
 from irtproof.plain.averages import quadrature, quantile
+from irtproof.plain.departures import (
+    draw_true_responses,
+    kinds_of_people,
+    scores_of_one_kind,
+    true_score_distribution,
+)
 from irtproof.plain.items import Curves, Floats, information, probabilities, textbook_curves
 from irtproof.plain.likelihood import indifference_edges
 from irtproof.plain.patterns import (
@@ -22,15 +28,19 @@ __all__ = [
     "Taken",
     "draw",
     "draw_responses",
+    "draw_true_responses",
     "indifference_edges",
     "information",
+    "kinds_of_people",
     "log_likelihood",
     "padded",
     "probabilities",
     "quadrature",
     "quantile",
     "score_distribution",
+    "scores_of_one_kind",
     "share_below",
     "summed",
     "textbook_curves",
+    "true_score_distribution",
 ]

@@ -1,11 +1,13 @@
 """A test from its first item to its decision, for many examinees at once."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from irtproof.plain.departures import DepartingPeople
 from irtproof.plain.items import (
     Curves,
     Flags,
@@ -24,6 +26,7 @@ from irtproof.plain.stopping import Stopping
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.true_model import TrueModel
 
 
 class Taken(NamedTuple):
@@ -72,6 +75,9 @@ class PlainTest:
         if any(j.id not in by_id or by_id[j.id].categories != j.categories for j in bank):
             raise InputError("the true bank must have the bank's items, with the same categories")
         self._true_items = [by_id[id] for id in bank.ids]
+        self._model = None
+        if isinstance(true_bank, TrueModel):
+            self._model = replace(true_bank, items=tuple(self._true_items))
 
         points = estimate_points(design)
         whole = survey(bank, points, curves) if design.why_order_varies else None
@@ -101,6 +107,9 @@ class PlainTest:
         theta = floats(theta)
         if not np.isfinite(theta).all():
             raise InputError("each examinee's θ must be a finite number")
+        if self._model:
+            people = DepartingPeople(self._model, theta, rng, self._curves)
+            return self._give(len(theta), people.answers, rng, None, is_replay=False)
         responder = Responder(self._true_items, theta, self._steepest, self._curves)
 
         def answers(who: Ints) -> Callable[[Ints], Ints]:
@@ -192,4 +201,4 @@ class PlainTest:
         if not self.order:
             nanoseconds += 100 + self.design.max_items // len(self._selector.members)
             nanoseconds += 200 * (self._selector.admission is not None) + len(self.bank) // 8
-        return nanoseconds * 1e-9
+        return (nanoseconds + 80 * (self._model is not None)) * 1e-9

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 
 from irtproof.defaults import CERTAINTY
+from irtproof.departures.costs import DepartureCosts
+from irtproof.departures.keywords import DepartureKeywords
 from irtproof.levels import LevelsLike, are_named, cut_name
 from irtproof.report.blocks import Axes, Block, Facts, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
@@ -34,6 +36,7 @@ from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number, as_numbers, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.fixed_length import reliability
+from irtproof_numeric.fixed_length.true_reliability import true_reliability
 from irtproof_numeric.progress import step
 from irtproof_numeric.uncertainty import Value
 
@@ -94,7 +97,7 @@ class Accuracy(Result):
     """The figures at the top are those of `method`; `lee` and `rudner` hold both in full.
 
     `effective_cut` (on the reporting scale) and the interval at 90% are the summed score's.
-    Decisions are those of the best of `attempts`.
+    Decisions are those of the best of `attempts`. Under `departures`, `rudner` is None.
     """
 
     method: str
@@ -115,7 +118,8 @@ class Accuracy(Result):
     levels: tuple[str, ...]
     attempts: int
     lee: MethodAccuracy
-    rudner: MethodAccuracy
+    rudner: MethodAccuracy | None
+    departures: DepartureCosts | None
     first_attempt: FirstAttempt | None
     _test: FixedTest
 
@@ -127,6 +131,8 @@ class Accuracy(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield self._verdict()
+        if self.departures:
+            yield self.departures.verdict()
         caption = f"The chance of a correct classification at each {self._test.scale.name}."
         yield Figure(caption, self._draw, name="correct-classification")
         yield information_figure(self._test)
@@ -142,6 +148,12 @@ class Accuracy(Result):
             " That of Emons, Sijtsma & Meijer (2007), the share of people who are each classified"
             " with a given certainty, is another quantity, which the interval command gives."
         )
+        if self.departures:
+            yield from self.departures.blocks()
+
+    @property
+    def _methods(self) -> dict[str, MethodAccuracy]:
+        return {name: figures for name in _NAMES if (figures := getattr(self, name))}
 
     def _verdict(self) -> Verdict:
         one_cut = len(self.rules) == 1
@@ -188,14 +200,17 @@ class Accuracy(Result):
                 [field.replace("_", " "), *(fixed(getattr(s, field)) for s in sources)]
                 for field in names
             ]
-            return Table(["", *_NAMES.values()], rows, caption=caption, name=name)
+            return Table(
+                ["", *map(_NAMES.__getitem__, self._methods)], rows, caption=caption, name=name
+            )
 
         scale = self._test.scale
         if len(self.rules) > 1:
-            yield table("all-cuts", "All cuts together", _MARGINAL, self.lee, self.rudner)
-        for rule, lee, rudner in zip(self._cut_names, self.lee.cuts, self.rudner.cuts, strict=True):
+            yield table("all-cuts", "All cuts together", _MARGINAL, *self._methods.values())
+        for k, (rule, lee) in enumerate(zip(self._cut_names, self.lee.cuts, strict=True)):
+            at_cut = (method.cuts[k] for method in self._methods.values())
             cut = fixed(lee.theta_cut) if scale.is_theta else scale.text(lee.theta_cut, 4)
-            yield table("cut", f"{rule}; cut {scale.name} = {cut}", _AT_A_CUT, lee, rudner)
+            yield table("cut", f"{rule}; cut {scale.name} = {cut}", _AT_A_CUT, *at_cut)
 
     def _standard_table(self) -> Table:
         scale = self._test.scale
@@ -223,12 +238,12 @@ class Accuracy(Result):
         scale = self._test.scale
         rows = [
             [
-                show(scale.exact_score(a.theta)),
-                *map(fixed, (a.accuracy, a.consistency, b.accuracy, b.consistency)),
+                show(scale.exact_score(points[0].theta)),
+                *(fixed(x) for point in points for x in (point.accuracy, point.consistency)),
             ]
-            for a, b in zip(self.lee.conditional, self.rudner.conditional, strict=True)
+            for points in zip(*(x.conditional for x in self._methods.values()), strict=True)
         ]
-        header = ["Lee accuracy", "Lee consistency", "Rudner accuracy", "Rudner consistency"]
+        header = [f"{name.title()} {x}" for name in self._methods for x in _MARGINAL[:2]]
         return Table(
             [scale.name, *header],
             rows,
@@ -238,7 +253,7 @@ class Accuracy(Result):
         )
 
     def _draw(self, ax: Axes) -> None:
-        draw_correct(ax, self._test, _NAMES)
+        draw_correct(ax, self._test, {name: _NAMES[name] for name in self._methods})
         legend_above(ax)
 
 
@@ -319,6 +334,8 @@ def _reliability(test: FixedTest, route: Route) -> Sequence[Any]:
         from irtproof.precise import accuracy as precise
 
         return precise.reliability(test.bank, population=test.population, digits=route.digits)
+    if truth := test.departures.truth:
+        return true_reliability(truth, test.population)
     return reliability.reliability(test.bank, test.population)
 
 
@@ -337,6 +354,7 @@ def accuracy(
     attempts: int = 1,
     route: RouteName | None = None,
     digits: int | None = None,
+    **departures: Unpack[DepartureKeywords],
 ) -> Accuracy:
     """How often one administration finds the true category, and how often two agree.
 
@@ -361,13 +379,14 @@ def accuracy(
         scale,
         levels=levels,
         attempts=attempts,
+        departures=departures,
     )
     rules = tuple(rule_words(test.scores.start + each.boundary) for each in test.cuts)
     asked = () if theta is None else as_numbers("θ", theta)
     points = list(map(test.scale.to_theta, asked)) or test.population.typical_theta()
     methods = {}
     with step("Averaging over the population", sum(_WORK.values())) as advance:
-        for name in _NAMES:
+        for name in dict.fromkeys([method, "lee"]) if test.departures.truth else _NAMES:
             methods[name] = _by_method(test, name, chosen, points)
             advance(_WORK[name])
         alpha, reliability = map(chosen.shown, _reliability(test, chosen))
@@ -390,7 +409,8 @@ def accuracy(
         attempts=attempts,
         first_attempt=first,
         lee=methods["lee"],
-        rudner=methods["rudner"],
+        rudner=methods.get("rudner"),
+        departures=test.costs(),
         _test=test,
         conventions=test.conventions | chosen.conventions,
         bank=bank,

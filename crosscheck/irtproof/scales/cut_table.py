@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Unpack
 
 from irtproof.defaults import CERTAINTY
+from irtproof.departures.costs import DepartureCosts
+from irtproof.departures.keywords import DepartureKeywords
 from irtproof.report.blocks import TABLE_ROWS, Axes, Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.figures import legend_above
@@ -16,7 +19,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, NumberLike, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
-from irtproof_numeric.fixed_length.characteristic import hit_rates
+from irtproof_numeric.fixed_length.characteristic import SummedScore, hit_rates
 from irtproof_numeric.fixed_length.cuts import is_true_score, place_cuts
 from irtproof_numeric.fixed_length.interval import intervals
 from irtproof_numeric.populations.groups import Group
@@ -46,12 +49,14 @@ class CutScoreTable(Result):
 
     It is None unless every row has the same two true groups, divided at `theta_cut`.
     `out_of_reach` lists the cut scores that are the true score of no θ, and so have no row.
+    Under `departures` every row is real, and what they cost is for the rule `cut_score`.
     """
 
     theta_cut: Number | None
     cut_score: int | None
     rows: tuple[CutScoreRow, ...]
     out_of_reach: tuple[int, ...]
+    departures: DepartureCosts | None
     _certainty: Number
     _test: FixedTest
 
@@ -60,6 +65,10 @@ class CutScoreTable(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield self._verdict()
+        if self.departures:
+            yield self.departures.verdict(f'With "{self.cut_score} or more", and')
+        elif self._test.departures.truth:
+            yield Verdict(f"These figures are under {self._test.departures}.")
         groups = " Each cut score has its own true groups." * (self.theta_cut is None)
         yield Figure(
             f"Consistency in each true group, by cut score.{groups}",
@@ -83,6 +92,8 @@ class CutScoreTable(Result):
                 "A row's true groups divide where the true score equals its cut score; a score that"
                 " no θ has as its true score is left out."
             )
+        if self.departures:
+            yield from self.departures.blocks()
 
     def _verdict(self) -> Verdict:
         if self.theta_cut is None:
@@ -131,6 +142,7 @@ def cut_score_table(
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
+    **departures: Unpack[DepartureKeywords],
 ) -> CutScoreTable:
     """The interval, its consistencies and Lee's accuracy under each rule "s or more".
 
@@ -138,7 +150,10 @@ def cut_score_table(
     `cut_score`. With neither, each row has its own, at the θ whose true score is s.
     """
     level = as_probability("the certainty", certainty)
-    test = checked_test(bank, cut, cut_score, "pass", lowest_score, population, scale)
+    test = checked_test(
+        bank, cut, cut_score, "pass", lowest_score, population, scale, departures=departures
+    )
+    truth = test.departures.truth
     population = test.population
     theta = None if cut is None and cut_score is None else dividing_theta(test)
     if bank.max_score > TABLE_ROWS:
@@ -152,8 +167,8 @@ def cut_score_table(
         raise InputError("no θ has a whole number as its true score here, so give --cut")
     with step("Trying each cut score"):
         cuts = place_cuts(bank, [] if theta is None else [theta] * len(scores), scores, "pass")
-        by_score = intervals(bank, cuts, [level] * len(cuts), population)
-        sensitivities, specificities = hit_rates(bank, cuts, population)
+        by_score = intervals(bank, cuts, [level] * len(cuts), population, truth=truth)
+        sensitivities, specificities = hit_rates(SummedScore(bank, cuts, truth=truth), population)
     rows = []
     for score, interval, sensitivity, specificity in zip(
         scores, by_score, sensitivities.tolist(), specificities.tolist(), strict=True
@@ -173,9 +188,13 @@ def cut_score_table(
                 accuracy=sum(size * rate for size, rate in parts if size),
             )
         )
+    best, costs = None if theta is None else _most_consistent(rows), None
+    if theta is not None and best is not None:
+        costs = replace(test, theta_cuts=(theta,), cut_scores=(best - test.scores.start,)).costs()
     return CutScoreTable(
         theta_cut=test.theta_cuts[0] if test.theta_cuts else theta,
-        cut_score=None if theta is None else _most_consistent(rows),
+        cut_score=best,
+        departures=costs,
         rows=tuple(rows),
         out_of_reach=tuple(test.scores[s] for s in sorted(set(every) - set(scores))),
         _certainty=level,

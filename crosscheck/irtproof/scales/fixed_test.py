@@ -2,18 +2,21 @@
 
 import math
 import shlex
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
+from irtproof.departures.asked import Departures
+from irtproof.departures.costs import DepartureCosts, Outcome, departure_costs, outcome_of
 from irtproof.levels import LevelsLike, level_names
 from irtproof.placement import cuts_on_theta, place_population, population_words
 from irtproof.report.digits import counted
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, require_bank
+from irtproof_numeric.classification.figures import population_figures
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError, require_choice
@@ -45,6 +48,7 @@ class FixedTest:
     scores: range
     population: Population
     scale: ReportingScale
+    departures: Departures
     levels: tuple[str, ...] = ()
     attempts: int = 1
 
@@ -62,13 +66,31 @@ class FixedTest:
         return place_cuts(self.bank, self.theta_cuts, self.cut_scores, self.ties)
 
     def form(self, method: str) -> FixedForm:
+        if method == "lee":
+            return self.summed
+        if self.departures.truth:
+            raise InputError(
+                "Rudner's method takes the model as true; under departures from it use Lee's"
+            )
         return METHODS[method](self.bank, self.cuts, self.attempts)
 
-    @property
+    @cached_property
     def summed(self) -> SummedScore:
-        form = self.form("lee")
-        assert isinstance(form, SummedScore)
-        return form
+        return SummedScore(self.bank, self.cuts, self.attempts, self.departures.truth)
+
+    def under(self, departures: Departures) -> "FixedTest":
+        """The same test, for people who answer otherwise."""
+        other = replace(self, departures=departures)
+        vars(other)["cuts"] = self.cuts  # they come from the bank alone
+        return other
+
+    def costs(self) -> DepartureCosts | None:
+        def measure(departures: Departures) -> Outcome:
+            return outcome_of(
+                population_figures(self.under(departures).summed.over(self.population))
+            )
+
+        return departure_costs(self.departures, len(self.cuts), measure)
 
     @property
     def conventions(self) -> dict[str, object]:
@@ -77,9 +99,15 @@ class FixedTest:
             "lowest_score": self.scores.start // len(self.bank),
             **self.scale.conventions,
             "population": population_words(self.scale, self.population),
+            **self.departures.conventions,
         } | ({"attempts": self.attempts} if self.attempts > 1 else {})
 
     def precise_options(self, route: Route) -> dict[str, Any]:
+        if self.departures.truth:
+            raise InputError(
+                "the precise route takes the model as true; leave out --digits and --route, or the"
+                " departures from the model"
+            )
         if self.attempts > 1:
             raise InputError("the precise route takes one attempt; drop --attempts or --digits")
         return {
@@ -101,6 +129,7 @@ def checked_test(
     *,
     levels: LevelsLike = None,
     attempts: int = 1,
+    departures: Mapping[str, Any] | None = None,
 ) -> FixedTest:
     require_rising(bank)
     limits.require_count("attempts", attempts, most=limits.ATTEMPTS)
@@ -126,7 +155,11 @@ def checked_test(
                 f" and {high:.6g}. Say who is truly above the cut with --cut"
             )
     names = level_names(levels, len(cuts or on_form)) if cuts or on_form else ()
-    return FixedTest(bank, cuts, from_zero, ties, scores, population, reporting, names, attempts)
+    asked = Departures.of(bank, reporting, departures or {})
+    test = FixedTest(
+        bank, cuts, from_zero, ties, scores, population, reporting, asked, names, attempts
+    )
+    return test.under(asked.leaking([each.theta for each in test.cuts])) if asked.leaked else test
 
 
 def _rising_numbers(name: str, values: Several | None) -> tuple[Number, ...]:

@@ -1,9 +1,10 @@
 """Whom a fixed-length scale classifies with a given certainty."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from irtproof.defaults import CERTAINTY
+from irtproof.departures.keywords import DepartureKeywords
 from irtproof.levels import LevelsLike
 from irtproof.reporting_scale import ScaleLike
 from irtproof.routes import Route, RouteName
@@ -48,8 +49,9 @@ class _AtCertainty(NamedTuple):
 def _at_certainty(test: FixedTest, certainty: Number, route: Route) -> _AtCertainty:
     bank, cuts, population = test.bank, test.cuts, test.population
     if not route.digits:
-        intervals = fast.intervals(bank, cuts, [certainty] * len(cuts), population, test.attempts)
-        shares = fast.category_shares(bank, cuts, intervals, certainty, population, test.attempts)
+        taken = test.attempts, test.departures.truth
+        intervals = fast.intervals(bank, cuts, [certainty] * len(cuts), population, *taken)
+        shares = fast.category_shares(bank, cuts, intervals, certainty, population, *taken)
         return _AtCertainty(intervals, [cut.boundary for cut in cuts], *shares)
     from irtproof.precise.interval import unreliability_intervals
 
@@ -88,6 +90,7 @@ def unreliability_interval(
     attempts: int = 1,
     route: RouteName | None = None,
     digits: int | None = None,
+    **departures: Unpack[DepartureKeywords],
 ) -> UnreliabilityInterval:
     """The θ around each cut at which the summed score is right less often than `certainty`.
 
@@ -102,7 +105,8 @@ def unreliability_interval(
 
     With `scale=(A, B)`, `cut` and a normal or SciPy population are on the scale A + B θ, and so is
     what the result prints. Fields that say `theta` hold θ. `levels` names the categories, lowest
-    first. Of several independent `attempts`, the best counts.
+    first. Of several independent `attempts`, the best counts. Under `departures` the cuts and
+    true scores are the bank's, and people answer as those say.
     """
     chosen = two_routes(route, digits)
     certainties = [
@@ -119,6 +123,7 @@ def unreliability_interval(
         scale,
         levels=levels,
         attempts=attempts,
+        departures=departures,
     )
     sizes = [Group(test.population, *ends).size for ends in true_categories(test.cuts)]
     intervals: list[CutInterval] = []
@@ -150,6 +155,7 @@ def unreliability_interval(
         categories=tuple(categories),
         certified=not uncertified if chosen.digits else None,
         uncertified=tuple(dict.fromkeys(uncertified)),
+        departures=test.costs(),
         _test=test,
         conventions=test.conventions | chosen.conventions,
         bank=bank,

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from irtproof.departures.costs import DepartureCosts
 from irtproof.levels import are_named
 from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import certainty_words, fixed, percent
 from irtproof.report.result import Result, result
-from irtproof.reporting_scale import THETA, ReportingScale
+from irtproof.reporting_scale import THETA
 from irtproof.scales.figures import information_figure, interval_figure
 from irtproof.scales.fixed_test import FixedTest
 from irtproof_numeric.data.custom import CustomItem
@@ -94,6 +95,7 @@ class UnreliabilityInterval(Result):
     categories: tuple[Category, ...]
     certified: bool | None
     uncertified: tuple[str, ...]
+    departures: DepartureCosts | None
     _test: FixedTest
 
     _witness = "intervals:interval"
@@ -104,6 +106,8 @@ class UnreliabilityInterval(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield self.verdict()
+        if self.departures:
+            yield self.departures.verdict()
         yield from self.figures()
         yield self.main_table()
         if len(self._test.cuts) > 1:
@@ -111,6 +115,9 @@ class UnreliabilityInterval(Result):
         if self.certified is not None:
             yield from self._digits()
         yield CONSISTENCY_NOTE
+        if self.departures:
+            yield Text("True scores here are those that the bank gives each θ.")
+            yield from self.departures.blocks()
 
     def verdict(self) -> Verdict:
         """In words, at the first certainty."""
@@ -119,6 +126,8 @@ class UnreliabilityInterval(Result):
         level = certainty_words(categories[0].certainty)
         uncertain = sum(c.size * (1 - float(c.consistency)) for c in categories if c.size)
         rest = f"For {percent(uncertain)} of the population the result is less certain than that."
+        if self._test.summed.scan_points:
+            rest = rest.replace(" is less", " may be less")
         if self._test.attempts > 1:
             rest += f" These figures are for the best of {self._test.attempts} attempts."
         if count > 1:
@@ -133,7 +142,7 @@ class UnreliabilityInterval(Result):
         interval = self.intervals[0]
         return Verdict(
             f'The rule "{interval.rule}" is right at least {level} of the time for'
-            f" {_whom(interval, self._test.scale)}."
+            f" {_whom(interval, self._test)}."
             f" That is {_share(interval.consistency_below, 'below')} and"
             f" {_share(interval.consistency_above, 'above')}. {rest}"
         )
@@ -207,16 +216,21 @@ def one_or_several(rows: Sequence[object], name: str) -> OneOrSeveral:
     return values if len(values) > 1 else values[0]
 
 
-def _whom(interval: CutInterval, scale: ReportingScale) -> str:
+def _whom(interval: CutInterval, test: FixedTest) -> str:
+    """Under departures a person's mean score is not the bank's true score, so θ alone is named."""
+    scale, departs = test.scale, test.departures.truth is not None
     sides = [
-        f"{word} {fixed(float(score), 1)} ({scale.name} {sign} {scale.text(theta, 2)})"
+        f"{word} {scale.text(theta, 2)}"
+        if departs
+        else f"{word} {fixed(float(score), 1)} ({scale.name} {sign} {scale.text(theta, 2)})"
         for word, sign, score, theta in (
             ("below", "<", interval.true_score_lower, interval.theta_lower),
             ("at least", "≥", interval.true_score_upper, interval.theta_upper),
         )
         if math.isfinite(theta)
     ]
-    return f"people whose true score is {' or '.join(sides)}" if sides else "nobody"
+    measure = scale.name if departs else "true score"
+    return f"people whose {measure} is {' or '.join(sides)}" if sides else "nobody"
 
 
 def _share(consistency: Number, side: str) -> str:

@@ -5,11 +5,14 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any, Unpack
 
 import numpy as np
 
 from irtproof import defaults
 from irtproof.defaults import CERTAINTY
+from irtproof.departures.costs import DepartureCosts
+from irtproof.departures.keywords import DepartureKeywords
 from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import certainty_words, counted, fixed, percent
 from irtproof.report.figures import legend_above
@@ -23,6 +26,7 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, NumberLike, as_probability, show
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.fixed_length.cuts import true_categories
+from irtproof_numeric.fixed_length.interval import intervals
 from irtproof_numeric.fixed_length.planning import Form, Planner
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.progress import step
@@ -55,6 +59,7 @@ class LengthPlan(Result):
 
     Scores are whole numbers, so a longer form can do worse. Every length from `steady_length` to
     `max_length` reaches the target, and those in `shortfalls`, past `length`, do not.
+    All that is as calibrated. `real` is the chosen form under the `departures`.
     """
 
     feasible: bool
@@ -66,6 +71,8 @@ class LengthPlan(Result):
     consistency: Number
     theta_cut: float
     forms: tuple[PlannedForm, ...]
+    real: PlannedForm | None
+    departures: DepartureCosts | None
     _test: FixedTest
     _planner: Planner
 
@@ -77,7 +84,8 @@ class LengthPlan(Result):
 
     def blocks(self) -> Iterator[Block]:
         chosen = next((form for form in self.forms if form.length == self.length), None)
-        yield self._verdict(chosen)
+        yield _as_calibrated(self._verdict(chosen), self._test)
+        yield from _real_verdicts(self, self.consistency)
         yield Figure(
             "Consistency in each true group, by the length of the scale, each length with its best"
             " cut score.",
@@ -85,7 +93,8 @@ class LengthPlan(Result):
             name="consistency-by-length",
         )
         yield _form_table(
-            {counted(form.length, "item"): form for form in self.forms}, self._test.scale
+            {counted(form.length, "item"): form for form in self.forms} | _real_row(self.real),
+            self._test.scale,
         )
         yield Text(
             "One form of each length was tried, with every cut score. A longer form repeats the"
@@ -96,6 +105,8 @@ class LengthPlan(Result):
         yield _criterion(self.theta_cut, self._test.scale)
         if chosen:
             yield _confirmation(chosen, self._planner, self._test.scale)
+        if self.departures:
+            yield from self.departures.blocks()
 
     def _verdict(self, chosen: PlannedForm | None) -> Verdict:
         goal = (
@@ -146,6 +157,7 @@ class ItemPlan(Result):
     """The form and cut score whose worse group has the highest consistency that was found.
 
     With `exhaustive`, no form of this length, with any cut score, does better by more than 1e-9.
+    All that is as calibrated. `real` is the best form under the `departures`.
     """
 
     items: tuple[str, ...]
@@ -154,6 +166,8 @@ class ItemPlan(Result):
     theta_cut: float
     best: PlannedForm
     most_informative: PlannedForm
+    real: PlannedForm | None
+    departures: DepartureCosts | None
     _test: FixedTest
     _kept: FixedTest
     _planner: Planner
@@ -167,13 +181,19 @@ class ItemPlan(Result):
     def blocks(self) -> Iterator[Block]:
         best, certainty = self.best, self._planner.certainty
         sides = best.consistency_below, best.consistency_above
-        yield hopeless("Every form that was tried", sides, certainty) or Verdict(
+        verdict = hopeless("Every form that was tried", sides, certainty) or Verdict(
             f'Keep {", ".join(self.items)}, with the rule "{best.rule}". It classifies'
             f" {share_words(sides, certainty)}."
         )
-        yield interval_figure(self._kept, [(best.theta_lower, best.theta_upper)], certainty)
+        yield _as_calibrated(verdict, self._test)
+        yield from _real_verdicts(self)
+        shown = self.real or best
+        yield interval_figure(self._kept, [(shown.theta_lower, shown.theta_upper)], certainty)
         scale = self._kept.scale
-        yield _form_table({"best found": best, "most informative": self.most_informative}, scale)
+        yield _form_table(
+            {"best found": best, "most informative": self.most_informative} | _real_row(self.real),
+            scale,
+        )
         yield Text(
             "Every form of this length was tried, with every cut score."
             if self.exhaustive
@@ -183,6 +203,33 @@ class ItemPlan(Result):
         )
         yield _criterion(self.theta_cut, scale)
         yield _confirmation(best, self._planner, scale)
+        if self.departures:
+            yield from self.departures.blocks()
+
+
+def _as_calibrated(verdict: Verdict, test: FixedTest) -> Verdict:
+    if test.departures.truth is None:
+        return verdict
+    return Verdict(f"As calibrated: {verdict.text[0].lower()}{verdict.text[1:]}", verdict.ok)
+
+
+def _real_verdicts(plan: LengthPlan | ItemPlan, target: Number | None = None) -> Iterator[Verdict]:
+    if not (plan.real and plan.departures):
+        return
+    sides = plan.real.consistency_below, plan.real.consistency_above
+    text = (
+        f"Under the departures that form classifies {share_words(sides, plan._planner.certainty)}"
+    )
+    if target is None:
+        yield Verdict(f"{text}.")
+    else:
+        is_met = min(sides) >= target
+        yield Verdict(f"{text}, so it {'still meets' if is_met else 'misses'} the target.", is_met)
+    yield plan.departures.verdict("That is")
+
+
+def _real_row(real: PlannedForm | None) -> dict[str, PlannedForm]:
+    return {"chosen, under the departures": real} if real else {}
 
 
 def share_words(sides: tuple[float, float], certainty: Number) -> str:
@@ -258,6 +305,29 @@ def _planned(form: Form, bank: Bank, lowest_score: int) -> PlannedForm:
     )
 
 
+def _as_given(form: Form, test: FixedTest) -> FixedTest:
+    """The form as a test of its own. A leak takes its share of these items."""
+    departures = test.departures.on(sorted(form.positions)).leaking([form.cut.theta])
+    scores = departures.bank.scores(test.scores.start // len(test.bank))
+    cuts = (form.cut.theta,), (form.cut.cut_score,)
+    return FixedTest(
+        departures.bank, *cuts, test.ties, scores, test.population, test.scale, departures
+    )
+
+
+def _under_departures(form: Form | None, test: FixedTest, planner: Planner) -> dict[str, Any]:
+    if form is None or test.departures.truth is None:
+        return {"real": None, "departures": None}
+    given = _as_given(form, test)
+    (interval,) = intervals(
+        given.bank, given.cuts, [planner.certainty], test.population, truth=given.departures.truth
+    )
+    real = _planned(
+        form._replace(interval=interval), test.bank, test.scores.start // len(test.bank)
+    )
+    return {"real": real, "departures": given.costs()}
+
+
 def dividing_theta(test: FixedTest) -> float:
     """Where the true groups divide, whichever cut score is then chosen."""
     if len(test.theta_cuts) + len(test.cut_scores) != 1:
@@ -288,6 +358,7 @@ def plan_length(
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
     max_length: int = defaults.PLAN_MAX_LENGTH,
+    **departures: Unpack[DepartureKeywords],
 ) -> LengthPlan:
     """How many items like the bank's give both true groups this consistency (Emons et al. 2007).
 
@@ -296,7 +367,9 @@ def plan_length(
     """
     limits.require_count("max_length", max_length, most=limits.TEST_ITEMS)
     target = as_probability("the consistency", consistency)
-    test = checked_test(bank, cut, cut_score, ties, lowest_score, population, scale)
+    test = checked_test(
+        bank, cut, cut_score, ties, lowest_score, population, scale, departures=departures
+    )
     planner = _planner(test, certainty)
     with step("Trying each length", max_length) as advance:
         reaching = planner.lengths_that_reach(float(target), max_length, advance)
@@ -310,7 +383,9 @@ def plan_length(
         n: _planned(planner.form(planner.typical_order(n)), bank, lowest_score)
         for n in sorted(filter(None, shown))
     }
+    chosen = planner.form(planner.typical_order(length)) if length else None
     return LengthPlan(
+        **_under_departures(chosen, test, planner),
         feasible=length is not None,
         length=length,
         cut_score=forms[length].cut_score if length else None,
@@ -338,21 +413,24 @@ def plan_items(
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
+    **departures: Unpack[DepartureKeywords],
 ) -> ItemPlan:
     """The `length` items and the cut score that give the worse true group the highest consistency.
 
     `cut`, or `cut_score` on the whole bank, fixes the true groups. Every form is tried where that
     takes a few seconds. Otherwise the search is a heuristic.
     """
-    test = checked_test(bank, cut, cut_score, ties, lowest_score, population, scale)
+    test = checked_test(
+        bank, cut, cut_score, ties, lowest_score, population, scale, departures=departures
+    )
     limits.require_count("length", length, most=min(len(bank), limits.TEST_ITEMS))
     planner = _planner(test, certainty)
     exhaustive = planner.can_try_all(length)
     with step("Trying forms", math.comb(len(bank), length) if exhaustive else None) as advance:
         best = planner.best_of_all(length, advance) if exhaustive else planner.best_by_swaps(length)
-    kept, planned = bank.take(sorted(best.positions)), _planned(best, bank, lowest_score)
-    cuts = (planner.theta,), (best.cut.cut_score,)
+    planned = _planned(best, bank, lowest_score)
     return ItemPlan(
+        **_under_departures(best, test, planner),
         items=planned.items,
         cut_score=planned.cut_score,
         exhaustive=exhaustive,
@@ -360,7 +438,7 @@ def plan_items(
         best=planned,
         most_informative=_planned(planner.most_informative(length), bank, lowest_score),
         _test=test,
-        _kept=FixedTest(kept, *cuts, ties, kept.scores(lowest_score), test.population, test.scale),
+        _kept=_as_given(best, test),
         _planner=planner,
         conventions={"certainty": planner.certainty, **test.conventions},
         bank=bank,

@@ -24,6 +24,8 @@ def cell_key(cell: Cell, sampling: Sampling) -> str:
     design = cell.design.rule.name, cell.design, *["guarded"] * cell.design.guards_extremes
     if cell.design.has_user_code:
         design += (code_hash(cell.design)[0],)
+    if cell.departures.each_alone():
+        design += (cell.departures.key,)
     inputs = plain((cell.bank.sha256, areas, design, cell.population, sampling))
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 

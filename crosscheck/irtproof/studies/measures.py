@@ -6,9 +6,11 @@ from itertools import pairwise
 from operator import add, attrgetter
 from typing import NamedTuple, TypeAlias
 
+from irtproof.auditing.departing import with_its_leak
 from irtproof.studies.plan import BATCHES, Cell, Sampling
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.sequential.characteristic import Simulation
 from irtproof_numeric.sequential.exposure import exposure_control
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.simulation import simulate_together
@@ -32,7 +34,9 @@ _OVER_POPULATION = ("accuracy", "mean_length", "forced_share")
 def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures]:
     """The cells differ only in when they stop, so one pass over the examinees serves them all."""
     bank, design, population = cells[0].bank, cells[0].design, cells[0].population
-    control = exposure_control(bank, design, population, seed=sampling.seed)
+    sample = Simulation(bank, design, examinees=sampling.examinees, per_point=1, seed=sampling.seed)
+    truth = with_its_leak(cells[0].departures, sample, population).truth
+    control = exposure_control(bank, design, population, seed=sampling.seed, true_bank=truth)
 
     def in_batches(who: Population | Number, examinees: int, stream: int) -> list[Sequence[Tally]]:
         edges = [examinees * k // BATCHES for k in range(BATCHES + 1)]
@@ -45,6 +49,7 @@ def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures
                 first=start,
                 seed=sampling.seed,
                 stream=stream,
+                true_bank=truth,
                 admission=control.admission if control else None,
             )
             for start, stop in pairwise(edges)

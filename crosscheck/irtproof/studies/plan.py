@@ -15,6 +15,8 @@ import numpy as np
 
 from irtproof.auditing.design_file import read_design
 from irtproof.auditing.designs import as_design, rule_fields, rule_type
+from irtproof.departures.asked import Departures
+from irtproof.departures.keywords import KEYWORDS
 from irtproof.placement import place_population
 from irtproof.plugins import BUILT_IN, LOADED_RULES
 from irtproof.report.result import plain
@@ -37,7 +39,7 @@ SETTINGS = {
     for name, option in OPTIONS.items()
     for suffix in (("_mean", "_sd") if option.metadata["kind"] == "prior" else ("",))
 }
-GENERAL_SETTINGS = ("rule", *SETTINGS, "nominal", "mean", "sd", "scale")
+GENERAL_SETTINGS = ("rule", *SETTINGS, *KEYWORDS, "nominal", "mean", "sd", "scale")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +63,7 @@ class Cell:
     bank: Bank
     design: Design
     population: Population
+    departures: Departures
 
 
 @dataclass(frozen=True)
@@ -188,6 +191,7 @@ class Plan:
         if "nominal" in options:
             nominal = as_probability("nominal", options.pop("nominal"))
             options["alpha"] = options["beta"] = (1 - Fraction(nominal)) / 2
+        departures, options = Departures.split(bank, scale, options)
         rule = options.pop("rule", "sprt")
         if is_design_file(rule):
             rule = read_design(self.folder / rule, bank)
@@ -211,7 +215,7 @@ class Plan:
         if options.get("content") is None and "content" in levels:
             options.pop("content_shares", None)
         design = as_design(bank, rule, scale, **options)
-        return Cell(levels, bank, design, place_population(bank, scale, population))
+        return Cell(levels, bank, design, place_population(bank, scale, population), departures)
 
 
 def is_design_file(rule: object) -> bool:
@@ -226,6 +230,8 @@ def as_level(value: Any) -> Any:
         return value
     if isinstance(value, Design):
         return value.rule.name
+    if isinstance(value, Bank):
+        return value.name
     if isinstance(value, Rule | UserFunction) or (
         isinstance(value, type) and issubclass(value, Rule)
     ):

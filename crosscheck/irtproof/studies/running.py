@@ -47,9 +47,10 @@ def run_cells(
 
 
 def _shared_work(cell: Cell) -> Hashable:
-    # Exposure control is fitted to when the test stops, so it gives each design its own paths.
-    own_control = repr(cell.design) if cell.design.max_exposure else None
-    return cell.levels["bank"], cell.population, paths_key(cell.design), own_control
+    # Exposure control and a leak follow from when the test stops, so they give each design its own.
+    own = repr(cell.design) if cell.design.max_exposure or cell.departures.leaked else None
+    answering = repr(cell.departures.key)
+    return cell.levels["bank"], cell.population, paths_key(cell.design), own, answering
 
 
 def _with_code(cells: Mapping[str, Cell]) -> Mapping[str, Cell] | bytes:

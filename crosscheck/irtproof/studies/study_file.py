@@ -5,6 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from irtproof.departures.keywords import KEYWORDS
 from irtproof.files.reading import read_bank
 from irtproof.files.settings import toml_table
 from irtproof.files.sources import read_sheets
@@ -26,10 +27,11 @@ def _options(kind: str) -> list[str]:
 _OFFSETS = ("offsets", "zero_offsets")
 _CHOICES = ("rule", *_options("choice"))
 _OPTIONAL = {name for name, option in OPTIONS.items() if option.default is None} - {*_CHOICES}
+_OPTIONAL |= {*KEYWORDS}
 # Numbers are checked by the types that they go into.
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     **dict.fromkeys(
-        (*_CHOICES, *_options("column"), "file", "se_file", "model", *_OFFSETS),
+        (*_CHOICES, *_options("column"), "testlet", "file", "se_file", "model", *_OFFSETS),
         (str, "text in quotes"),
     ),
     **dict.fromkeys((*_options("shares"), "where", "columns"), (dict, "a table, as in { a = 1 }")),
@@ -64,14 +66,24 @@ def _plan(content: dict[str, Any], folder: Path) -> tuple[Plan, list[Path]]:
             raise InputError(
                 f"the factor {name} needs a list of levels; one value goes in [design]"
             )
+    files = [file for _, own in opened.values() for file in own]
+
+    def setting(name: str, value: Any) -> Any:
+        value = _setting(name, value)
+        if name != "true_bank" or value is None:
+            return value
+        bank, own = _bank("under true_bank", value, folder)
+        files.extend(own)
+        return bank
+
     plan = Plan(
         banks={name: bank for name, (bank, _) in opened.items()},
-        fixed={name: _setting(name, value) for name, value in fixed.items()},
-        factors={name: [_setting(name, x) for x in levels] for name, levels in factors.items()},
+        fixed={name: setting(name, value) for name, value in fixed.items()},
+        factors={name: [setting(name, x) for x in levels] for name, levels in factors.items()},
         sampling=Sampling(**{name: top[name] for name in _SAMPLING if name in top}),
         folder=folder,
     )
-    return plan, [*(x for _, files in opened.values() for x in files), *plan.design_files]
+    return plan, [*files, *plan.design_files]
 
 
 def _setting(name: str, value: Any) -> Any:

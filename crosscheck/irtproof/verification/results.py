@@ -28,6 +28,16 @@ from irtproof.verification.questions import check_as_asked
 from irtproof.witnesses.figures import witness_of
 
 _SAMPLES: dict[str, Any] = {"examinees": 40_000, "per_point": 20_000, "population": SHIFTED}
+_DEPARTURES: dict[str, Any] = {
+    "true_bank": cases.DRIFTED,
+    "testlet": "area",
+    "testlet_sd": 0.7,
+    "linking_shift": -0.4,
+    "linking_stretch": 1.1,
+    "leaked": 0.2,
+    "leak_reach": 0.4,
+}
+_NO_TESTLETS: dict[str, Any] = _DEPARTURES | {"testlet_sd": 0}
 
 
 def analyses() -> dict[str, Callable[[], Result]]:
@@ -102,6 +112,25 @@ def analyses() -> dict[str, Callable[[], Result]]:
             population=cases.TABLE,
         ),
         "audit of retakes": partial(audit, items, **RATES, max_items=4, attempts=3, theta=[0]),
+        "accuracy under departures": partial(accuracy, pool, cut=0.2, **_DEPARTURES),
+        "interval under departures": partial(
+            unreliability_interval,
+            pool,
+            cut=(-0.7, 0.8),
+            certainty=0.6,
+            testlet="area",
+            testlet_sd=0.3,
+        ),
+        "cut scores under departures": partial(cut_score_table, items, cut=0, linking_shift=0.3),
+        "items under departures": partial(
+            plan_items, pool, cut=0.5, length=4, certainty=0.7, true_bank=cases.DRIFTED
+        ),
+        "audit under departures": partial(
+            audit, pool, **RATES, max_items=6, theta=[], **_NO_TESTLETS
+        ),
+        "simulated departures": partial(
+            simulate, pool, **RATES, max_items=8, selection="estimate", **_DEPARTURES
+        ),
         "audit of two cuts": partial(
             audit,
             pool,

@@ -12,12 +12,14 @@ from irtproof import plain
 from irtproof.compare.checks import Check, Finding
 from irtproof.defaults import CERTAINTY
 from irtproof.scales.accuracy import Accuracy
+from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, witness
 from irtproof.witnesses.forms import Form
 from irtproof.witnesses.items import SUMS, borrowed_curves, curves, quadrature_error
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.data.true_model import TrueModel
 
 SHARES = "shares of the population"
 AVERAGED = 1e-9
@@ -102,12 +104,14 @@ def accuracy(figures: Figures[Accuracy]) -> Iterator[Finding]:
         test.ties,
         points=points,
         attempts=test.attempts,
+        truth=test.departures.truth,
     )
     yield from _method(figures.part("lee"), form.p_above, cuts, test.population)
     rudner = partial(_normal_estimate, test.bank, cuts)
-    yield from _method(
-        figures.part("rudner"), lambda theta: form.retaken(rudner(theta)), cuts, test.population
-    )
+    if result.rudner:
+        retaken = lambda theta: form.retaken(rudner(theta))  # noqa: E731
+        yield from _method(figures.part("rudner"), retaken, cuts, test.population)
+    yield from check_form_costs(figures, form, cuts.tolist(), test.population)
     if result.first_attempt:
         first, once = figures.part("first_attempt"), replace(form, attempts=1)
         curve = once.p_above if result.method == "lee" else rudner
@@ -127,7 +131,7 @@ def accuracy(figures: Figures[Accuracy]) -> Iterator[Finding]:
         found = {name: float(np.atleast_1d(figures[name])[k]) for name in names}
         found[names[0]] = (found[names[0]] - float(test.scale.origin)) / float(test.scale.unit)
         yield from form.check_crossings(figures, k, found, cut, float(CERTAINTY))
-    yield from _reliability(figures, test.bank, test.population)
+    yield from _reliability(figures, form.truth or test.bank, test.population)
     yield from borrowed_curves(test.bank)
 
 
@@ -155,15 +159,23 @@ def _conditional(point: Figures[Any], p: Floats, true: int) -> Iterator[Check]:
 def _reliability(figures: Figures[Any], bank: Bank, population: Population) -> Iterator[Finding]:
     def moments(theta: Floats) -> Floats:
         """Each item's mean, then the summed score's variance and its mean's square, given θ."""
-        items = plain.probabilities(bank, theta, curves=curves)
+        if isinstance(bank, TrueModel):
+            alone = (bank.take([j]) for j in range(len(bank)))
+            items = [plain.true_score_distribution(item, theta, curves) for item in alone]
+        else:
+            items = plain.probabilities(bank, theta, curves=curves)
         means, squares = (np.array([p @ np.arange(p.shape[1]) ** k for p in items]) for k in (1, 2))
-        totals = squares.sum(axis=0), (means**2).sum(axis=0), means.sum(axis=0) ** 2
+        spread, total_square = (squares - means**2).sum(axis=0), means.sum(axis=0) ** 2
+        if isinstance(bank, TrueModel):
+            pmf = plain.true_score_distribution(bank, theta, curves)
+            spread = pmf @ np.arange(pmf.shape[1]) ** 2 - total_square
+        totals = squares.sum(axis=0), spread, total_square
         return np.vstack([means / bank.max_score, np.array(totals) / bank.max_score**2]).T
 
     _, weights, values = averaged(moments, population, np.zeros(0))
-    means, (squares, true_squares, total_square) = np.split((weights @ values).T, [len(bank)])
+    means, (squares, error, total_square) = np.split((weights @ values).T, [len(bank)])
     true_variance = total_square - means.sum(axis=0) ** 2
-    variance, count = true_variance + squares - true_squares, len(bank)
+    variance, count = true_variance + error, len(bank)
     of_items = squares - (means**2).sum(axis=0)
     ratios = {
         "reliability": (true_variance, variance),

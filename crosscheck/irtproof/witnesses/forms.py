@@ -1,7 +1,7 @@
 """A fixed form's chance of each classification, over again."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,7 @@ class Form:
     above: Floats
     is_precise: bool
     attempts: int = 1
+    truth: Bank | None = None
 
     @classmethod
     def of(
@@ -45,11 +46,14 @@ class Form:
         *,
         points: float,
         attempts: int = 1,
+        truth: Bank | None = None,
     ) -> "Form":
         """The precise route serves if it is quick enough for this many points."""
         above = [cut.above for cut in resolve_cuts(bank, cuts, cut_scores, ties)]
-        is_quick = not any(isinstance(item, CustomItem) for item in bank)
-        return cls(bank, np.array(above, float), is_quick and points * len(bank) <= REACH, attempts)
+        is_quick = not truth and not any(isinstance(item, CustomItem) for item in bank)
+        return cls(
+            bank, np.array(above, float), is_quick and points * len(bank) <= REACH, attempts, truth
+        )
 
     @property
     def against(self) -> str:
@@ -59,12 +63,12 @@ class Form:
         """P(summed score | θ) at a few θ, as [θ, score]."""
         if self.is_precise:
             return precise.score_distribution(self.bank, list(theta), digits=DIGITS).astype(float)
-        return plain.score_distribution(self.bank, theta, curves=curves)
+        return plain.true_score_distribution(self.truth or self.bank, theta, curves)
 
     def p_above(self, theta: Floats) -> Floats:
         """At any number of θ, as [θ, cut]."""
         return self.retaken(
-            plain.score_distribution(self.bank, theta, curves=curves) @ self.above.T
+            plain.true_score_distribution(self.truth or self.bank, theta, curves) @ self.above.T
         )
 
     def retaken(self, p_above: Floats) -> Floats:
@@ -72,7 +76,7 @@ class Form:
         return 1 - (1 - p_above) ** self.attempts if self.attempts > 1 else p_above
 
     def true_score(self, theta: float) -> float:
-        (pmf,) = self.scores([theta])
+        (pmf,) = replace(self, truth=None).scores([theta])
         return float(pmf @ np.arange(len(pmf)))
 
     def check_crossings(

@@ -11,6 +11,7 @@ from irtproof.compare.checks import Finding
 from irtproof.scales.cut_table import CutScoreTable
 from irtproof.scales.interval_result import LABELS, UnreliabilityInterval
 from irtproof.witnesses.accuracy import SHARES, averaged, check_two_way
+from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, spread, witness
 from irtproof.witnesses.forms import Form
 from irtproof.witnesses.items import SUMS, borrowed_curves
@@ -34,6 +35,7 @@ def interval(figures: Figures[UnreliabilityInterval]) -> Iterator[Finding]:
         test.ties,
         points=points,
         attempts=test.attempts,
+        truth=test.departures.truth,
     )
     for n, row in enumerate(rows):
         k, cut = n % count, float(row["theta_cut"])
@@ -50,6 +52,8 @@ def interval(figures: Figures[UnreliabilityInterval]) -> Iterator[Finding]:
     for n, category in enumerate(figures.each("categories")):
         level, k = divmod(n, count + 1)
         yield from _category(category, k, rows[level * count :][:count], form, test.population)
+    cuts = [float(row["theta_cut"]) for row in rows[:count]]
+    yield from check_form_costs(figures, form, cuts, test.population)
     if result.certified is not None:
         yield figures.unchecked(
             "certified", "digits past the tenth, which the precise route vouches for"
@@ -110,7 +114,8 @@ def cut_scores(figures: Figures[CutScoreTable]) -> Iterator[Finding]:
     bank, least, shared = test.bank, test.scores.start, result.theta_cut is not None
     chosen = [rows[k] for k in spread(len(rows), MOST_ROWS)]
     scores = [row.record.cut_score - least for row in chosen]
-    form = Form.of(bank, [0] * len(scores), scores, "pass", points=3 * len(scores))
+    truth = test.departures.truth
+    form = Form.of(bank, [0] * len(scores), scores, "pass", points=3 * len(scores), truth=truth)
     cuts = np.array([row["theta_cut"] for row in chosen])
     theta, weights, p_above = averaged(form.p_above, test.population, cuts)
     for k, row in enumerate(chosen):
@@ -134,4 +139,6 @@ def cut_scores(figures: Figures[CutScoreTable]) -> Iterator[Finding]:
             for row in result.rows
         }
         yield figures.holds("cut_score", merit.get(result.cut_score) == max(merit.values()))
+        best = Form.of(bank, [0], [result.cut_score - least], "pass", points=math.inf)
+        yield from check_form_costs(figures, best, cuts[:1].tolist(), test.population)
     yield from borrowed_curves(bank)

@@ -21,6 +21,7 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import GLR, SPRT, Rule, TunedSPRT
 from irtproof_numeric.data.score_rules import SummedScore
+from irtproof_numeric.data.true_model import has_testlets
 from irtproof_numeric.sequential.exposure import ExposureControl
 from irtproof_numeric.sequential.replay import replay
 
@@ -200,10 +201,13 @@ class EveryPath(Summed):
         self.paths = Paths(bank.take(order), in_order, bits_for(15))
 
     def _stops(self, theta: Floats) -> tuple[Any, Floats]:
-        items = plain.probabilities(self.truth.take(self.order), theta, curves=curves)
-        stops = list(self.paths.stops([list(item.T) for item in items]))
+        chances = []
+        for share, answering in plain.kinds_of_people(self.truth, curves):
+            items = plain.probabilities(self.truth.take(self.order), theta, curves=answering)
+            stops = list(self.paths.stops([list(item.T) for item in items]))
+            chances.append(share * np.array([p for _, _, p in stops]))
         ends = np.array([(stop.decision, stop.forced, n) for n, stop, _ in stops])
-        return ends, np.array([p for _, _, p in stops])
+        return ends, np.sum(chances, axis=0)
 
     def _given(self, ends: Any) -> list[list[int]]:
         return [self.order[:length] for length in ends[:, 2]]
@@ -277,7 +281,7 @@ class WithUsersCode(Sampled):
     _CELLS_A_SECOND = 1e6
 
     def _take(self, theta: Floats) -> tuple[Any, Floats]:
-        responses = plain.draw_responses(self.truth, theta, self.random, curves=curves)
+        responses = plain.draw_true_responses(self.truth, theta, self.random, curves=curves)
         seed = int(self.random.integers(2**31))
         paths = replay(self.bank, self.design, responses, seed=seed, control=self.control)
         given = np.bincount(paths.items[paths.items >= 0], minlength=len(self.bank))
@@ -313,6 +317,10 @@ def reference(
     is_sum = is_ratio or isinstance(design.rule, SummedScore)
     most = STATES_OF_A_SUM if is_sum else STATES_OF_OTHER_RULES
     order = fixed_order(bank, design)
-    if order and items_in_reach(bank.take(order), most) == len(order):
+    if (
+        order
+        and not has_testlets(true_bank)
+        and items_in_reach(bank.take(order), most) == len(order)
+    ):
         return EveryPath(bank, design, true_bank, order)
     return PlainlySampled(bank, design, true_bank, control)

@@ -57,8 +57,12 @@ class EveryRoute(Summed):
 
     def by_path(self, theta: Floats) -> Floats:
         """[path, category, θ]."""
+        kinds = plain.kinds_of_people(self.truth, curves)
+        return np.asarray(sum(share * self._by_path(theta, own) for share, own in kinds))
+
+    def _by_path(self, theta: Floats, answering: plain.Curves) -> Floats:
         modules = {
-            name: plain.score_distribution(self.truth.take(places), theta, curves=curves)
+            name: plain.scores_of_one_kind(self.truth.take(places), theta, answering)
             for name, places in self.places.items()
         }
         decided = []

@@ -13,6 +13,7 @@ from irtproof.compare.checks import Check, Finding
 from irtproof.precise.cuts import SHARE_OF_A_TIE
 from irtproof.scales.fixed_test import FixedTest
 from irtproof.scales.planning import ItemPlan, LengthPlan
+from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, witness
 from irtproof.witnesses.forms import Form
 from irtproof.witnesses.items import SUMS, borrowed_curves, curves
@@ -70,6 +71,25 @@ def _form(
         yield _none_reaches(planned, "cut_score", rivals.of_forms([positions]))
 
 
+def _real(figures: Figures[Any], planned: Any, certainty: float) -> Iterator[Finding]:
+    """The form that was `planned`, under the departures."""
+    result = figures.record
+    if result.real is None:
+        return
+    test, real, under = result._test, figures.part("real"), result.departures._departures
+    least = test.scores.start // len(test.bank) * planned.length
+    cuts, scores = [result.theta_cut], [planned.cut_score - least]
+    form = Form.of(under.bank, cuts, scores, test.ties, points=math.inf, truth=under.truth)
+    by_id = dict(zip(test.bank.ids, test.departures.true_bank or test.bank, strict=True))
+    answered = [item.parameters for item in under.truth]
+    yield real.holds("length", answered == [by_id[id].parameters for id in planned.items])
+    yield real.follows("length", planned.length)
+    yield form.check_rule(real, "cut_score", real.record.rule, 0, least)
+    yield real.follows("cut_score", planned.cut_score)
+    yield from form.check_interval(real, 0, result.theta_cut, certainty, test.population)
+    yield from check_form_costs(figures, form, cuts, test.population)
+
+
 def _worse(form: Any) -> float:
     return float(min(form.consistency_below, form.consistency_above))
 
@@ -90,6 +110,8 @@ def length(figures: Figures[LengthPlan]) -> Iterator[Finding]:
         yield from _form(planned, test, cut, certainty)
         ids = sorted(test.bank.ids[j] for j in order[: planned.record.length])
         yield planned.holds("length", sorted(planned.record.items) == ids)
+        if planned.record.length == result.length:
+            yield from _real(figures, planned.record, certainty)
     lengths = np.arange(1, result.max_length + 1)
     reaches = (lengths >= (result.length or math.inf)) & ~np.isin(lengths, result.shortfalls)
     # Just under the target for the lengths that are said to reach it, and just over for the rest.
@@ -119,6 +141,7 @@ def items(figures: Figures[ItemPlan]) -> Iterator[Finding]:
     yield _cut(figures, test)
     for name in ("best", "most_informative"):
         yield from _form(figures.part(name), test, cut, certainty)
+    yield from _real(figures, result.best, certainty)
     yield figures.follows("cut_score", result.best.cut_score)
     is_best = result.items == result.best.items and len(set(result.items)) == size
     yield figures.holds("best.length", is_best)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from irtproof.auditing.simulation import Simulated
 from irtproof.auditing.tuning_result import Tuning
 from irtproof.compare import cases
 from irtproof.compare.checks import Finding, by_chance
+from irtproof.witnesses.departures import check_test_costs
 from irtproof.witnesses.engine import check_rounding, check_steps
 from irtproof.witnesses.figures import Figures, spread, witness
 from irtproof.witnesses.items import borrowed_curves
@@ -19,6 +21,7 @@ from irtproof.witnesses.lattice import check_known_lattice
 from irtproof.witnesses.limits import check_could_keep, check_limits, check_wald
 from irtproof.witnesses.orders import check_order
 from irtproof.witnesses.outcomes import (
+    Outcomes,
     PlainlySampled,
     Reference,
     Stated,
@@ -40,6 +43,7 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.limits import TEST_ITEMS
 from irtproof_numeric.data.rules import SPRT
 from irtproof_numeric.data.score_rules import Multistage
+from irtproof_numeric.data.true_model import TrueModel
 from irtproof_numeric.sequential.characteristic import Computation, Simulation
 from irtproof_numeric.sequential.exact.lattice import Lattice
 from irtproof_numeric.sequential.exact.solver import TOLERANCE
@@ -70,7 +74,7 @@ def _rates(result: Audit | Tuning | Simulated, design: Design, truth: Bank | Non
 @witness("audit", "attempts certainty promises curve.theta")
 def audit(figures: Figures[Audit]) -> Iterator[Finding]:
     result = figures.record
-    bank, design, truth = result._sample.bank, result.design, result.true_bank
+    bank, design, truth = result._sample.bank, result.design, result._sample.true_bank
     rates = _rates(result, design, truth)
     yield from rates.performance(figures, float(result.certainty))
     if result.first_attempt:
@@ -88,6 +92,7 @@ def audit(figures: Figures[Audit]) -> Iterator[Finding]:
         if getattr(result, name):
             other = replace(_rates(result, *changed), work=rates.work / 3, label=label)
             yield from other.rates(figures.part(name))
+    yield from _costs(figures)
     yield from _parts(figures)
     yield from _promise(figures)
     yield from _limits(figures)
@@ -105,6 +110,16 @@ def audit(figures: Figures[Audit]) -> Iterator[Finding]:
     is_narrow = np.diff(brackets).max() <= getattr(result._test, "tolerance", 0)
     yield figures.follows("tolerance_met", is_narrow)
     yield from borrowed_curves(bank)
+
+
+def _costs(figures: Figures[Any]) -> Iterator[Finding]:
+    result = figures.record
+
+    @cache
+    def over(truth: Bank | None) -> Outcomes:
+        return _rates(result, result._sample.design, truth).test.over(result._population, WORK / 2)
+
+    return check_test_costs(figures, over, result._sample.examinees)
 
 
 def _longest(bank: Bank, design: Design, truth: Bank | None = None) -> Bank:
@@ -130,9 +145,12 @@ def _parts(figures: Figures[Audit]) -> Iterator[Finding]:
     for name, is_due in {
         "wald": type(rule) is SPRT and len(rule.cuts) == 1 and is_fixed and is_once,
         "without_minimum": design.min_items > 1 and rule.rates_set_bounds,
-        "as_calibrated": result.true_bank is not None,
+        "as_calibrated": result._sample.true_bank is not None,
+        "departures": result._sample.true_bank is not None,
         "exposure": not is_fixed,
-        "ceiling": result.limits_cover <= TEST_ITEMS and is_once,
+        "ceiling": result.limits_cover <= TEST_ITEMS
+        and is_once
+        and not isinstance(result._sample.true_bank, TrueModel),
         "first_attempt": not is_once,
     }.items():
         is_there = getattr(result, name) is not None
@@ -255,7 +273,8 @@ def simulation(figures: Figures[Simulated]) -> Iterator[Finding]:
     result = figures.record
     sample = result._sample
     size, design = sample.examinees, sample.design
-    overall = _rates(result, design, None).test.over(result._population, 3 * WORK)
+    overall = _rates(result, design, sample.true_bank).test.over(result._population, 3 * WORK)
+    yield from _costs(figures)
     confusion, lengths = figures["confusion"] / size, figures["lengths"] / size
     for quantity, name, own, shares in (
         (POPULATION, "confusion", confusion, overall.confusion),

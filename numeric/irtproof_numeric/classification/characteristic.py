@@ -21,9 +21,13 @@ class Sides(NamedTuple):
 
 
 class OperatingCharacteristic(ABC):
-    """A test, as far as its decisions go. `theta_cuts` divide the true categories."""
+    """A test, as far as its decisions go. `theta_cuts` divide the true categories.
+
+    Where P(classified above) may fall with θ, `scan_points` says how finely to look for crossings.
+    """
 
     theta_cuts: list[float]
+    scan_points: int = 0
 
     @abstractmethod
     def sides(self, theta: Floats, cut: Integers) -> Sides:

@@ -16,11 +16,13 @@ from irtproof_numeric.classification.characteristic import OperatingCharacterist
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.populations.groups import Group
-from irtproof_numeric.roots import FAR, rising_roots
+from irtproof_numeric.roots import FAR, Functions, bracketed_roots, rising_roots
 from irtproof_numeric.uncertainty import Value
 
 # A limit of P(correct) that equals the certainty, as 1 − c can, is approached and never reached.
 _LIMIT_MARGIN = 1e-13
+# A scan reaches sinh of this from the cut, and then takes the limit.
+_SCAN_REACH = 5
 
 
 class Interval(NamedTuple):
@@ -36,7 +38,8 @@ def effective_cuts(test: OperatingCharacteristic) -> list[Value]:
     """Where P(classified above) is ½, at each cut; NaN if it is so nowhere."""
     cuts = np.arange(len(test.theta_cuts))
     below, above, _ = test.sides(np.array(test.theta_cuts), cuts)
-    found = _crossings(test, cuts, np.zeros(len(cuts)), np.where(above > below, -1.0, 1.0))
+    sides = np.where(above > below, -1.0, 1.0)
+    found = _crossings(test, cuts, np.zeros(len(cuts)), sides, nearest=True)
     return [
         test.locate(theta, cut, 0.5) if math.isfinite(theta) else Value(math.nan, margin=0)
         for cut, theta in enumerate(found.tolist())
@@ -70,12 +73,18 @@ def unreliability_intervals(
 
 
 def _crossings(
-    test: OperatingCharacteristic, cuts: Integers, log_odds: Floats, sides: Floats
+    test: OperatingCharacteristic,
+    cuts: Integers,
+    log_odds: Floats,
+    sides: Floats,
+    *,
+    nearest: bool = False,
 ) -> Floats:
     """Going from each cut to one side, where P(classified above) has these log odds.
 
     That is the cut itself if they are passed there, and infinite if they are never reached. Log
-    odds are nearly linear in θ, so few steps are needed.
+    odds are nearly linear in θ, so few steps are needed. Of several crossings, it is the
+    outermost or the `nearest`.
     """
     levels = (1 + np.tanh(log_odds / 2)) / 2
 
@@ -86,9 +95,28 @@ def _crossings(
         return np.where(np.abs(above - levels[which]) < noise, 0, over)
 
     theta, every = np.array(test.theta_cuts, float)[cuts], np.arange(len(cuts))
+    if test.scan_points:
+        reaches = np.r_[np.sinh(np.linspace(0, _SCAN_REACH, test.scan_points)), FAR]
+        return np.array(
+            [_scanned(excess, k, theta[k] + sides[k] * reaches, nearest) for k in range(len(cuts))]
+        )
     short = every[sides * excess(theta, every) < 0]
     reached = short[sides[short] * excess(sides[short] * FAR, short) > _LIMIT_MARGIN]
     found = theta.copy()
     found[short] = sides[short] * math.inf
     found[reached] = rising_roots(excess, theta[reached], reached)
     return found
+
+
+def _scanned(excess: Functions, which: int, theta: Floats, nearest: bool) -> float:
+    """`theta` leads away from a cut."""
+    side, values = np.sign(theta[-1]), excess(theta, np.full(len(theta), which))
+    is_short = side * values < np.r_[np.zeros(len(theta) - 1), _LIMIT_MARGIN]
+    (ends,) = np.nonzero(is_short[:-1] & ~is_short[1:])
+    if not is_short.any() or (nearest and not is_short[0]):
+        return float(theta[0])
+    if not ends.size or (is_short[-1] and not nearest):
+        return float(side * math.inf)
+    k = ends[:1] if nearest else ends[-1:]
+    bracket = (theta[k], values[k]), (theta[k + 1], values[k + 1])
+    return float(bracketed_roots(excess, np.array([which]), *bracket)[0])

@@ -20,6 +20,7 @@ from irtproof_numeric.classification.characteristic import (
 from irtproof_numeric.classification.figures import pooled
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.data.true_model import TrueModel, turned_items
 from irtproof_numeric.fixed_length.cuts import (
     Cut,
     category_probabilities,
@@ -29,9 +30,15 @@ from irtproof_numeric.fixed_length.cuts import (
 )
 from irtproof_numeric.populations.groups import Group
 from irtproof_numeric.quadrature import in_blocks
+from irtproof_numeric.true_responses import TrueScores
+
+_SCAN_POINTS = 501
 
 
 class FixedForm(ABC):
+    # Means are converged to 12 digits, or to within this.
+    _floor = 1e-300
+
     def __init__(self, bank: Bank, cuts: Sequence[Cut], attempts: int = 1) -> None:
         self.bank, self.cuts, self.theta_cuts = bank, cuts, [cut.theta for cut in cuts]
         self.attempts = attempts
@@ -51,24 +58,35 @@ class FixedForm(ABC):
 
     def over(self, population: Population) -> CategoryMeans:
         def columns(theta: Floats) -> Floats:
-            # A steep item's peak of information can hide between nodes; its step in T cannot.
-            true_score = route.expected_score(self.bank, theta)
-            return np.column_stack([moments(self.probabilities(theta)), true_score])
+            return np.column_stack([moments(self.probabilities(theta)), self._true_score(theta)])
 
         # Between close cuts Rudner's probability is a difference, and has no relative precision.
-        floor = np.full(3 * len(self.cuts) + 3, 1e-300 if len(self.cuts) == 1 else 1e-16)
-        floor[[0, len(self.cuts), 3 * len(self.cuts) + 1]] = 1e-300
+        floor = np.full(3 * len(self.cuts) + 3, self._floor if len(self.cuts) == 1 else 1e-16)
+        floor[[0, len(self.cuts), 3 * len(self.cuts) + 1]] = self._floor
         groups = [Group(population, *ends) for ends in true_categories(self.cuts)]
         means = [0 * floor if each.is_empty else each.mean(columns, floor=floor) for each in groups]
         return CategoryMeans(as_floats([g.log_weight() for g in groups]), np.array(means)[:, :-1])
 
+    def _true_score(self, theta: Floats) -> Floats:
+        """A steep item's peak of information can hide between nodes; its step in T cannot."""
+        return route.expected_score(self.bank, theta)
+
 
 class SummedScore(FixedForm, OperatingCharacteristic):
-    """Lee (2010)."""
+    """Lee (2010). The cuts come from `bank`, and the responses from `truth` if there is one."""
+
+    def __init__(
+        self, bank: Bank, cuts: Sequence[Cut], attempts: int = 1, truth: Bank | None = None
+    ) -> None:
+        super().__init__(bank, cuts, attempts)
+        self.truth, self._scores = truth, TrueScores(truth or bank)
+        self.scan_points = _SCAN_POINTS if turned_items(bank, truth) else 0
+        if isinstance(truth, TrueModel):
+            self._floor = 1e-16  # a testlet's integral has no relative precision in the tails
 
     def scores(self, theta: Floats) -> Floats:
         """P(summed score | θ) at one attempt, as [θ, score]."""
-        return route.score_distribution(self.bank, theta)
+        return self._scores(theta)
 
     def sides(self, theta: Floats, cut: Integers) -> Sides:
         points, rows = np.unique(theta, return_inverse=True)
@@ -100,17 +118,16 @@ METHODS: dict[str, type[SummedScore | NormalEstimate]] = {
 }
 
 
-def hit_rates(bank: Bank, cuts: Sequence[Cut], population: Population) -> tuple[Floats, Floats]:
+def hit_rates(form: SummedScore, population: Population) -> tuple[Floats, Floats]:
     """P(classified above | truly above) and P(classified below | truly below), for each cut.
 
     One pass over the population serves all the cuts, each taken alone.
     """
+    bank, cuts = form.bank, form.cuts
     edges = sorted({-math.inf, *(cut.theta for cut in cuts), math.inf})
     pieces = [Group(population, *ends) for ends in pairwise(edges)]
     pieces = [piece for piece in pieces if not piece.is_empty]
-    pmf = np.array(
-        [piece.mean(lambda t: route.score_distribution(bank, t), floor=1e-15) for piece in pieces]
-    )
+    pmf = np.array([piece.mean(form.scores, floor=1e-15) for piece in pieces])
     log_weights = as_floats([piece.log_weight() for piece in pieces])
     above = share_above(bank.max_score + 1, as_floats([cut.boundary for cut in cuts]))
     truly_above = as_floats([p.low for p in pieces]) >= as_floats([c.theta for c in cuts])[:, None]

@@ -40,9 +40,15 @@ def intervals(
     certainties: Sequence[Number],
     population: Population,
     attempts: int = 1,
+    truth: Bank | None = None,
 ) -> list[Interval]:
-    """One interval for each cut, at the certainty in the same position."""
-    found = unreliability_intervals(SummedScore(bank, cuts, attempts), certainties, population)
+    """One interval for each cut, at the certainty in the same position.
+
+    True scores are the bank's, though people answer by `truth`.
+    """
+    found = unreliability_intervals(
+        SummedScore(bank, cuts, attempts, truth), certainties, population
+    )
     figures = np.array([[figure.value for figure in interval] for interval in found])
     bounds, at_cut = figures[:, :2], as_floats([[cut.theta, cut.true_score] for cut in cuts])
     scores = route.expected_score(bank, bounds.clip(-FAR, FAR).ravel()).reshape(-1, 2)
@@ -58,6 +64,7 @@ def category_shares(
     certainty: Number,
     population: Population,
     attempts: int = 1,
+    truth: Bank | None = None,
 ) -> tuple[list[float], list[float]]:
     """Of each category, the share outside the intervals, and that with P(correct | θ) ≥ certainty.
 
@@ -70,7 +77,7 @@ def category_shares(
     consistency = clear.copy()
     for k in range(1, len(cuts)):
         if clear[k] > 0:
-            between = SummedScore(bank, cuts[k - 1 : k + 1], attempts)
+            between = SummedScore(bank, cuts[k - 1 : k + 1], attempts, truth)
             ends = _certain_stretches(between, starts[k], stops[k], certainty)
             consistency[k] = math.fsum(groups[k].share(*stretch) for stretch in ends)
     return clear, consistency
@@ -88,7 +95,7 @@ def _certain_stretches(
     def margin(theta: Floats, _: Integers) -> Floats:
         return np.asarray(allowed - errors(theta).sum(axis=1))
 
-    theta = as_floats([start, stop])
+    theta = np.linspace(start, stop, form.scan_points or 2)
     known = errors(theta)
     for _ in range(_SCAN_HALVINGS):
         # One error falls with θ and the other rises, so a cell's ends bound their sum inside it.

@@ -17,6 +17,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.data.true_model import turned_items
 from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.exact.population import SHORT_TEST, Averages, average, each_theta
 from irtproof_numeric.sequential.exact.solver import Solver, exact_solver, required_solver
@@ -29,6 +30,7 @@ from irtproof_numeric.uncertainty import Value
 
 # A search for a crossing takes the middle of each bracket, which is accurate even on a wide one.
 SEARCH_TOLERANCE = 2e-3
+_SCAN_POINTS = 26
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ class SequentialTest(OperatingCharacteristic):
     @cached_property
     def theta_cuts(self) -> list[float]:  # type: ignore[override]
         return [float(cut) for cut in self.design.rule.cuts]
+
+    @cached_property
+    def scan_points(self) -> int:  # type: ignore[override]
+        return _SCAN_POINTS if turned_items(self.bank, self.true_bank) else 0
 
     @cached_property
     def full_test(self) -> Bank:

@@ -3,6 +3,7 @@
 `rows` picks some of a group, in rising order. `items` is [step, row], or [step, 1] if shared.
 """
 
+import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,14 +11,18 @@ from numpy.typing import NDArray
 
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.true_model import TrueModel
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.models.dispatch import block_probabilities, category_terms, pack
 from irtproof_numeric.models.packed import Packed
-from irtproof_numeric.sequential.draws import RESPONSE, Keys, uniform
+from irtproof_numeric.sequential.draws import RESPONSE, Keys, uniform, uniforms
 from irtproof_numeric.sequential.response_tables import Answers, ResponseTables
+from irtproof_numeric.true_responses import linked
 
 _TILE = 64
 _ROUNDING = 1e-9
+# Where in an examinee's sequence of draws these start.
+_TESTLET, _INFORMED = 16 << 48, 17 << 48
 
 
 class Simulated(NamedTuple):
@@ -32,12 +37,33 @@ class Simulated(NamedTuple):
         return None
 
     def answer(self, tables: ResponseTables, rows: Integers, items: Integers) -> Answers:
+        if isinstance(self.bank, TrueModel):
+            return self._answer_by(self.bank, tables, rows, items)
         answers = np.empty((len(items), len(rows)), np.uint32)
         given = pack(self.bank), tables.first, items, self.keys.take(rows), self.theta.take(rows)
         if items.shape[1] == 1:
             _respond_in_tiles(*given, self.bank.max_categories, answers)
         else:
             _respond_singly(*given, answers)
+        return answers
+
+    def _answer_by(
+        self, truth: TrueModel, tables: ResponseTables, rows: Integers, items: Integers
+    ) -> Answers:
+        keys, theta = self.keys.take(rows), linked(truth, self.theta.take(rows))
+        testlets, known_scores = map(np.asarray, (truth.testlet_numbers, truth.known_scores))
+        if truth.members:
+            answers = np.empty((len(items), len(rows)), np.uint32)
+            given = pack(truth.alone), tables.first, items, keys, theta
+            _respond_in_testlets(*given, testlets, float(truth.testlet_sd), answers)
+        else:
+            answers = Simulated(keys, theta, truth.alone).answer(
+                tables, np.arange(len(rows)), items
+            )
+        if truth.leaked:
+            scores = known_scores[items]
+            is_known = (scores > 0) & (uniforms(keys, _INFORMED) < float(truth.informed))
+            np.copyto(answers, (tables.first[items] + scores).astype(np.uint32), where=is_known)
         return answers
 
 
@@ -67,12 +93,41 @@ def _respond_singly(
     """The response is the number of cumulative probabilities that the item's draw reaches."""
     for step in range(len(items)):
         for at in range(len(keys)):
-            item = items[step, at]
-            rest, answer = uniform(keys[at], RESPONSE + item), first[item]
-            for k in range(packed.items[item]["categories"] - 1):
-                rest -= category_terms(packed, item, k, theta[at])[0]
-                answer += rest >= 0
-            answers[step, at] = answer
+            answers[step, at] = _response(packed, first, items[step, at], keys[at], theta[at])
+
+
+@inlined
+def _response(packed: Packed, first: Answers, item: int, key: np.uint64, theta: float) -> int:
+    rest, answer = uniform(key, RESPONSE + item), first[item]
+    for k in range(packed.items[item]["categories"] - 1):
+        rest -= category_terms(packed, item, k, theta)[0]
+        answer += rest >= 0
+    return answer  # type: ignore[no-any-return]
+
+
+@kernel
+def _respond_in_testlets(
+    packed: Packed,
+    first: Answers,
+    items: Integers,
+    keys: Keys,
+    theta: Floats,
+    testlets: Integers,
+    sd: float,
+    answers: Answers,
+) -> None:
+    """A testlet's γ comes from two draws of its own, by the Box-Muller transform."""
+    for at in range(len(keys)):
+        last, gamma = -1, 0.0
+        for step in range(len(items)):
+            item = items[step, min(at, items.shape[1] - 1)]
+            if testlets[item] != last:
+                last, gamma = testlets[item], 0.0
+                if last >= 0:
+                    radius = math.sqrt(-2 * math.log(1 - uniform(keys[at], _TESTLET + 2 * last)))
+                    angle = 2 * math.pi * uniform(keys[at], _TESTLET + 2 * last + 1)
+                    gamma = sd * radius * math.cos(angle)
+            answers[step, at] = _response(packed, first, item, keys[at], theta[at] + gamma)
 
 
 @kernel

@@ -11,6 +11,7 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.rules import GLR
+from irtproof_numeric.data.true_model import items_alone
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.sequential.draws import ADMISSION, CHOICE, Keys, uniform
 from irtproof_numeric.sequential.history import Checked, History, Record
@@ -251,4 +252,4 @@ def full_test(bank: Bank, design: Design, true_bank: Bank | None) -> Bank:
     if design.why_order_varies:
         at_cuts = GLR(cut=design.rule.cut, delta=0, theta_range=design.rule.theta_range)
         design = replace(design, rule=at_cuts, selection="cut", randomesque=1, max_exposure=None)
-    return (true_bank or bank).take(item_order(bank, design).tolist())
+    return items_alone(true_bank or bank).take(item_order(bank, design).tolist())

@@ -3,19 +3,21 @@
 After Lim, Davey & Wells (2021). At each threshold it is split between the modules that follow.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
-from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats, Integers, as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.score_rules import Multistage
+from irtproof_numeric.data.true_model import TrueModel
 from irtproof_numeric.sequential.exact.outcomes import AdaptiveOutcomes, Tolerance
 from irtproof_numeric.sequential.selection import full_test
+from irtproof_numeric.true_responses import TrueScores, by_knowledge, convolved
 from irtproof_numeric.true_score import terms
 
 
@@ -26,21 +28,25 @@ class Routes:
         assert isinstance(design.rule, Multistage)
         self._bank, self._rule, self._panel = bank, design.rule, design.rule.panel
         self._place = {id: j for j, id in enumerate(bank.ids)}
-        self._modules = {
-            name: (true_bank or bank).take(self._positions((name,))) for name in self._panel.modules
-        }
+        if isinstance(true_bank, TrueModel):
+            self._require_whole(true_bank.testlets)
+        places = {name: self._positions((name,)) for name in self._panel.modules}
+        self._groups = [
+            (share, {name: TrueScores(items.take(own)) for name, own in places.items()})
+            for share, items in by_knowledge(true_bank or bank)
+        ]
         self._bands = cache(self._find_bands)
         self.truth = full_test(bank, design, true_bank)
 
     def by_path(self, theta: Floats) -> Floats:
         """P(path and category | θ), as [θ, path, category]."""
-        modules = {name: route.score_distribution(x, theta) for name, x in self._modules.items()}
+        return np.asarray(sum(share * self._by_path(own, theta) for share, own in self._groups))
+
+    def _by_path(self, scores: Mapping[str, TrueScores], theta: Floats) -> Floats:
+        modules = {name: pmf(theta) for name, pmf in scores.items()}
 
         def follow(path: tuple[str, ...], before: Floats) -> Iterator[Floats]:
-            added = modules[path[-1]]
-            pmf = np.zeros((len(theta), before.shape[1] + added.shape[1] - 1))
-            for score, chance in enumerate(added.T):
-                pmf[:, score : score + before.shape[1]] += chance[:, None] * before
+            pmf = convolved(before, modules[path[-1]])
             following, bands = self._panel.modules[path[-1]].next, self._bands(path)
             if not following:
                 yield pmf @ (bands[:, None] == np.arange(len(self._rule.cuts) + 1))
@@ -64,6 +70,18 @@ class Routes:
         return AdaptiveOutcomes(
             ends, 0 * ends[:, 0], margin, length_margin, forced_margin, exposure
         )
+
+    def _require_whole(self, testlets: Mapping[str, str]) -> None:
+        """Modules that share a γ are not independent given θ."""
+        for path in self._panel.paths:
+            first: dict[str, str] = {}
+            for name in path:
+                for testlet in filter(None, map(testlets.get, self._panel.modules[name].items)):
+                    if first.setdefault(testlet, name) != name:
+                        raise InputError(
+                            f"the testlet {testlet} has items in the modules {first[testlet]} and"
+                            f" {name}, which are on one path; keep it within one module"
+                        )
 
     def _positions(self, path: tuple[str, ...]) -> list[int]:
         return [self._place[id] for id in self._panel.items_on(path)]

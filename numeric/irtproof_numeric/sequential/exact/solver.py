@@ -11,15 +11,19 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.score_rules import Multistage
+from irtproof_numeric.data.true_model import TrueModel, has_testlets, items_alone
 from irtproof_numeric.sequential.exact import enumeration
 from irtproof_numeric.sequential.exact.endings import Endings, by_ending
 from irtproof_numeric.sequential.exact.lattice import Lattice
+from irtproof_numeric.sequential.exact.mixture import Mixture
 from irtproof_numeric.sequential.exact.multistage import Routes
 from irtproof_numeric.sequential.exact.outcomes import Outcomes, Tolerance
 from irtproof_numeric.sequential.exact.walk import in_order, is_walk, walk_of
+from irtproof_numeric.sequential.selection import full_test
+from irtproof_numeric.true_responses import by_knowledge
 
 Algorithm: TypeAlias = Literal["score", "ratio", "lattice", "paths", "panel"]
-Model: TypeAlias = Lattice | enumeration.StateGraph | Endings | Routes
+Model: TypeAlias = Lattice | enumeration.StateGraph | Endings | Routes | Mixture
 
 TOLERANCE = 2e-4
 
@@ -47,6 +51,8 @@ def exact_solver(
     """
     if isinstance(design.rule, Multistage):
         return Solver("panel", Routes(bank, design, true_bank), design)
+    if isinstance(true_bank, TrueModel):
+        return _mixed(bank, design, true_bank, algorithm)
     if design.has_user_code:
         endings = by_ending(bank, design, true_bank) if algorithm in (None, "paths") else None
         return Solver("paths", endings, design) if endings else None
@@ -66,17 +72,35 @@ def exact_solver(
     return None
 
 
+def _mixed(
+    bank: Bank, design: Design, truth: TrueModel, algorithm: Algorithm | None
+) -> Solver | None:
+    if has_testlets(truth):
+        return None
+    parts = []
+    for share, items in by_knowledge(truth):
+        solver = exact_solver(bank, design, true_bank=items_alone(items), algorithm=algorithm)
+        if solver is None:
+            return None
+        algorithm = solver.algorithm
+        parts.append((share, solver.model))
+    assert algorithm
+    return Solver(algorithm, Mixture(parts, truth, full_test(bank, design, truth)), design)
+
+
 def required_solver(
     bank: Bank, design: Design, *, true_bank: Bank | None = None, algorithm: Algorithm | None = None
 ) -> Solver:
     if solver := exact_solver(bank, design, true_bank=true_bank, algorithm=algorithm):
         return solver
-    reason = f"{algorithm} does not apply" if algorithm else why_not_exact(design)
+    reason = f"{algorithm} does not apply" if algorithm else why_not_exact(design, true_bank)
     raise InputError(f"there is no exact result, so simulate: {reason}")
 
 
-def why_not_exact(design: Design) -> str:
+def why_not_exact(design: Design, true_bank: Bank | None = None) -> str:
     """The reason, for a design that `exact_solver` has no algorithm for."""
+    if has_testlets(true_bank):
+        return "the responses in a testlet depend on one another"
     if design.has_user_code:
         code = f"rule {design.rule.name}" if design.rule.is_users else f"selector {design.selector}"
         return design.why_order_is_random or (
