@@ -39,9 +39,11 @@ from .datatypes import Definition as Definition
 from .datatypes import Density as Density
 from .datatypes import Design as Design
 from .datatypes import Discrete as Discrete
+from .datatypes import Estimate as Estimate
 from .datatypes import GradedItem as GradedItem
 from .datatypes import InputError as InputError
 from .datatypes import Item as Item
+from .datatypes import ItemErrors as ItemErrors
 from .datatypes import LogisticItem as LogisticItem
 from .datatypes import Module as Module
 from .datatypes import Multistage as Multistage
@@ -57,6 +59,7 @@ from .departures.costs import DepartureCost as DepartureCost
 from .departures.costs import DepartureCosts as DepartureCosts
 from .files.description import BankDescription as BankDescription
 from .files.description import describe_bank as describe_bank
+from .files.draws import read_draws as read_draws
 from .files.generated import example_bank as example_bank
 from .files.panels import read_panel as read_panel
 from .files.populations import read_population as read_population

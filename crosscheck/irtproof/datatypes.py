@@ -10,3 +10,4 @@ from irtproof_numeric.data.panel import *
 from irtproof_numeric.data.population import *
 from irtproof_numeric.data.rules import *
 from irtproof_numeric.data.score_rules import *
+from irtproof_numeric.data.standard_errors import *

@@ -198,9 +198,9 @@ def _assign(
     displaced = {k for k, role in roles.items() if role in taken and k not in chosen}
     by_role = _one_each(table, {k: role for k, role in roles.items() if k not in displaced})
     rest = {k: name for k, name in names.items() if k not in roles}
-    if (id_column := _id_column(table, rest, chosen)) is not None:
-        by_role["id"] = id_column
-        del rest[id_column]
+    if (ids := id_column(table, rest, chosen)) is not None:
+        by_role["id"] = ids
+        del rest[ids]
     numbers = {role: k for role, k in by_role.items() if split_role(role)[0] in _PARAMETERS}
     if needs_difficulty:
         _require_difficulty(table, numbers)
@@ -324,7 +324,7 @@ def _one_each(table: Table, roles: Mapping[int, str]) -> dict[str, int]:
     return by_role
 
 
-def _id_column(table: Table, rest: Mapping[int, str], chosen: Mapping[int, str]) -> int | None:
+def id_column(table: Table, rest: Mapping[int, str], chosen: Mapping[int, str]) -> int | None:
     ranked = [
         (k not in chosen, _IDS.index(fold(name)), k) for k, name in rest.items() if is_id(name)
     ]

@@ -278,7 +278,7 @@ def _open(
         table = read_table(own_columns(source), knows=knows, expected=_EXPECTED)
         return replace(table, name=source.name), Format(source.format)
     if not is_path(source):
-        return _by_item(read_table(source, knows=knows, expected=_EXPECTED))
+        return by_item(read_table(source, knows=knows, expected=_EXPECTED))
     name, sheets = str(source), read_sheets(source)
     if "sheet" in where and "" not in sheets:
         wanted = matching(f"{name}, sheets", sheets, where.pop("sheet"), are_names=True)
@@ -287,10 +287,10 @@ def _open(
     for read in (mirt.read_printed, read_program_file) if len(filled) == 1 else ():
         if found := read(name, filled[0]):
             return found
-    return _by_item(table_in(name, sheets, knows=knows, expected=_EXPECTED))
+    return by_item(table_in(name, sheets, knows=knows, expected=_EXPECTED))
 
 
-def _by_item(table: Table) -> tuple[Table, Format | None]:
+def by_item(table: Table) -> tuple[Table, Format | None]:
     """The table with a row for each item and a name for each column."""
     if fold(formats.VERSION_COLUMN) in map(fold, table.header):
         return table, None

@@ -249,7 +249,7 @@ def carried(errors: ItemErrors, item: Item, change: Callable[[Item], Item]) -> I
         def moved(step: Decimal) -> Item:
             by = {name: Fraction(step) * Fraction(x) for name, x in estimate.moves}
             return change(
-                _with(item, {x: Fraction(v) + by.get(x, 0) for x, v in flat(item).items()})
+                with_columns(item, {x: Fraction(v) + by.get(x, 0) for x, v in flat(item).items()})
             )
 
         if (found := _derivatives(change(item), moved)) is None:
@@ -264,7 +264,7 @@ def flat(item: Item) -> dict[str, Number]:
     return {k: x for k, x in (item.parameters | item.columns).items() if not isinstance(x, tuple)}
 
 
-def _with(item: Item, values: Mapping[str, Number]) -> Item:
+def with_columns(item: Item, values: Mapping[str, Number]) -> Item:
     if isinstance(item, CustomItem):
         return replace(item, values=tuple(values[name] for name in item.parameters))
     fields: dict[str, Any] = {
