@@ -40,6 +40,7 @@ from .datatypes import Density as Density
 from .datatypes import Design as Design
 from .datatypes import Discrete as Discrete
 from .datatypes import Estimate as Estimate
+from .datatypes import FixedLength as FixedLength
 from .datatypes import GradedItem as GradedItem
 from .datatypes import InputError as InputError
 from .datatypes import Item as Item
@@ -53,6 +54,7 @@ from .datatypes import Panel as Panel
 from .datatypes import PartialCreditItem as PartialCreditItem
 from .datatypes import Population as Population
 from .datatypes import Rule as Rule
+from .datatypes import StandardError as StandardError
 from .datatypes import SummedScore as SummedScore
 from .datatypes import TunedSPRT as TunedSPRT
 from .departures.costs import DepartureCost as DepartureCost

@@ -37,7 +37,7 @@ _DISTRIBUTIONS = (
 
 # A rule's own fields share one namespace with these keywords, conventions and columns of a study.
 _TAKEN = {
-    *Design.__dataclass_fields__,
+    *Design.__dataclass_fields__.keys() - {"estimator", "prior"},  # as the rule bayes has a prior
     *KEYWORDS,
     *("bank", "responses", "population", "mean", "sd", "scale", "nominal", "ties"),
     *("method", "theta", "certainty", "tolerance", "examinees", "per_point", "seed", "cut_score"),

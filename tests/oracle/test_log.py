@@ -276,7 +276,7 @@ def test_saved_and_reordered_log_gives_the_same_result(tmp_path):
             "no columns",
         ),
         ({}, {}, "nothing in table can be judged"),
-        ({}, {"rule": "se"}, "go together"),
+        ({}, {"rule": "se"}, "needs its limit"),
         ({}, {"stop_se": 0}, "above 0"),
         ({}, {"stop_se": 0.3, "alpha": 0.1}, "alpha belongs"),
         ({}, {"selection": "kl"}, "needs the cut"),

@@ -25,7 +25,12 @@ class Mine(SPRT):
 
 
 def test_both_routes_have_every_rule_and_selection():
-    assert precise_rules.PROCEDURES.keys() == {*RULES.values(), TunedSPRT}
+    assert {*precise_rules.PROCEDURES, *precise_rules.OF_ESTIMATE} == {
+        *RULES.values(),
+        TunedSPRT,
+        irtproof.StandardError,
+        irtproof.FixedLength,
+    }
     assert PROCEDURES.keys() == {*NAMED_RULES.values(), TunedSPRT}
     assert MERITS.keys() == SELECTIONS.keys()
     fixed = {name for name, selection in SELECTIONS.items() if not any(selection)}

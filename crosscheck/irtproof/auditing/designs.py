@@ -26,17 +26,17 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.custom import maxima_convention
 from irtproof_numeric.data.design import (
     OPTIONS,
-    OWNERS,
     Design,
     DesignKeywords,
     fit_lengths,
+    needs_prior,
     require_owner,
 )
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import Default, as_number, as_numbers, show
 from irtproof_numeric.data.panel import Panel
 from irtproof_numeric.data.population import Normal, Population, as_population
-from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.data.rules import FixedLength, Rule, StandardError
 from irtproof_numeric.data.score_rules import Multistage, SummedScore
 from irtproof_numeric.data.user_code import UserFunction
 from irtproof_numeric.sequential.bounds import stopping_bounds
@@ -70,9 +70,10 @@ def as_design(
     for name in options:
         require_choice("a design option", name, [*OPTIONS, *own])
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    of_rule = {
-        name: given.pop(name) for name in [*given] if name not in Design.__dataclass_fields__
-    }
+    of_design = Design.__dataclass_fields__.keys() - kind.__dataclass_fields__.keys()
+    of_rule = {name: given.pop(name) for name in [*given] if name not in of_design}
+    if "prior" in given:
+        given["prior"] = _on_theta(bank, reporting, "prior", given["prior"])
     of_rule = rule_fields(bank, kind, reporting, of_rule)
     if kind is SummedScore and not isinstance(rule, Design):
         given = {"min_items": 1, "max_items": len(bank)} | given
@@ -91,6 +92,9 @@ def as_design(
             if length is not None:
                 limits.require_count(name, length, most=limits.TEST_ITEMS)
         lengths = fit_lengths(bank, **asked)
+        if kind is FixedLength:
+            longest = asked["max_items"] or min(len(bank), limits.TEST_ITEMS)
+            lengths = asked["min_items"] or longest, longest
         design = Design(
             rule=_as_rule(rule if isinstance(rule, Rule) else kind, of_rule),
             min_items=lengths[0],
@@ -151,6 +155,7 @@ def design_conventions(bank: Bank, design: Design, scale: ReportingScale) -> dic
     """Every choice in a design that its results depend on, for a result's `conventions`."""
     rule, of_rule = design.rule, design.rule.conventions
     uses_estimate = design.forced == "estimate" or design.built_in_selection.needs_estimate
+    uses_estimate |= design.estimator is not None
     if is_log_ratio(rule) and not (uses_estimate or design.selector):
         del of_rule["theta_range"]
     stated: dict[str, object] = {"rule": rule.name, **scale.conventions}
@@ -167,6 +172,10 @@ def design_conventions(bank: Bank, design: Design, scale: ReportingScale) -> dic
     for name, value in vars(design).items():
         if name in OPTIONS and value and value != OPTIONS[name].default:
             stated[name] = _as_stated(scale, name, value)
+    if isinstance(rule, StandardError | FixedLength):
+        stated.setdefault("estimator", "ml")
+    if needs_prior(design.estimator, design.selection):
+        stated["prior"] = _as_stated(scale, "prior", design.estimator_prior)
     return stated | maxima_convention(bank)
 
 
@@ -200,10 +209,7 @@ def _on_theta(bank: Bank, scale: ReportingScale, name: str, value: Any) -> Any:
         case "prior" if isinstance(value, Normal):
             return place_prior(bank, scale, value)
         case "prior":
-            raise InputError(
-                f"the rule {', '.join(OWNERS[name])} takes a Normal prior;"
-                f" got {as_population(value)}"
-            )
+            raise InputError(f"a design takes a Normal prior; got {as_population(value)}")
     return value
 
 
@@ -213,6 +219,8 @@ def _as_rule(rule: Rule | type[Rule], given: dict[str, Any]) -> Rule:
     if not isinstance(rule, Rule):
         if "cut" not in given:
             raise InputError("give the cut on the θ scale, as in --cut -0.5")
+        if rule is StandardError and "stop_se" not in given:
+            raise InputError("the rule se needs its limit, as in --rule se --stop-se 0.3")
         for name in rule.own_options():
             declared = rule.__dataclass_fields__[name]
             if name not in given and declared.default is declared.default_factory is MISSING:

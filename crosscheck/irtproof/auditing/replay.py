@@ -38,7 +38,7 @@ def replay(
     """Give a test to each row of a response file, data frame or array [examinee, item].
 
     An unanswered item is skipped. When the answered ones run out, the decision is forced. The
-    full test classifies by the ML estimate from all of an examinee's responses, and an estimate
+    full test classifies by the design's estimate from all of an examinee's responses, and one
     on a cut is above it; with the rule `score`, it goes by the form's own rule.
 
     `seed` and `population` matter only to random selection and to
@@ -62,7 +62,11 @@ def replay(
         raise InputError("no examinee answered any item in the content areas that have a share")
     with step("Scoring the full test"):
         theta, _, _ = route.estimate(
-            bank, patterns, method="ml", theta_range=design.rule.theta_range, prior=population
+            bank,
+            patterns,
+            method=design.estimator or "ml",
+            theta_range=design.rule.theta_range,
+            prior=design.estimator_prior,
         )
     full = np.searchsorted(np.array(design.rule.cuts, float) - TIE, theta, side="right")
     scores = None

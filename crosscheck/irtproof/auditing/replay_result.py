@@ -165,6 +165,7 @@ class Replay(Result):
         }
         yield Facts({ending: f"{who.sum():,}" for ending, who in endings.items() if who.any()})
         yield from map(Text, self._notes)
+        method = (self._design.estimator or "ml").upper()
         if self.exposure_met is False:
             yield Text("Exposure control did not reach its limit on this bank.")
         yield Table(
@@ -173,9 +174,10 @@ class Replay(Result):
                 [name, *(f"{count:,}" for count in counts)]
                 for name, counts in zip(names, self.confusion, strict=True)
             ],
-            caption="The full test goes by the ML estimate from all of an examinee's responses."
+            caption=f"The full test goes by the {method} estimate from all of an examinee's"
+            " responses."
             if self.full_score is None
-            else "The full test goes by the summed score, and by the ML estimate only where"
+            else f"The full test goes by the summed score, and by the {method} estimate only where"
             " unanswered items leave that open.",
             name="confusion",
         )

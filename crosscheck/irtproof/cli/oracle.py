@@ -186,8 +186,6 @@ def log(
     log: Path,
     /,
     *,
-    estimator: Literal["ml", "wle", "map", "eap"] | None = None,
-    stop_se: Numeral | None = None,
     start_theta: Numeral | None = None,
     tolerance: Numeral | None = None,
     lowest_score: LowestScore = 0,
@@ -199,12 +197,8 @@ def log(
 ) -> int:
     """Judge what a delivery system did, step by step, from its log.
 
-    Besides a design's rules and selections, it takes --rule se and --selection posterior.
-
     Args:
         log: The columns examinee, item and response, then any of theta, se and decision.
-        estimator: The system's estimate; ml if left out. --prior-mean and --prior-sd serve it too.
-        stop_se: With --rule se, stop when the standard error is at most this.
         start_theta: The estimate at which the first item is chosen.
         tolerance: How far theta and se may be off, in place of 0.001 and the log's rounding.
         log_columns: The log's own names for its columns.
@@ -218,8 +212,6 @@ def log(
         return irtproof.oracle.log(
             items,
             log,
-            estimator=estimator,
-            stop_se=stop_se,
             start_theta=start_theta,
             tolerance=tolerance,
             lowest_score=lowest_score,

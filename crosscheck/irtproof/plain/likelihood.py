@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from irtproof.plain.items import Curves, Flags, Floats, Ints, floats, log
+from irtproof.plain.items import LEAST_P, Curves, Flags, Floats, Ints, floats, log
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.items import Item
 from irtproof_numeric.data.rules import Rule
 
 Sums: TypeAlias = dict[str, Floats]
@@ -27,6 +28,15 @@ def require_points(count: float) -> int:
     return int(np.ceil(count))
 
 
+def panels(breaks: Floats, width: float) -> tuple[Floats, Floats]:
+    """Gauss-Legendre nodes and weights, on panels that end at each break."""
+    x, w = np.polynomial.legendre.leggauss(10)
+    require_points(len(x) * np.ptp(breaks) / width)
+    counts = np.ceil(np.diff(breaks) / width).astype(int)
+    half = np.repeat(np.diff(breaks) / counts / 2, counts)[:, None]
+    return (breaks[0] + 2 * np.cumsum(half)[:, None] + half * (x - 1)).ravel(), (half * w).ravel()
+
+
 def indifference_edges(rule: Rule) -> Floats:
     """θ₁ of every cut, and then θ₂ of every cut. Each is rounded once, as a node may lie on it."""
     return floats([Fraction(cut) + k * Fraction(rule.delta) for k in (-1, 1) for cut in rule.cuts])
@@ -36,8 +46,8 @@ class Terms:
     """What each response adds to each sum. An item is tabulated when it is first given.
 
     A sum with the name of a grid is ℓ on that grid. The others are `ratio`, ℓ(θ₂) − ℓ(θ₁) by cut;
-    `information`, on the grid `even`; `moderate`, the numbers of responses that are not the lowest
-    and not the highest; and `points`, those won and those lost.
+    `information` and `skew`, Σ P′P″/P, on the grid `even`; `moderate`, the numbers of responses
+    that are not the lowest and not the highest; and `points`, those won and those lost.
     """
 
     def __init__(
@@ -52,7 +62,7 @@ class Terms:
         self.first = np.cumsum(bank.categories) - bank.categories
         widths = {name: len(grid) for name, grid in grids.items()}
         widths |= {"ratio": widths["edges"] // 2, "information": widths.get("even", 0)}
-        widths |= {"moderate": 2, "points": 2}
+        widths |= {"skew": widths["information"], "moderate": 2, "points": 2}
         self.tables = {name: np.zeros((sum(bank.categories), widths[name])) for name in names}
         self.tabulated = np.zeros(len(bank), dtype=bool)
 
@@ -74,11 +84,21 @@ class Terms:
         cuts = terms["edges"].shape[1] // 2
         terms["ratio"] = terms["edges"][:, cuts:] - terms["edges"][:, :cuts]
         terms["information"] = information[self.parts.get("even", slice(0))]
+        if "skew" in self.tables:
+            terms["skew"] = _skew(item, self.theta[self.parts["even"]], self.curves)
         terms["moderate"] = np.arange(item.categories)[:, None] != item.extremes
         terms["points"] = np.c_[range(item.categories), range(item.categories)[::-1]]
         for name, table in self.tables.items():
             table[self.first[j] :][: item.categories] = terms[name]
         self.tabulated[j] = True
+
+
+def _skew(item: Item, theta: Floats, curves: Curves) -> Floats:
+    """By central differences of the fourth order."""
+    h = (theta[1] - theta[0]) / 10
+    a, b, p, c, d = (curves(item, theta + k * h)[0] for k in range(-2, 3))
+    first, second = (8 * (c - b) - (d - a)) / (12 * h), 16 * (b - p + (c - p)) - (a - p + (d - p))
+    return np.asarray((first * second / (12 * h * h) / np.maximum(p, LEAST_P)).sum(axis=1))
 
 
 class Peaks(NamedTuple):
@@ -131,7 +151,7 @@ class EvenGrid:
         return Peaks(examinee, theta, _polynomial(curve, x))
 
     def estimate(self, log_likelihood: Floats) -> tuple[Floats, Floats]:
-        """The ML estimate, and by how much its peak is higher than the next."""
+        """The highest peak's θ, and by how much it is higher than the next."""
         peaks = self.peaks(log_likelihood)
         best = peaks.highest(np.ones(len(peaks.theta), dtype=bool))
         wins = peaks.height >= best[peaks.examinee] - 1e-12
@@ -143,6 +163,13 @@ class EvenGrid:
         at_end = (theta == self.low) | (theta == self.high)
         is_rival = ~wins | ((peaks.theta != theta[peaks.examinee]) & ~at_end[peaks.examinee])
         return theta, best - peaks.highest(is_rival)
+
+
+def between_rows(table: Floats, place: Floats) -> Floats:
+    """[point, column]: a table on an even grid, at these places, counted in rows."""
+    node = np.rint(place).astype(np.intp).clip(REACH, len(table) - REACH - 1)
+    weights = np.vander(place - node, len(_STENCIL), increasing=True) @ _TO_POWERS
+    return floats(np.einsum("ek,eki->ei", weights, table[node[:, None] + _STENCIL]))
 
 
 def _powers(values: Floats, examinee: Ints, node: Ints) -> Floats:

@@ -1,9 +1,12 @@
 """Which item comes next."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from irtproof.plain.items import Curves, Floats, Ints, floats, information, log, probabilities
 from irtproof.plain.likelihood import Sums, indifference_edges
+from irtproof.plain.merits import OwnMerits, has_own_merits
 from irtproof_numeric.data.bank import Bank, label_key
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
@@ -18,8 +21,19 @@ def estimate_points(design: Design) -> Floats:
     return floats(np.linspace(low, high, 241))
 
 
+class View(NamedTuple):
+    """How a batch sees the area that is due: examinee e ranks it by row points[e] of each table."""
+
+    merit: Floats
+    ranking: Ints
+    points: Ints
+
+
 class Selector:
-    """Items are ranked by `merit[point, item]`, at the point that the current estimate leads to."""
+    """Items are ranked by `merit[point, item]`, at the point that the current estimate leads to.
+
+    With `own`, each examinee has merits of their own instead.
+    """
 
     def __init__(
         self,
@@ -32,7 +46,10 @@ class Selector:
         """`at_points` is the information at `estimate_points`, if the selection needs it."""
         self.design, self.admission = design, admission
         self.is_random = design.selection == "random"
-        self.follows_estimate = design.built_in_selection.needs_estimate
+        self.follows_estimate = design.built_in_selection.needs_estimate and not has_own_merits(
+            design
+        )
+        self.own: OwnMerits | None = None
         self.log_prior = -(np.linspace(-6, 6, 241) ** 2) / 2
         self.merit, self.point = _merit(bank, design, at_points, curves)
         self.members, self.due = _areas(bank, design)
@@ -45,7 +62,18 @@ class Selector:
             queues = [iter(ranking[0].tolist()) for ranking in self.rankings]
             self.order = [next(queues[area]) for area in self.due]
 
-    def points(self, sums: Sums, examinees: int) -> tuple[Ints, Ints]:
+    def views(
+        self, step: int, sums: Sums, examinees: int, *, with_doubt: bool
+    ) -> tuple[list[View], Floats | float]:
+        """The view to choose by, then those as good; and the lead of the estimate's peak."""
+        area = self.due[step]
+        if not self.own:
+            at = self._points(sums, examinees)
+            return [View(self.merit, self.rankings[area], points) for points in at], np.inf
+        members, (merits, lead) = self.members[area], self.own(step, sums, with_doubt=with_doubt)
+        return [View(x, members[_rank(x[:, members])], np.arange(examinees)) for x in merits], lead
+
+    def _points(self, sums: Sums, examinees: int) -> tuple[Ints, Ints]:
         """Each examinee's row of `merit`; and again, by the highest mode if two are as likely."""
         if not self.follows_estimate:
             return (np.zeros(examinees, dtype=np.intp),) * 2
@@ -62,7 +90,7 @@ class Pools:
         self.state = np.zeros((examinees, len(selector.area)), dtype=np.int8)
         self.spent = np.zeros((examinees, len(selector.members)), dtype=np.intp)
 
-    def choose(self, step: int, who: Ints, points: Ints) -> Ints:
+    def choose(self, step: int, who: Ints, view: View) -> Ints:
         area, admission = self.selector.due[step], self.selector.admission
         members = self.selector.members[area]
         items, rows = np.empty(len(who), dtype=np.intp), np.arange(len(who))
@@ -71,7 +99,7 @@ class Pools:
             dry, rows = rows[is_dry], rows[~is_dry]
             if len(dry):
                 items[dry] = self._any_of(who[dry], members[None], SET_ASIDE, len(members))
-            items[rows] = self._select(area, who[rows], points[rows])
+            items[rows] = self._select(area, who[rows], view._replace(points=view.points[rows]))
             if admission is None:
                 break
             rows = rows[self.rng.random(len(rows)) >= admission[items[rows]]]
@@ -82,23 +110,23 @@ class Pools:
         self.spent[who, self.selector.area[items]] += self.state[who, items] == FREE
         self.state[who, items] = state
 
-    def shortfall(self, step: int, who: Ints, points: Ints, items: Ints) -> Floats:
+    def shortfall(self, step: int, who: Ints, view: View, items: Ints) -> Floats:
         """By what share each item's merit is below that of the last one that could be drawn."""
         selector, area = self.selector, self.selector.due[step]
         short = np.zeros(len(who))
         if not selector.is_random and selector.admission is None:
-            best = self._best(area, who, points)
+            best = self._best(area, who, view)
             rank = np.cumsum(self.state[who[:, None], best] == FREE, axis=1)
             last = np.minimum(rank, selector.design.randomesque).argmax(axis=1)
-            needed = selector.merit[points, best[np.arange(len(who)), last]]
-            short = np.maximum(needed - selector.merit[points, items], 0)
+            needed = view.merit[view.points, best[np.arange(len(who)), last]]
+            short = np.maximum(needed - view.merit[view.points, items], 0)
             short /= np.maximum(abs(needed), 1e-300)
         is_wrong = (selector.area[items] != area) | (self.state[who, items] == GIVEN)
         return np.where(is_wrong, np.inf, short)
 
-    def _select(self, area: int, who: Ints, points: Ints) -> Ints:
+    def _select(self, area: int, who: Ints, view: View) -> Ints:
         if not self.selector.is_random:
-            best = self._best(area, who, points)
+            best = self._best(area, who, view)
             return self._any_of(who, best, FREE, self.selector.design.randomesque)
         # A blind draw is usually free, which saves looking through a large bank.
         members = self.selector.members[area]
@@ -107,10 +135,10 @@ class Pools:
         items[again] = self._any_of(who[again], members[None], FREE, len(members))
         return items
 
-    def _best(self, area: int, who: Ints, points: Ints) -> Ints:
+    def _best(self, area: int, who: Ints, view: View) -> Ints:
         """[examinee, rank]: enough of the best items to hold all that may be drawn."""
         enough = self.spent[who, area].max(initial=0) + self.selector.design.randomesque
-        return self.selector.rankings[area][points, :enough]
+        return view.ranking[view.points, :enough]
 
     def _any_of(self, who: Ints, items: Ints, state: int, first: int) -> Ints:
         """For each examinee, a draw from the `first` of these items that are in this state."""
@@ -128,7 +156,7 @@ def _merit(
     """Merit[point, item], and the point for each value of the current estimate."""
     cuts, estimates = floats(design.rule.cuts), estimate_points(design)
     only = np.zeros(len(estimates), dtype=np.intp)
-    match design.selection:
+    match "order" if has_own_merits(design) else design.selection:
         case "cut":
             return information(bank, cuts, curves).sum(axis=0, keepdims=True), only
         case "kl":

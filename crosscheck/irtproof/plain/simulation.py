@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from irtproof.plain.departures import DepartingPeople
+from irtproof.plain.estimators import Sharpness, estimator_of
 from irtproof.plain.items import (
     Curves,
     Flags,
@@ -19,10 +20,10 @@ from irtproof.plain.items import (
     textbook_curves,
 )
 from irtproof.plain.likelihood import Terms, indifference_edges
+from irtproof.plain.merits import OwnMerits, has_own_merits
 from irtproof.plain.responses import Responder
 from irtproof.plain.selection import GIVEN, Pools, Selector, estimate_points
-from irtproof.plain.statistics import Sharpness
-from irtproof.plain.stopping import Stopping
+from irtproof.plain.stopping import TOO_NEAR, Stopping
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
@@ -35,7 +36,8 @@ class Taken(NamedTuple):
     forced: the test reached its greatest length, and no category was settled there.
     shortfall: how far the items that `replay` was told to follow are from the design's choice.
     closest: in `replay`, the least distance of a statistic from a bound or threshold, or of the
-        ML estimate's peak from the next highest. See `TOO_NEAR`.
+        estimate's peak from the next highest. See `TOO_NEAR`.
+    estimate, se: at the end of the test, if `estimates` were asked for, and otherwise NaN.
     """
 
     decision: Ints
@@ -44,6 +46,8 @@ class Taken(NamedTuple):
     exposure: Ints
     shortfall: Floats
     closest: Floats
+    estimate: Floats
+    se: Floats
 
 
 class PlainTest:
@@ -61,6 +65,7 @@ class PlainTest:
         true_bank: Bank | None = None,
         admission: ArrayLike | None = None,
         curves: Curves = textbook_curves,
+        estimates: bool = False,
     ) -> None:
         if design.has_user_code:
             raise InputError("the plain simulator does not run a rule or selector of your own")
@@ -89,16 +94,23 @@ class PlainTest:
         most = np.sort(information, axis=1)[:, -design.max_items :].sum(axis=1).max()
         curtailed = items if design.curtailment is not None else []
         at_edges = probabilities(curtailed, indifference_edges(design.rule), curves)
-        self._stopping = Stopping(bank, design, Sharpness(self._steepest, most), at_edges)
+        sharpness = Sharpness(self._steepest, most)
+        self._stopping = Stopping(bank, design, sharpness, at_edges)
+        self._estimator = estimator_of(design, sharpness) if estimates else None
+        if has_own_merits(design):
+            self._selector.own = OwnMerits(bank, design, sharpness, curves)
         if true_bank is not None:
             self._steepest = survey([self._true_items[j] for j in in_use], points, curves)[1]
 
         current = {"current": points} if self._selector.follows_estimate else {}
-        sums = [*self._stopping.sums, *current]
-        self._terms = Terms(bank, self._stopping.grids | current, sums, curves)
+        sums, grids = {*self._stopping.sums, *current}, self._stopping.grids | current
+        for part in filter(None, (self._estimator, self._selector.own)):
+            sums, grids = sums | {*part.sums}, grids | part.grids
+        self._terms = Terms(bank, grids, sums, curves)
         columns = sum(table.shape[1] for table in self._terms.tables.values())
         # A batch's sums should stay in the processor's cache, and its pools well within memory.
-        self._pool_batch = max(16, min(2**19 // (columns + 15), 2**24 // len(bank)))
+        room = 2**18 if self._selector.own else 2**24
+        self._pool_batch = max(16, min(2**19 // (columns + 15), room // len(bank)))
         self._batch = max(16, 2**19 // (columns + 15)) if self.order else self._pool_batch
         self.cost = self._cost(columns)
 
@@ -152,6 +164,7 @@ class PlainTest:
         decision, length = np.zeros((2, size), dtype=np.intp)
         forced, exposure = np.zeros(size, dtype=bool), np.zeros(len(self.bank), dtype=np.intp)
         shortfall, closest = np.zeros(size), np.full(size, np.inf)
+        estimate, precision = np.full((2, size), np.nan)
         order = self.order if followed is None else None
         batch = self._batch if order else self._pool_batch
         for start in range(0, size, batch):
@@ -164,15 +177,16 @@ class PlainTest:
                     items = np.array(order[step : step + 1])
                     exposure[items] += np.count_nonzero(testing)
                 else:
-                    points = self._selector.points(sums, len(who))
-                    items = pools.choose(step, who - start, points[0])
+                    views, lead = self._selector.views(step, sums, len(who), with_doubt=is_replay)
+                    items = pools.choose(step, who - start, views[0])
                     if followed is not None and step < followed.shape[1]:
                         is_told = testing & (followed[who, step] >= 0)
                         items = np.where(is_told, followed[who, step], items)
-                        short = [pools.shortfall(step, who - start, at, items) for at in points]
-                        shortfall[who] = np.maximum(
-                            shortfall[who], np.where(is_told, np.minimum(*short), 0)
+                        short = np.min(
+                            [pools.shortfall(step, who - start, x, items) for x in views], 0
                         )
+                        is_clear = is_told & ((lead > TOO_NEAR) | np.isinf(short))
+                        shortfall[who] = np.maximum(shortfall[who], np.where(is_clear, short, 0))
                     pools.mark(who - start, items, GIVEN)
                     np.add.at(exposure, items[testing], 1)
                 self._terms.add(sums, items, answer(items))
@@ -185,6 +199,9 @@ class PlainTest:
                 done = who[ending.rows]
                 decision[done], forced[done] = ending.decision, ending.forced
                 length[done], testing[ending.rows] = step + 1, False
+                if self._estimator and len(done):
+                    final = self._estimator({name: x[ending.rows] for name, x in sums.items()})
+                    estimate[done], precision[done] = final.theta, final.precision
                 if not testing.any():
                     break
                 # Dropping examinees copies every array, so wait until there are enough to drop.
@@ -192,7 +209,8 @@ class PlainTest:
                     sums = {name: values.compress(testing, axis=0) for name, values in sums.items()}
                     who, testing = who[testing], testing[testing]
                     answer = answers(who)
-        return Taken(decision, length, forced, exposure, shortfall, closest)
+        se = 1 / np.maximum(precision, 1e-150)
+        return Taken(decision, length, forced, exposure, shortfall, closest, estimate, se)
 
     def _cost(self, columns: int) -> float:
         nanoseconds = 8 + 5 * (self.bank.max_categories - 1) + 2 * columns
@@ -201,4 +219,6 @@ class PlainTest:
         if not self.order:
             nanoseconds += 100 + self.design.max_items // len(self._selector.members)
             nanoseconds += 200 * (self._selector.admission is not None) + len(self.bank) // 8
+        if self._selector.own:
+            nanoseconds += 500 + 40 * len(self.bank)
         return (nanoseconds + 80 * (self._model is not None)) * 1e-9

@@ -6,20 +6,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from irtproof.plain.estimators import Estimator, Sharpness, estimator_of
 from irtproof.plain.items import Floats, floats, log
-from irtproof.plain.likelihood import EvenGrid, Sums, indifference_edges, require_points
+from irtproof.plain.likelihood import EvenGrid, Sums, indifference_edges, panels
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.population import Normal
-from irtproof_numeric.data.rules import GLR, ILR, SPRT, Bayes, ConfidenceInterval, Rule, TunedSPRT
+from irtproof_numeric.data.rules import (
+    GLR,
+    ILR,
+    SPRT,
+    Bayes,
+    ConfidenceInterval,
+    FixedLength,
+    Rule,
+    StandardError,
+    TunedSPRT,
+)
 from irtproof_numeric.data.score_rules import SummedScore
-
-
-class Sharpness(NamedTuple):
-    """How fine the grids must be: the steepest slope of an item, and a test's most information."""
-
-    steepest: float
-    information: float
 
 
 class Statistic(NamedTuple):
@@ -62,16 +67,23 @@ def _glr(rule: GLR, sharpness: Sharpness) -> Statistic:
     return Statistic(value, *wald_bounds(rule), ("even", "edges"), {"even": grid.theta})
 
 
-def _ci(rule: ConfidenceInterval, sharpness: Sharpness) -> Statistic:
-    grid, cuts = EvenGrid(rule, sharpness.steepest), floats(rule.cuts)
+def _of_estimate(rule: Rule, estimator: Estimator) -> Statistic:
+    cuts, normal = floats(rule.cuts), NormalDist()
 
     def value(sums: Sums) -> tuple[Floats, Floats]:
-        estimate, lead = grid.estimate(sums["even"])
-        information = np.maximum(grid.at(sums["information"], estimate), 0)
-        return (estimate[:, None] - cuts) * np.sqrt(information)[:, None], lead
+        theta, precision, lead = estimator(sums)
+        gaps = theta[:, None] - cuts
+        if type(rule) is StandardError:
+            from_jump = np.minimum(lead, abs(gaps).min(axis=1))
+            return np.where(gaps < 0, -1, 1) * precision[:, None], from_jump
+        return gaps * (precision[:, None] if type(rule) is ConfidenceInterval else 1), lead
 
-    lower, upper = NormalDist().inv_cdf(float(rule.beta)), -NormalDist().inv_cdf(float(rule.alpha))
-    return Statistic(value, lower, upper, ("even", "information"), {"even": grid.theta})
+    lower = upper = 0.0
+    if type(rule) is StandardError:
+        lower, upper = -1 / float(rule.stop_se), 1 / float(rule.stop_se)
+    elif type(rule) is ConfidenceInterval:
+        lower, upper = normal.inv_cdf(float(rule.beta)), -normal.inv_cdf(float(rule.alpha))
+    return Statistic(value, lower, upper, estimator.sums, estimator.grids)
 
 
 def _integrals(rule: Rule, edges: Floats, prior: Normal | None, sharpness: Sharpness) -> Statistic:
@@ -79,12 +91,8 @@ def _integrals(rule: Rule, edges: Floats, prior: Normal | None, sharpness: Sharp
     mean, precision = (float(prior.mean), float(prior.sd) ** -2) if prior else (0, 0)
     breaks = np.unique(np.r_[floats(rule.theta_range), edges])
     width = 3 / max(sharpness.steepest, np.sqrt(sharpness.information + precision))
-    x, w = np.polynomial.legendre.leggauss(10)
-    require_points(len(x) * np.ptp(breaks) / width)
-    counts = np.ceil(np.diff(breaks) / width).astype(int)
-    half = np.repeat(np.diff(breaks) / counts / 2, counts)[:, None]
-    theta = (breaks[0] + 2 * np.cumsum(half)[:, None] + half * (x - 1)).ravel()
-    log_weight = np.log(half * w).ravel() - precision * (theta - mean) ** 2 / 2
+    theta, weights = panels(breaks, width)
+    log_weight = np.log(weights) - precision * (theta - mean) ** 2 / 2
     cuts = len(rule.cuts)
     sides = np.vstack([theta < edges[:cuts, None], theta > edges[cuts:, None]]).astype(float)
 
@@ -123,13 +131,18 @@ _RULES: dict[type[Rule], Callable[[Any, Sharpness], Statistic]] = {
     SPRT: _sprt,
     TunedSPRT: _tuned,
     GLR: _glr,
-    ConfidenceInterval: _ci,
     ILR: _ilr,
     Bayes: _bayes,
 }
 
 
-def statistic_of(rule: Rule, bank: Bank, sharpness: Sharpness) -> Statistic:
+OF_ESTIMATE = (ConfidenceInterval, StandardError, FixedLength)
+
+
+def statistic_of(design: Design, bank: Bank, sharpness: Sharpness) -> Statistic:
+    rule = design.rule
+    if type(rule) in OF_ESTIMATE:
+        return _of_estimate(rule, estimator_of(design, sharpness))
     if type(rule) is SummedScore:
         return _score(rule, bank)
     if type(rule) not in _RULES:

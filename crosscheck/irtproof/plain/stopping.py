@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irtproof.plain.estimators import Sharpness, estimator_of
 from irtproof.plain.items import Flags, Floats, Ints, floats, log
-from irtproof.plain.likelihood import EvenGrid, Sums, indifference_edges
-from irtproof.plain.statistics import Sharpness, statistic_of, wald_bounds
+from irtproof.plain.likelihood import Sums, indifference_edges
+from irtproof.plain.statistics import OF_ESTIMATE, statistic_of, wald_bounds
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.data.rules import ConfidenceInterval, TunedSPRT
+from irtproof_numeric.data.rules import TunedSPRT
 from irtproof_numeric.data.score_rules import SummedScore
 
 TIE = 1e-10
@@ -33,18 +34,18 @@ class Stopping:
     ) -> None:
         """`at_edges` has P[(θ₁, θ₂), category] of the items in order, if the test is curtailed."""
         rule, self.design = design.rule, design
-        self.statistic = statistic_of(rule, bank, sharpness)
+        self.statistic = statistic_of(design, bank, sharpness)
         self.lower = np.broadcast_to(self.statistic.lower, design.max_items)
         self.upper = np.broadcast_to(self.statistic.upper, design.max_items)
         self.grids = {"edges": indifference_edges(rule), **self.statistic.grids}
         self.sums = set(self.statistic.sums)
-        self.even = None
+        self.estimator = None
         # With every item answered, a summed score is never forced.
         by_estimate = design.forced == "estimate" and type(rule) is not SummedScore
-        if by_estimate or type(rule) is ConfidenceInterval:
-            self.even = EvenGrid(rule, sharpness.steepest)
-            self.grids["even"] = self.even.theta
-            self.sums.add("even")
+        if by_estimate or type(rule) in OF_ESTIMATE:
+            self.estimator = estimator_of(design, sharpness)
+            self.grids |= self.estimator.grids
+            self.sums.update(self.estimator.sums)
         self.guarded = design.guards_extremes
         if self.guarded:
             self.sums.add("moderate")
@@ -109,10 +110,10 @@ class Stopping:
         """At least 0 where a forced cut says "above"; and the lead of an estimate that counted."""
         midpoint = (self.lower[-1] + self.upper[-1]) / 2
         margin = value - (midpoint if self.design.forced == "midpoint" else 0)
-        if self.even is None:
+        if self.estimator is None:
             return margin, np.inf
-        estimate, lead = (each[:, None] for each in self.even.estimate(sums["even"]))
-        at_end = (estimate <= self.even.low) | (estimate >= self.even.high)
+        estimate, _, lead = (each[:, None] for each in self.estimator(sums))
+        at_end = (estimate <= self.estimator.low) | (estimate >= self.estimator.high)
         by_estimate = at_end | (self.design.forced == "estimate")
         return np.where(by_estimate, estimate - floats(self.design.rule.cuts), margin), lead
 

@@ -130,6 +130,21 @@ def _with_prior(likelihood: Likelihood, theta_range: Range, prior: Normal) -> Ob
     )
 
 
+def objective_of(
+    answers: Answers,
+    theta_range: Range,
+    evaluator: Evaluator,
+    *,
+    weighted: bool,
+    prior: Normal | None,
+) -> Objective:
+    """What ML maximises; WLE if `weighted`, and MAP if there is a prior."""
+    likelihood = Likelihood(evaluator, answers)
+    if prior:
+        return _with_prior(likelihood, theta_range, prior)
+    return _weighted(likelihood, theta_range) if weighted else likelihood.objective(theta_range)
+
+
 def _mode(
     at: Evaluators,
     answers: Answers,
@@ -139,11 +154,7 @@ def _mode(
     weighted: bool,
     prior: Normal | None,
 ) -> tuple[Real, Real, bool]:
-    def objective(evaluator: Evaluator) -> Objective:
-        likelihood = Likelihood(evaluator, answers)
-        if prior:
-            return _with_prior(likelihood, theta_range, prior)
-        return _weighted(likelihood, theta_range) if weighted else likelihood.objective(theta_range)
+    objective = partial(objective_of, answers, theta_range, weighted=weighted, prior=prior)
 
     def compute(goal: int) -> list[Real]:
         theta, at_end = global_maximum(objective, at, theta_range, goal)

@@ -21,7 +21,9 @@ def cell_key(cell: Cell, sampling: Sampling) -> str:
     """A hash of all that a cell's numbers depend on, so a changed input never finds old ones."""
     areas = cell.bank.area_labels(cell.design.content) if cell.design.content else None
     # Cells that were stored without the guard on extreme patterns must not be found.
-    design = cell.design.rule.name, cell.design, *["guarded"] * cell.design.guards_extremes
+    # Nor may the fields that designs have gained since hide those that were stored without them.
+    fields = {k: x for k, x in plain(cell.design).items() if x or k not in ("estimator", "prior")}
+    design = cell.design.rule.name, fields, *["guarded"] * cell.design.guards_extremes
     if cell.design.has_user_code:
         design += (code_hash(cell.design)[0],)
     if cell.departures.each_alone():

@@ -23,7 +23,7 @@ from irtproof.report.result import plain
 from irtproof.reporting_scale import as_scale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import OPTIONS, OWNERS, Design, require_owner
+from irtproof_numeric.data.design import OPTIONS, UNUSED_PRIOR, Design, needs_prior, require_owner
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import as_probability, show
 from irtproof_numeric.data.options import MOMENTS
@@ -95,6 +95,8 @@ class Plan:
             for name in sorted(named):
                 require_choice("a setting", name, [*GENERAL_SETTINGS, "prior", "population", *own])
                 require_owner(SETTINGS.get(name, name), rules or [SPRT])
+                if SETTINGS.get(name, name) == "prior" and not self._uses_prior():
+                    raise InputError(UNUSED_PRIOR)
         for name, levels in self.levels.items():
             if name in self.fixed:
                 raise InputError(f"{name} is both fixed and a factor; keep one")
@@ -161,6 +163,15 @@ class Plan:
                 types.append(TunedSPRT if is_design_file(rule) else rule_type(rule))
         return types
 
+    def _uses_prior(self) -> bool:
+        """If some cell does, the others go without it."""
+        return any(
+            _has_prior(kind, {name: value})
+            for kind in self._rule_types() or [SPRT]
+            for name in ("estimator", "selection")
+            for value in self._given(name) or [None]
+        )
+
     def cells(self) -> tuple[list[Cell], list[Impossible]]:
         """The cells, and the combinations left out. A level that is in no cell is refused."""
         cells, impossible = [], []
@@ -196,10 +207,10 @@ class Plan:
         if is_design_file(rule):
             rule = read_design(self.folder / rule, bank)
         kind = rule_type(rule)
-        for name in OWNERS:
-            moments = {m: options.pop(key) for m in MOMENTS if (key := f"{name}_{m}") in options}
-            if OPTIONS[name].metadata["kind"] == "prior" and moments:
-                options[name] = Normal(**moments)
+        if moments := {m: options.pop(key) for m in MOMENTS if (key := f"prior_{m}") in options}:
+            options["prior"] = Normal(**moments)
+        if not _has_prior(kind, options):
+            options.pop("prior", None)
         known = kind.__dataclass_fields__ | Design.__dataclass_fields__
         options = {name: value for name, value in options.items() if name in known}
         if isinstance(rule, Rule) and kind is not TunedSPRT:
@@ -216,6 +227,11 @@ class Plan:
             options.pop("content_shares", None)
         design = as_design(bank, rule, scale, **options)
         return Cell(levels, bank, design, place_population(bank, scale, population), departures)
+
+
+def _has_prior(kind: type[Rule], options: Mapping[str, Any]) -> bool:
+    is_needed = needs_prior(options.get("estimator"), options.get("selection"))
+    return is_needed or "prior" in kind.__dataclass_fields__
 
 
 def is_design_file(rule: object) -> bool:

@@ -228,6 +228,22 @@ def analyses() -> dict[str, Callable[[], Result]]:
             randomesque=2,
             max_items=8,
         ),
+        "stopping by the standard error": partial(
+            simulate,
+            pool,
+            "se",
+            cut=0.2,
+            stop_se=0.6,
+            selection="posterior",
+            estimator="eap",
+            prior=SHIFTED,
+        ),
+        "interval around the WLE": partial(
+            simulate, pool, "ci", **RATES, max_items=6, selection="estimate", estimator="wle"
+        ),
+        "replay by the MAP": partial(
+            replay, items, "fixed", responses, cut=(-0.5, 0.4), estimator="map", prior=NARROW
+        ),
         "replay": partial(replay, items, "sprt", responses, **RATES, min_items=2),
         "tuning": partial(
             tune,

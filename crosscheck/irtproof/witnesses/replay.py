@@ -22,7 +22,7 @@ from irtproof.witnesses.items import borrowed_curves
 from irtproof.witnesses.modes import Modes
 from irtproof.witnesses.outcomes import MOST_ORDERED
 from irtproof.witnesses.rates import check_content
-from irtproof.witnesses.scoring import some_examinees
+from irtproof.witnesses.scoring import check_eap, some_examinees
 from irtproof_numeric.data.bank import MISSING
 from irtproof_numeric.sequential import replay as engine
 
@@ -91,8 +91,12 @@ def _full_test(figures: Figures[Replay], answered: np.ndarray) -> Iterator[Findi
     bank, rule = result.bank, result._design.rule
     assert bank is not None
     rows, ends = some_examinees(answered, len(bank)), np.array(rule.theta_range, float)
-    found = Modes(bank, result._responses[rows], result.full_theta[rows], ends)
-    yield from found.check(figures, "full_theta", "ml", None)
+    method, prior = result._design.estimator or "ml", result._design.estimator_prior
+    if method == "eap":
+        yield from check_eap(figures, ("full_theta",), prior, rows)
+    else:
+        found = Modes(bank, result._responses[rows], result.full_theta[rows], ends)
+        yield from found.check(figures, "full_theta", method, prior if method == "map" else None)
     yield figures.follows("full_length", answered)
     if result.full_score is not None:
         lowest = result._lowest_score

@@ -113,7 +113,7 @@ def estimates(figures: Figures[Estimates]) -> Iterator[Finding]:
     rows = some_examinees(answered, len(result.bank))
     if result.method == "eap":
         yield figures.holds("at_end", ~result.at_end)
-        yield from _eap(figures, result.bank, rows)
+        yield from check_eap(figures, ("theta", "standard_error"), result._prior, rows)
     else:
         ends = np.array(result.conventions["theta_range"], float)
         prior = result._prior if result.method == "map" else None
@@ -133,9 +133,12 @@ def some_examinees(answered: Any, items: int) -> Any:
     return rows[spread(len(rows), min(MOST_EXAMINEES, MOST_RESPONSES // items + 1))]
 
 
-def _eap(figures: Figures[Estimates], bank: Bank, rows: Any) -> Iterator[Finding]:
-    result, near = figures.record, np.nan_to_num(figures["theta"][rows])
-    patterns = result._responses[rows]
+def check_eap(
+    figures: Figures[Any], names: tuple[str, ...], prior: Population, rows: Any
+) -> Iterator[Finding]:
+    """`names` are the fields with the posterior mean, and with its SD if there is one."""
+    bank, near = figures.record.bank, np.nan_to_num(figures[names[0]][rows])
+    patterns = figures.record._responses[rows]
     grid = np.r_[near, np.linspace(-8, 8, 65)]
     peaks = plain.log_likelihood(bank, patterns, grid, curves=curves).max(axis=1)
 
@@ -143,8 +146,8 @@ def _eap(figures: Figures[Estimates], bank: Bank, rows: Any) -> Iterator[Finding
         logs = plain.log_likelihood(bank, patterns, theta, curves=curves)
         return np.asarray(np.exp(logs.T - peaks))
 
-    truths = _posterior(likelihoods, result._prior, np.unique(near.round(1)))
-    for name, truth in zip(("theta", "standard_error"), truths, strict=False):
+    truths = _posterior(likelihoods, prior, np.unique(near.round(1)))
+    for name, truth in zip(names, truths, strict=False):
         yield from _where_known(figures, ESTIMATES, name, truth, rows)
 
 

@@ -9,11 +9,18 @@ from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import Number, NumberLike, as_number, as_probability, show
 from irtproof_numeric.data.options import ONLY_STOPS, option
-from irtproof_numeric.data.rules import Rule, RuleKeywords
+from irtproof_numeric.data.population import STANDARD_NORMAL, Normal
+from irtproof_numeric.data.rules import Bayes, FixedLength, Rule, RuleKeywords
 from irtproof_numeric.data.score_rules import NAMED_RULES, Multistage, SummedScore
 from irtproof_numeric.data.user_code import UserFunction, name_of
 
 Forced: TypeAlias = Literal["midpoint", "sign", "estimate"]
+EstimatorName: TypeAlias = Literal["ml", "wle", "map", "eap"]
+
+UNUSED_PRIOR = (
+    "the prior belongs to the rule bayes, the estimators map and eap, and the selection posterior"
+    " alone"
+)
 
 
 class Selection(NamedTuple):
@@ -29,6 +36,7 @@ SELECTIONS = {
     "order": Selection(),
     "estimate": Selection(needs_estimate=True),
     "nearest-cut": Selection(needs_estimate=True),
+    "posterior": Selection(needs_estimate=True),
     "random": Selection(is_random=True),
 }
 
@@ -36,6 +44,8 @@ SELECTIONS = {
 class DesignKeywords(RuleKeywords, total=False):
     """The options of `Rule` and `Design`. None means that the option was left out."""
 
+    estimator: str | None
+    prior: Normal | None
     min_items: int | None
     max_items: int | None
     forced: str | None
@@ -55,7 +65,7 @@ class Design:
     cut above it says "below". With one cut, category 0 is fail and 1 is pass.
 
     forced: at `max_items`, if nothing is settled, a cut that has crossed no bound says "above"
-        when its statistic is ≥ the bounds' mean (`midpoint`) or ≥ 0 (`sign`), or when the ML
+        when its statistic is ≥ the bounds' mean (`midpoint`) or ≥ 0 (`sign`), or when the
         estimate is ≥ the cut (`estimate`). The category is the number of cuts that say "above".
         If left out, it is the rule's `default_forcing`.
     curtailment: γ in (0.5, 1], after Finkelman (2008). Let S be ℓ(θ₂) − ℓ(θ₁) at `max_items`, and
@@ -65,8 +75,14 @@ class Design:
         if it is < C and P(S < C | θ₂) ≥ γ, taking the sum of the remaining steps as normal.
     selection: by Fisher information at the `cut`, or by the Kullback-Leibler information
         E[ℓ(θ₂) − ℓ(θ₁) | θ₂] (`kl`), each summed over the cuts, equal values in bank order; in
-        bank `order`; by information at the current `estimate` or at the `nearest-cut` to it; or
-        at `random`; or by a user's function of a `History`, which gives a merit [examinee, item].
+        bank `order`; by information at the current `estimate` or at the `nearest-cut` to it; by
+        information averaged over the `posterior`; at `random`; or by a user's function of a
+        `History`, which gives a merit [examinee, item].
+    estimator: the estimate and standard error that selection, the rules ci, se and fixed, and a
+        forced decision use. If left out, decisions go by ML, and selection by a posterior mode on
+        a grid, which is finite from the first item.
+    prior: of `map`, `eap` and selection by the `posterior`; the standard normal if left out. The
+        rule `Bayes` has its own, which serves these too.
     content: a column of the bank. Each item comes from the area furthest below its share in
         `content_shares`, by default its share of the bank.
     randomesque: each item is drawn from this many of the best.
@@ -83,8 +99,8 @@ class Design:
     curtailment: Number | None = field(default=None, metadata=option("number") | ONLY_STOPS)
     """Also stop when the final decision has this probability; 1 means when it is certain."""
     selection: str | Callable[[Any], Any] = field(default="cut", metadata=option("choice"))
-    """How items are chosen: cut (the default), kl, order, estimate, nearest-cut, random, or
-    a selector from --plugin."""
+    """How items are chosen: cut (the default), kl, order, estimate, nearest-cut, posterior,
+    random, or a selector from --plugin."""
     content: str | None = field(default=None, metadata=option("column"))
     """Balance the areas in this column of the bank."""
     content_shares: Mapping[str, Number] = field(
@@ -95,6 +111,11 @@ class Design:
     """Draw each item from this many of the best."""
     max_exposure: Number | None = field(default=None, metadata=option("number"))
     """Sympson-Hetter control: the greatest share of examinees who see any one item."""
+    estimator: EstimatorName | None = field(default=None, metadata=option("choice"))
+    """ml, wle, map or eap: the estimate that selection and decisions use. If left out, decisions
+    go by ml, and selection by a posterior mode."""
+    prior: Normal | None = field(default=None, metadata=option("prior"))
+    """The normal prior of the rule bayes, of map and eap, and of --selection posterior."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.rule, Rule):
@@ -111,6 +132,9 @@ class Design:
             selector = UserFunction("selector", name_of(self.selection), self.selection)
             object.__setattr__(self, "selection", selector)
         self.rule.require_length(self.max_items)
+        if isinstance(self.rule, FixedLength) and self.min_items != self.max_items:
+            raise InputError("the rule fixed gives everyone max_items items; leave min_items out")
+        self._check_estimator()
         if self.selection == "kl" and self.rule.delta == 0:
             raise InputError("Kullback-Leibler selection compares θ₁ with θ₂; give delta above 0")
         if self.content_shares and self.content is None:
@@ -121,12 +145,26 @@ class Design:
         if self.curtailment is not None:
             self._check_curtailment(as_number("curtailment", self.curtailment))
 
+    def _check_estimator(self) -> None:
+        if self.estimator is not None:
+            require_choice("the estimator", self.estimator, get_args(EstimatorName))
+        if self.prior is None:
+            return
+        if not isinstance(self.prior, Normal):
+            raise InputError(f"a design takes a Normal prior; got {self.prior}")
+        if isinstance(self.rule, Bayes):
+            raise InputError("the rule bayes has the prior, which serves the estimator too")
+        if not needs_prior(self.estimator, self.selection):
+            raise InputError(UNUSED_PRIOR)
+
     def _check_curtailment(self, gamma: Number) -> None:
         object.__setattr__(self, "curtailment", gamma)
         if not 0.5 < gamma <= 1:
             raise InputError(f"curtailment must be above 0.5 and at most 1; got {show(gamma)}")
         if isinstance(self.rule, SummedScore):
             raise InputError("the rule score already stops when its decision is certain")
+        if isinstance(self.rule, FixedLength):
+            raise InputError("the rule fixed gives everyone max_items items, so none is curtailed")
         if self.rule.is_users:
             raise InputError(
                 "curtailment looks ahead to the final log ratio, which need not be what the rule"
@@ -137,6 +175,10 @@ class Design:
                 "curtailment looks ahead to the final log ratio, so it needs one cut,"
                 " delta above 0 and items in a fixed order"
             )
+
+    @property
+    def estimator_prior(self) -> Normal:
+        return self.rule.prior if isinstance(self.rule, Bayes) else self.prior or STANDARD_NORMAL
 
     @property
     def selector(self) -> UserFunction | None:
@@ -178,7 +220,8 @@ class Design:
         A monotone statistic at one cut, on the same items for all, needs no such guard: there the
         lowest pattern passes only if every pattern does. An examinee who skips items is guarded.
         """
-        return bool(self.why_order_varies) or len(self.rule.cuts) > 1 or not self.rule.is_monotone
+        has_turns = len(self.rule.cuts) > 1 and not isinstance(self.rule, FixedLength)
+        return bool(self.why_order_varies) or has_turns or not self.rule.is_monotone
 
     def require_fit(self, bank: Bank) -> None:
         """Refuse a bank that this design cannot run on."""
@@ -210,6 +253,10 @@ def require_owner(option: str, rules: Collection[type[Rule]]) -> None:
     """Refuse an option that none of these rules has."""
     if option in OWNERS and not any(option in rule.own_options() for rule in rules):
         raise InputError(f"the {option} belongs to the rule {', '.join(OWNERS[option])} alone")
+
+
+def needs_prior(estimator: object, selection: object) -> bool:
+    return estimator in ("map", "eap") or selection == "posterior"
 
 
 def fit_lengths(bank: Bank, min_items: int | None, max_items: int | None) -> tuple[int, int]:

@@ -46,7 +46,7 @@ class RuleKeywords(TypedDict, total=False):
     beta: NumberLike | None
     confidence: NumberLike | None
     theta_range: Sequence[NumberLike] | None
-    prior: Normal | None
+    stop_se: NumberLike | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,9 +200,9 @@ class ILR(Rule):
 
 @dataclass(frozen=True, kw_only=True)
 class ConfidenceInterval(Rule):
-    """(θ̂ − cut) √I(θ̂) against Φ⁻¹(β) and Φ⁻¹(1 − α).
+    """(θ̂ − cut)/SE against Φ⁻¹(β) and Φ⁻¹(1 − α).
 
-    θ̂ is the ML estimate and I the Fisher information of the items given so far. So the test stops
+    θ̂ is the design's estimate, and SE its standard error: I(θ̂)^(−1/2) for ML. So the test stops
     when an interval of level 1 − α − β excludes the cut, and `confidence` sets α and β by that
     level. Where θ̂ is at an end of the θ range, I(θ̂) and the statistic can be near 0 on either side
     of the cut, so a decision that is forced there goes by θ̂.
@@ -253,7 +253,6 @@ class Bayes(Rule):
         "limits the errors made at a bound, if the prior is right, and not the forced ones"
     )
     prior: Normal = field(default=STANDARD_NORMAL, metadata=option("prior"))
-    """The bayes rule's normal prior."""
 
     @property
     def promises(self) -> bool:
@@ -305,6 +304,73 @@ class TunedSPRT(Rule):
                 raise InputError(f"after item {n} the lower bound is above the upper")
         if abs(self.lower[-1]) + abs(self.upper[-1]) == float("inf"):
             raise InputError("the bounds after the last item must be finite")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithoutRates(Rule):
+    """`cut` divides the true groups. δ is 0 unless given, and α and β are only what is claimed."""
+
+    rates_set_bounds = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.delta, Default):
+            object.__setattr__(self, "delta", DefaultInt(0))
+        super().__post_init__()
+
+    @property
+    def is_users(self) -> bool:
+        return False
+
+    @property
+    def promises(self) -> bool:
+        return self.delta > 0 and not all(isinstance(x, Default) for x in (self.alpha, self.beta))
+
+    @property
+    def why_no_promise(self) -> str:
+        return (
+            "This test promises no rates. To judge it by yours, give --delta, --alpha and --beta."
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StandardError(WithoutRates):
+    """Stop when the standard error of the design's estimate is at most `stop_se`; go by θ̂.
+
+    The statistic is 1/SE, negative if θ̂ is below the cut, against ∓1/`stop_se`.
+    """
+
+    name = "se"
+    default_forcing = "estimate"
+    stop_se: Number = field(metadata=option("width") | ONLY_STOPS)
+    """With --rule se, stop when the standard error is at most this, on θ or on --scale."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "stop_se", as_number("stop_se", self.stop_se))
+        if not 1e-6 <= self.stop_se <= 1e3:
+            raise InputError(
+                f"stop_se must be above 0, from 1e-6 to 1000 on θ; got {show(self.stop_se)}"
+            )
+
+    @property
+    def stopping_level(self) -> str:
+        return "It stops when the standard error is small enough, and classifies by the estimate."
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedLength(WithoutRates):
+    """Everyone takes `max_items` items, and is classified by the design's estimate.
+
+    The statistic is θ̂ − cut, and both bounds are 0.
+    """
+
+    name = "fixed"
+    is_monotone = True
+    default_forcing = "estimate"
+
+    @property
+    def stopping_level(self) -> str:
+        return "It has a fixed length, and classifies by the estimate."
 
 
 # The rules whose bounds come from α and β.

@@ -6,37 +6,15 @@ from itertools import pairwise
 
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.numbers import Default, DefaultInt, as_numbers
+from irtproof_numeric.data.numbers import as_numbers
 from irtproof_numeric.data.options import option
 from irtproof_numeric.data.panel import Panel
-from irtproof_numeric.data.rules import RULES, Rule
+from irtproof_numeric.data.rules import RULES, FixedLength, StandardError, WithoutRates
 
 
 @dataclass(frozen=True, kw_only=True)
-class _ByScore(Rule):
-    """`cut` divides the true groups. δ is 0 unless given, and α and β are only what is claimed."""
-
-    rates_set_bounds = False
+class _ByScore(WithoutRates):
     lowest_score: int = 0
-
-    def __post_init__(self) -> None:
-        if isinstance(self.delta, Default):
-            object.__setattr__(self, "delta", DefaultInt(0))
-        super().__post_init__()
-
-    @property
-    def is_users(self) -> bool:
-        return False
-
-    @property
-    def promises(self) -> bool:
-        return self.delta > 0 and not all(isinstance(x, Default) for x in (self.alpha, self.beta))
-
-    @property
-    def why_no_promise(self) -> str:
-        return (
-            "This test promises no rates. To judge it by yours, give --delta, --alpha and --beta."
-        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,4 +78,6 @@ class SummedScore(_ByScore):
         return f"It stops when the full form's decision by {rules} is certain."
 
 
-NAMED_RULES = RULES | {rule.name: rule for rule in (SummedScore, Multistage)}
+NAMED_RULES = RULES | {
+    rule.name: rule for rule in (StandardError, FixedLength, SummedScore, Multistage)
+}

@@ -51,7 +51,7 @@ def _estimate_piece(bank: Bank, patterns: Patterns, grid: Floats, out: Floats) -
     if (answered == answered[0]).all():
         answered = answered[:1]
     total = pattern_sums(lambda *at: information(*at)[:, :, None], bank, answered, grid)
-    skew = pattern_sums(lambda _, theta: _skews(pack(bank), theta), bank, answered, grid)
+    skew = pattern_sums(skews, bank, answered, grid)
     slopes = pattern_sums(score_function, bank, patterns, grid)
     _fill_weight_slopes(pack(bank), answered, grid, total, skew)
     slopes += skew
@@ -59,9 +59,13 @@ def _estimate_piece(bank: Bank, patterns: Patterns, grid: Floats, out: Floats) -
     by_rows(partial(_choose, pack(bank), grid), patterns, slopes, out, grain=grain)
 
 
+def skews(bank: Bank, theta: Floats) -> Floats:
+    """Each item's J, as [theta, item, 1]."""
+    return _skews(pack(bank), theta)
+
+
 @kernel
 def _skews(packed: Packed, theta: Floats) -> Floats:
-    """Each item's J, as [theta, item, 1]."""
     out = np.empty((len(theta), len(packed.items), 1))
     for t in range(len(theta)):
         for j in range(len(packed.items)):

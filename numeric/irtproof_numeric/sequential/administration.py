@@ -72,6 +72,11 @@ class Administration:
                 if record is not None:
                     record[span.rows, span.taken : span.taken + len(verdicts)] = verdicts.T
 
+    def final_estimates(self, index: int = 0) -> Floats:
+        """As [θ or standard error, examinee], by the design's estimator, where each test ended."""
+        length = self.outcomes[index].length
+        return self._engine.estimator.final(self.patterns(np.arange(len(length)), length))
+
     def _spans(self) -> Iterator[_Span]:
         engine, count, cuts = self._engine, len(self.longest), len(self._engine.rule.cuts)
         states, ratios = aligned(engine.statistic.initial, count), np.zeros((count, 1))
@@ -95,7 +100,9 @@ class Administration:
                 low = high = room[0]
                 engine.statistic.fill(self._answered, rows, start + early, low[early:])
             else:
-                low, high = engine.statistic.extend(Update(states, rows, answers, *room))
+                low, high = engine.statistic.extend(
+                    Update(states, rows, answers, room[0], room[1], min(early, end - start))
+                )
             if curtailing := engine.curtailing_ratio:
                 update = Update(ratios, rows, answers, *np.empty(shape))
                 ratio = curtailing.extend(update)[0][early:]
@@ -164,8 +171,7 @@ class Administration:
                 self._narrow(span, step[unclear], at[unclear])
             leans_above = span.low[step, :, at] >= threshold - TIE
         if by_estimate or engine.forced_by_estimate:
-            ends = np.array(engine.rule.theta_range, float)
-            estimate, _ = engine.tables.maxima(self._patterns(span, step, at), *ends)
+            estimate = engine.estimate(self._patterns(span, step, at))
             is_above = estimate[:, None] >= np.array(engine.rule.cuts, float) - TIE
             if by_estimate:
                 leans_above = is_above
@@ -179,9 +185,11 @@ class Administration:
         return np.select(extremes, [0, len(engine.rule.cuts)], categories)
 
     def _patterns(self, span: _Span, step: Integers, at: Integers) -> Patterns:
-        """The answers up to these steps. They are asked for again, as they never change."""
-        rows, index = np.unique(span.rows[at], return_inverse=True)
-        lengths = span.taken + step + 1
+        return self.patterns(span.rows[at], span.taken + step + 1)
+
+    def patterns(self, examinees: Integers, lengths: Integers) -> Patterns:
+        """Their first answers. These are asked for again, as they never change."""
+        rows, index = np.unique(examinees, return_inverse=True)
         items = self.selector.given(rows, lengths.max())
         answers = self._examinees.answer(self._engine.tables, rows, items)
         return Patterns(np.ascontiguousarray(answers.T), index, lengths)

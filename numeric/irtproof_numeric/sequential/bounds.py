@@ -8,13 +8,11 @@ from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.sequential.indifference import indifference_points
+from irtproof_numeric.sequential.procedure import TIE as TIE
 from irtproof_numeric.sequential.procedure import normal_quantile
 from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.rules import procedure_of
 from irtproof_numeric.sequential.users_rule import users_bounds
-
-TIE = 1e-10
-"""A statistic this close to a bound is on it, so that rounding never settles a tie."""
 
 
 class Bounds(NamedTuple):

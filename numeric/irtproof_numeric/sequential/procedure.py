@@ -12,17 +12,25 @@ from numpy.typing import ArrayLike, NDArray
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.sequential.estimators import Estimator
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables
+
+TIE = 1e-10
+"""A statistic this close to a bound is on it, so that rounding never settles a tie."""
 
 
 class Update(NamedTuple):
-    """New answers[step, row] for the examinees in `rows`, and room for brackets[step, cut, row]."""
+    """New answers[step, row] for the examinees in `rows`, and room for brackets[step, cut, row].
+
+    The first `unjudged` steps need no bracket.
+    """
 
     states: NDArray[Any]
     rows: Integers
     answers: Answers
     low: Floats
     high: Floats
+    unjudged: int = 0
 
 
 class Statistic(Protocol):
@@ -58,12 +66,15 @@ class Procedure(NamedTuple):
     bounds: the lower and the upper, each a number or one for every item number.
     is_log_ratio: whether the statistic is ℓ(θ₂) − ℓ(θ₁), a sum of independent steps.
     curtailing_bounds: curtailment looks ahead to whether the final log ratio reaches their mean.
-    forced_by_estimate: given ML estimates and the threshold, the decisions that are forced by the
+    forced_by_estimate: given estimates and the threshold, the decisions that are forced by the
         estimate even in a design that forces by the statistic.
+    of_estimate: the statistic from the design's estimator. It serves where there is no `statistic`,
+        or that is by ML and the design is not.
     """
 
-    statistic: Callable[[Any, ResponseTables], Statistic]
+    statistic: Callable[[Any, ResponseTables], Statistic] | None
     bounds: Callable[[Any], tuple[ArrayLike, ArrayLike]]
     is_log_ratio: bool = False
     curtailing_bounds: Callable[[Any], tuple[float, float]] = wald_bounds
     forced_by_estimate: Callable[[Any, Floats, float], NDArray[np.bool_]] | None = None
+    of_estimate: Callable[[Any, Estimator], Statistic] | None = None

@@ -34,13 +34,18 @@ class Ranking(NamedTuple):
 
 def rank_items(bank: Bank, design: Design) -> Ranking:
     design.require_fit(bank)
-    # A user's selector ranks the items anew at each step, and needs only their areas from here.
-    name = design.selection if isinstance(design.selection, str) else "order"
+    name = "order" if ranks_anew(design) else str(design.selection)
     merit, order_at = MERITS[name](bank, design.rule)
     areas, shares = content_areas(bank, design)
     orders = np.hstack([members[_best_first(merit[:, members])] for members in areas])
     edges = np.cumsum([0, *map(len, areas)])
     return Ranking(np.ascontiguousarray(orders, np.int32), order_at, edges, shares)
+
+
+def ranks_anew(design: Design) -> bool:
+    """Whether each examinee's merits are computed at each step. A `Ranking` then has only areas."""
+    by_estimator = design.built_in_selection.needs_estimate and design.estimator is not None
+    return by_estimator or bool(design.selector) or design.selection == "posterior"
 
 
 def content_areas(bank: Bank, design: Design) -> tuple[list[Integers], Floats]:
@@ -101,9 +106,17 @@ def _at_estimate(bank: Bank, rule: Rule) -> tuple[Floats, Integers]:
 
 
 def _at_nearest_cut(bank: Bank, rule: Rule) -> tuple[Floats, Integers]:
+    return information(bank, np.array(rule.cuts, float)), nearest_cut(rule, estimate_grid(rule))
+
+
+def nearest_cut(rule: Rule, theta: Floats) -> Integers:
     cuts = np.array(rule.cuts, float)
     halfway = (cuts[:-1] + cuts[1:]) / 2 - 1e-9  # an estimate midway takes the higher cut
-    return information(bank, cuts), np.searchsorted(halfway, estimate_grid(rule))
+    return np.searchsorted(halfway, theta)
+
+
+def _in_bank_order(bank: Bank, rule: Rule) -> tuple[Floats, Integers]:
+    return _one_order(np.zeros((1, len(bank))))
 
 
 def _one_order(by_cut: Floats) -> tuple[Floats, Integers]:
@@ -114,10 +127,11 @@ def _one_order(by_cut: Floats) -> tuple[Floats, Integers]:
 MERITS: dict[str, Callable[[Bank, Rule], tuple[Floats, Integers]]] = {
     "cut": lambda bank, rule: _one_order(information(bank, np.array(rule.cuts, float))),
     "kl": _kullback_leibler,
-    "order": lambda bank, rule: _one_order(np.zeros((1, len(bank)))),
+    "order": _in_bank_order,
     "estimate": _at_estimate,
     "nearest-cut": _at_nearest_cut,
-    "random": lambda bank, rule: _one_order(np.zeros((1, len(bank)))),
+    "posterior": _in_bank_order,
+    "random": _in_bank_order,
 }
 
 

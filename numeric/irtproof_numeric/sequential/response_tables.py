@@ -39,6 +39,9 @@ class Patterns(NamedTuple):
     rows: Integers
     lengths: Integers
 
+    def take(self, which: Integers) -> "Patterns":
+        return Patterns(self.answers, self.rows[which], self.lengths[which])
+
 
 class ResponseTables:
     """`first` is by the bank's item. `items`, `responses` and all tables are by answer."""
@@ -61,6 +64,13 @@ class ResponseTables:
     def is_extreme(self) -> NDArray[np.bool_]:
         """Whether an answer is its item's lowest, and whether its highest, as [2, answer]."""
         return np.asarray(self.responses == self.bank.derived(_extremes)[self.items].T)
+
+    @cached_property
+    def in_use(self) -> tuple[Bank, Integers]:
+        """A bank with the items that may be given, and each answer's item in it."""
+        positions, items = np.unique(self.items, return_inverse=True)
+        is_whole = len(positions) == len(self.bank)
+        return self.bank if is_whole else self.bank.take(positions.tolist()), items
 
     def largest_sum(self, values: Floats) -> float:
         """The most that these values, none negative, add up to in one test."""

@@ -14,7 +14,7 @@ from irtproof_numeric.data.rules import GLR
 from irtproof_numeric.data.true_model import items_alone
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.sequential.draws import ADMISSION, CHOICE, Keys, uniform
-from irtproof_numeric.sequential.history import Checked, History, Record
+from irtproof_numeric.sequential.merits import Merit
 from irtproof_numeric.sequential.provisional import PosteriorMode
 from irtproof_numeric.sequential.ranking import EQUAL, Ranking, rank_items
 from irtproof_numeric.sequential.response_tables import Answers
@@ -109,15 +109,15 @@ class OwnOrder:
         exposure += np.bincount(seen, minlength=len(exposure))
 
 
-class UsersOrder(OwnOrder):
-    """The ranking is by a user's merit, one step at a time."""
+class MeritOrder(OwnOrder):
+    """Each examinee's ranking is made anew, one step at a time."""
 
-    def __init__(self, merit: Checked, record: Record, *arguments: Any, **options: Any) -> None:
+    def __init__(self, merit: Merit, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._merit, self._record = merit, record
+        self._merit = merit
 
     def choose(self, rows: Integers, start: int, stop: int) -> Integers:
-        merit = np.require(self._merit(History(self._record, rows, start)), requirements=["C", "W"])
+        merit = np.require(self._merit(rows, start), requirements=["C", "W"])
         choice = self._ranking, self._among, self._admission, self._ledger
         _choose_by_merit(merit, *choice, rows, start)
         return self._ledger.items[start:stop].take(rows, axis=1)
@@ -251,5 +251,6 @@ def full_test(bank: Bank, design: Design, true_bank: Bank | None) -> Bank:
     """The true items of the longest test; if the order varies, of the best ones at the cut."""
     if design.why_order_varies:
         at_cuts = GLR(cut=design.rule.cut, delta=0, theta_range=design.rule.theta_range)
-        design = replace(design, rule=at_cuts, selection="cut", randomesque=1, max_exposure=None)
+        fixed: dict[str, Any] = {"selection": "cut", "randomesque": 1, "max_exposure": None}
+        design = replace(design, rule=at_cuts, prior=None, **fixed)
     return items_alone(true_bank or bank).take(item_order(bank, design).tolist())

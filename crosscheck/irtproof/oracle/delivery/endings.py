@@ -9,6 +9,7 @@ from irtproof.files.delivery_log import NOT_LOGGED, UNDECIDED
 from irtproof.oracle.delivery.estimates import Check, Flags, Steps
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING
+from irtproof_numeric.data.design import needs_prior
 from irtproof_numeric.sequential.administration import Administration
 from irtproof_numeric.sequential.bounds import TIE, stopping_bounds
 from irtproof_numeric.sequential.engine import Engine
@@ -178,7 +179,8 @@ def _by_statistic(steps: Steps) -> Endings:
     """The engine's own loop, on the logged items. Its decision is forced where they run out."""
     log, bank, design = steps.log, steps.procedure.bank, steps.procedure.design
     ahead = item_order(bank, design) if design.curtailment else np.full(design.max_items, NO_ITEM)
-    plain = replace(design, selection="order", randomesque=1, max_exposure=None)
+    prior = design.prior if needs_prior(design.estimator, None) else None
+    plain = replace(design, selection="order", randomesque=1, max_exposure=None, prior=prior)
     engine = _Following(bank, [plain], admission=None, skipping=True)
     may, is_settled = np.zeros((2, len(log)), bool)
     lowest, highest = np.zeros((2, len(log)), np.int64)

@@ -29,8 +29,6 @@ def log(
     source: Any,
     rule: Rule | type[Rule] | Design | str | None = None,
     *,
-    estimator: str | None = None,
-    stop_se: NumberLike | None = None,
     start_theta: NumberLike | None = None,
     tolerance: NumberLike | None = None,
     lowest_score: int = 0,
@@ -42,14 +40,12 @@ def log(
 
     Its columns are `examinee`, `item` and `response`, then any of `step`, `theta`, `se` and
     `decision`; `columns` maps these to other names. `rule`, `scale` and `options` are as for
-    `audit`, with the further rule "se", which stops at `stop_se`, and the further selection
-    "posterior". `estimator` is ml, wle, map or eap, and `prior` serves it too. The first item of an
-    adaptive test is judged only with `start_theta`. `tolerance` is how far an estimate or standard
-    error may be off, in place of 0.001 and the rounding that the log shows.
+    `audit`, but the cut may be left out. The first item of an adaptive test is judged only with
+    `start_theta`. `tolerance` is how far an estimate or standard error may be off, in place of
+    0.001 and the rounding that the log shows.
     """
     reporting = as_scale(scale)
-    stated: dict[str, Any] = {"estimator": estimator, "stop_se": stop_se}
-    stated |= {"start_theta": start_theta, "tolerance": tolerance}
+    stated: dict[str, Any] = {"start_theta": start_theta, "tolerance": tolerance}
     procedure = procedure_of(
         bank, rule, reporting, dict(options), lowest_score=lowest_score, **stated
     )

@@ -19,9 +19,6 @@ from irtproof_numeric.data.design import Design
 # Bits to try first. Most comparisons are far from a tie, and need no more.
 FIRST_GOAL = 48
 ABOVE, OPEN, BELOW = 1, 0, -1
-# By definition a value this close to a bound is on it. Items that are symmetric about the cut as
-# decimals are not quite so as doubles.
-TIE = 1e-10
 
 
 class Stop(NamedTuple):
@@ -41,7 +38,7 @@ class Judge:
         procedure: rules.Procedure | None = None,
     ) -> None:
         self.design, self.rule, self.bits = design, design.rule, bits
-        self._procedure = procedure or rules.procedure_of(self.rule, bank, used)
+        self._procedure = procedure or rules.procedure_of(design, bank, used)
         self.at = evaluators([models_of(bank)[j] for j in used])
         self._extremes = [bank.items[j].extremes for j in used]
         self._loss = self.at(FIRST_GOAL).loss(*self.rule.theta_range)
@@ -85,7 +82,7 @@ class Judge:
         """Whether the difference is ≥ 0, or so near that it is a tie."""
         for goal in (FIRST_GOAL, 3 * self._depth // 2):
             with mpfr(self._working(goal)):
-                value = difference(goal) + TIE
+                value = difference(goal) + rules.TIE
                 if abs(value) > gmpy2.exp2(-(goal // 2 if goal == FIRST_GOAL else self._depth)):
                     return bool(value > 0)
         return True
@@ -108,7 +105,7 @@ class Judge:
     def _forced_above(self, answers: Answers, k: int) -> bool:
         def margin(goal: int) -> Real:
             if self.design.forced == "estimate" or self._procedure.forced_by_end:
-                theta = rules.ml_estimate(self.rule, self.at, answers, goal)
+                theta, _ = rules.estimate(self.design, self.at, answers, goal)
                 gap = min(abs(theta - to_mpfr(end)) for end in self.rule.theta_range)
                 if self.design.forced == "estimate" or gap <= gmpy2.exp2(-(goal // 2)):
                     return theta - to_mpfr(self.rule.cuts[k])

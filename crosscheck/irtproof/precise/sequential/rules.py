@@ -2,20 +2,38 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import gmpy2
+import numpy as np
 
 from irtproof.precise.arithmetic import GUARD_BITS, Real, mpfr, to_mpfr
+from irtproof.precise.estimators import objective_of
 from irtproof.precise.evaluator import Evaluators
 from irtproof.precise.integrals import Integrand, integrate, normal_above
 from irtproof.precise.likelihood import Answers, Likelihood, global_maximum
+from irtproof.precise.populations import distribution_of
 from irtproof.precise.roots import bisect, local_maxima
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.data.rules import GLR, ILR, SPRT, Bayes, ConfidenceInterval, Rule, TunedSPRT
+from irtproof_numeric.data.rules import (
+    GLR,
+    ILR,
+    SPRT,
+    Bayes,
+    ConfidenceInterval,
+    FixedLength,
+    Rule,
+    StandardError,
+    TunedSPRT,
+)
 from irtproof_numeric.data.score_rules import SummedScore
+
+# By definition a value this close to a bound is on it. Items that are symmetric about the cut as
+# decimals are not quite so as doubles.
+TIE = 1e-10
 
 
 def points(rule: Rule) -> tuple[tuple[Fraction, Fraction], ...]:
@@ -29,9 +47,21 @@ def log_ratios(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> list[
     return [likelihood.log(to_mpfr(b)) - likelihood.log(to_mpfr(a)) for a, b in points(rule)]
 
 
-def ml_estimate(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> Real:
-    ends = rule.theta_range
-    return global_maximum(lambda e: Likelihood(e, answers).objective(ends), at, ends, goal)[0]
+def estimate(design: Design, at: Evaluators, answers: Answers, goal: int) -> tuple[Real, Real]:
+    """The design's estimate, and the reciprocal of its standard error."""
+    likelihood, ends = Likelihood(at(goal), answers), design.rule.theta_range
+    if design.estimator == "eap":
+        mass, first, second = distribution_of(design.estimator_prior).average(
+            lambda x: likelihood(x) * np.array([1, x, x * x]), goal
+        )
+        return first / mass, gmpy2.rec_sqrt(second / mass - (first / mass) ** 2)
+    prior = design.estimator_prior if design.estimator == "map" else None
+    objective = partial(
+        objective_of, answers, ends, weighted=design.estimator == "wle", prior=prior
+    )
+    theta, _ = global_maximum(objective, at, ends, goal)
+    of_prior = to_mpfr(prior.sd) ** -2 if prior else 0
+    return theta, gmpy2.sqrt(likelihood.information(theta) + of_prior)
 
 
 def wald_bounds(rule: Rule, length: int, goal: int) -> tuple[Real, Real]:
@@ -89,10 +119,8 @@ def _log_odds(
     return [log_integral(above, high) - log_integral(low, below) for below, above in sides]
 
 
-def _standardised(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> list[Real]:
-    theta = ml_estimate(rule, at, answers, goal)
-    precision = gmpy2.sqrt(Likelihood(at(goal), answers).information(theta))
-    return [(theta - to_mpfr(cut)) * precision for cut in rule.cuts]
+def _precision_bounds(rule: StandardError, length: int, goal: int) -> tuple[Real, Real]:
+    return -1 / to_mpfr(rule.stop_se), 1 / to_mpfr(rule.stop_se)
 
 
 def _posterior_bounds(rule: Rule, length: int, goal: int) -> tuple[Real, Real]:
@@ -116,7 +144,7 @@ class Procedure(NamedTuple):
     bounds: Callable[[Any, int, int], tuple[Real, Real]]
     # Curtailment looks ahead to whether the final log ratio reaches their mean.
     curtailing_bounds: Callable[[Any, int, int], tuple[Real, Real]] = wald_bounds
-    # Whether an ML estimate at an end of the θ range makes the forced decision.
+    # Whether an estimate at an end of the θ range makes the forced decision.
     forced_by_end: bool = False
 
 
@@ -126,8 +154,23 @@ PROCEDURES = {
     GLR: Procedure(_generalised_ratios, wald_bounds),
     ILR: Procedure(_integrated_ratios, wald_bounds),
     Bayes: Procedure(_posterior_odds, _posterior_bounds),
-    ConfidenceInterval: Procedure(_standardised, _normal_bounds, forced_by_end=True),
 }
+# The statistic from θ̂ − cut and 1/SE, and the bounds.
+OF_ESTIMATE: dict[type[Rule], tuple[Callable[[Real, Real], Real], Callable[..., Any]]] = {
+    ConfidenceInterval: (lambda gap, precision: gap * precision, _normal_bounds),
+    StandardError: (lambda gap, precision: precision * (1, -1)[gap < -TIE], _precision_bounds),
+    FixedLength: (lambda gap, _: gap, lambda rule, length, goal: (0, 0)),
+}
+
+
+def estimate_procedure(design: Design) -> Procedure:
+    formula, bounds = OF_ESTIMATE[type(design.rule)]
+
+    def statistics(rule: Rule, at: Evaluators, answers: Answers, goal: int) -> list[Real]:
+        theta, precision = estimate(design, at, answers, goal)
+        return [formula(theta - to_mpfr(cut), precision) for cut in rule.cuts]
+
+    return Procedure(statistics, bounds, forced_by_end=True)
 
 
 def score_procedure(rule: SummedScore, form: Bank, used: Sequence[int]) -> Procedure:
@@ -152,8 +195,11 @@ def given_procedure(statistics: Mapping[Answers, Sequence[float]]) -> Procedure:
     )
 
 
-def procedure_of(rule: Rule, bank: Bank, used: Sequence[int]) -> Procedure:
+def procedure_of(design: Design, bank: Bank, used: Sequence[int]) -> Procedure:
     """Answers name items by their place in `used`, which lists positions in the bank."""
+    rule = design.rule
+    if type(rule) in OF_ESTIMATE:
+        return estimate_procedure(design)
     if type(rule) is SummedScore:
         return score_procedure(rule, bank, used)
     if type(rule) not in PROCEDURES:

@@ -1,6 +1,7 @@
 """The ML estimate's distance from the cut in standard errors, (θ̂ − cut) √I(θ̂)."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from irtproof_numeric.sequential.grids import (
 )
 from irtproof_numeric.sequential.procedure import Procedure, Update, normal_quantile
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
+from irtproof_numeric.sequential.rules.estimated import OfEstimate
 
 _NODES = 256
 
@@ -72,7 +74,7 @@ def _crowded_nodes(cuts: Floats, low: float, high: float) -> Floats:
 
 @kernel
 def _bracket(table: Units, unit: float, edges: Floats, cuts: Floats, update: Update) -> None:
-    states, rows, answers, low, high = update
+    states, rows, answers, low, high, _ = update
     for at in range(len(rows)):
         state = states[rows[at]]
         for step in range(len(answers)):
@@ -125,5 +127,10 @@ def _by_estimate(rule: Rule, estimate: Floats, threshold: float) -> NDArray[np.b
 
 
 PROCEDURES = {
-    ConfidenceInterval: Procedure(StandardisedEstimate, _bounds, forced_by_estimate=_by_estimate)
+    ConfidenceInterval: Procedure(
+        StandardisedEstimate,
+        _bounds,
+        forced_by_estimate=_by_estimate,
+        of_estimate=partial(OfEstimate, np.divide),
+    )
 }

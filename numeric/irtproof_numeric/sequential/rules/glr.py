@@ -41,7 +41,7 @@ class SupremaRatio:
 
 @kernel
 def _bracket(table: Units, unit: float, update: Update) -> None:
-    states, rows, answers, low, high = update
+    states, rows, answers, low, high, _ = update
     for at in range(len(rows)):
         for cut in range(table.shape[1]):
             state = states[rows[at], cut]

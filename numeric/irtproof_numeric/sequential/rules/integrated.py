@@ -73,7 +73,7 @@ def _side(start: float, end: float, narrowest: float, widest: float) -> tuple[Fl
 
 @kernel
 def _bracket(factors: Floats, edges: Integers, update: Update) -> None:
-    states, rows, answers, low, high = update
+    states, rows, answers, low, high, _ = update
     for at in range(len(rows)):
         state = states[rows[at]]
         for step in range(len(answers)):

@@ -26,7 +26,7 @@ class LogRatio:
 
 @kernel
 def _accumulate(steps: Floats, update: Update) -> None:
-    states, rows, answers, ratios, _ = update
+    states, rows, answers, ratios, _, _ = update
     totals = np.empty(len(rows))
     for cut in range(len(steps)):
         for at in range(len(rows)):
