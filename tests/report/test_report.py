@@ -29,13 +29,15 @@ def test_a_page_is_offline_in_order_and_repeatable(cli, bank_file, tmp_path, com
     path = tmp_path / "page.html"
     assert cli(command[0], bank_file, *command[1:], "--html", path).code == 0
     page = path.read_text("utf-8")
-    parts = ['<p class="verdict', "<figure>", "<h2>Cross-check", "<h2>To repeat this"]
+    parts = ['<p class="verdict', "<figure>", ">To repeat this</h2>", "<h2>Cross-check"]
     places = [page.index(part) for part in parts]
     assert places == sorted(places)
     for needed in (irtproof.read_bank(bank_file).sha256, irtproof.__version__, command[0]):
-        assert needed in page[places[-1] :]
+        assert needed in page[places[-2] :]
     assert "<script" not in page
-    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert all(
+        link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page)
+    )
 
 
 def test_an_id_stays_text_in_the_terminal_and_on_a_page(cli, bank_file, tmp_path):

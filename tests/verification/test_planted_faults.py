@@ -157,7 +157,7 @@ def test_a_report_page_of_a_faulty_result_says_so(cli, monkeypatch, three_items,
     page = tmp_path / "page.html"
     run = cli("interval", three_items, "--cut-score", 2, "--html", page)
     assert run.code == 1
-    assert '<p class="verdict bad">The routes DISAGREE' in page.read_text("utf-8")
+    assert "failed. The routes DISAGREE" in page.read_text("utf-8")
 
 
 @pytest.fixture

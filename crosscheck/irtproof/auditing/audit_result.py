@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
 
-from irtproof.auditing import explanation, figures
+from irtproof.auditing import explanation, figures, summary
 from irtproof.auditing.content import content_tables
 from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.panels import path_tables
-from irtproof.auditing.rates import Measured
-from irtproof.report.blocks import Block, Facts, Figure, Table, Verdict
+from irtproof.auditing.rates import Measured, Point
+from irtproof.levels import are_named
+from irtproof.report.blocks import Block, Facts, Figure, Section, Table, Verdict
 from irtproof.report.digits import certainty_words, fixed, significant
 from irtproof.report.result import result
+from irtproof.report.summary import Summary
 from irtproof_numeric.data.numbers import show
 from irtproof_numeric.data.score_rules import Multistage, SummedScore
 from irtproof_numeric.sequential.characteristic import Computation, Simulation
@@ -50,18 +54,28 @@ class Audit(AuditFindings):
 
     def page_blocks(self) -> Iterator[Block]:
         yield from self._findings()
-        yield self._curve_table()
-        yield from self.figures()
+        drawn = self.figures()
+        yield from (figure for figure in drawn if figure.name == "errors")
+        yield Section("Along the scale")
+        yield from (figure for figure in drawn if figure.name != "errors")
+        caption = f"At fixed {self._scale.name}. {explanation.uncertainty_caption(self)}"
+        yield replace(self._curve_table(), caption=caption)
+
+    def _first_screen(self) -> Summary:
+        return summary.of_audit(self)
 
     def _findings(self) -> Iterator[Block]:
         yield self.verdict()
         if self.departures:
             yield self.departures.verdict()
+        yield Section("Accuracy and length")
         yield self.main_table()
+        yield Section("The standard that the test applies")
         yield self._standard_table()
         if retakes := self.retakes:
             yield retakes.table(self._scale)
         yield from path_tables(self.paths)
+        yield Section("What explains these figures")
         yield Facts(explanation.reasons(self))
         if self.has_indifference_region:
             yield self._error_table()
@@ -77,7 +91,11 @@ class Audit(AuditFindings):
 
     def figures(self) -> list[Figure]:
         """P(pass) and length against θ, the sources of error, and information with the cut."""
-        return figures.audit_figures(self)
+        return figures.audit_figures(self, lambda: self._drawn_curve)
+
+    @cached_property
+    def _drawn_curve(self) -> list[Point]:
+        return figures.dense_curve(self._test)
 
     def main_table(self) -> Table:
         """The real figures, beside the nominal ones where there is a promise."""
@@ -140,7 +158,7 @@ class Audit(AuditFindings):
                 for side in ("below", "above")
             ),
         ]
-        header = ["At the cut", *self.cut_names]
+        header = ["", *("Cut " * (not are_named(self.levels)) + name for name in self.cut_names)]
         return Table(header, list(zip(labels, *columns, strict=True)), name="standard")
 
     def _error_table(self) -> Table:

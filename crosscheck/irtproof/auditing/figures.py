@@ -1,7 +1,7 @@
 """The figures of an audit."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
@@ -21,8 +21,7 @@ DRAWN_TOLERANCE = 2e-3
 DRAWN_EXAMINEES = 5_000
 
 
-def audit_figures(audit: AuditFindings) -> list[Figure]:
-    curve = cache(lambda: _dense_curve(audit._test))
+def audit_figures(audit: AuditFindings, curve: Callable[[], list[Point]]) -> list[Figure]:
     low, high = audit._scale.point_names
     promise = (
         f" The promise is kept if the curve runs below the nominal point at {low} and above the"
@@ -51,7 +50,7 @@ def audit_figures(audit: AuditFindings) -> list[Figure]:
     ]
 
 
-def _dense_curve(test: SequentialTest) -> list[Point]:
+def dense_curve(test: SequentialTest) -> list[Point]:
     """Points that crowd around each cut, where the curves bend."""
     rule = test.design.rule
     offsets = max(2, 2 * float(rule.delta)) * np.sinh(np.linspace(-3, 3, 41)) / np.sinh(3)

@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from irtproof.auditing import design_file
+from irtproof.auditing import design_file, summary
 from irtproof.auditing.content import content_tables, missed_targets
 from irtproof.auditing.explanation import ceiling, point_labels, rate
 from irtproof.auditing.rates import Performance
-from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
+from irtproof.report.blocks import Axes, Block, Figure, Section, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent, significant, these_items
 from irtproof.report.result import Result, result
+from irtproof.report.summary import Summary
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
@@ -107,6 +108,7 @@ class Tuning(Result, Performance):
 
     def blocks(self) -> Iterator[Block]:
         yield self.verdict()
+        yield Section("Before and after tuning")
         yield self._comparison()
         yield Text(
             "Wrongly passed and failed are shares of the population. Consistency is the chance"
@@ -114,6 +116,7 @@ class Tuning(Result, Performance):
             " P(pass) is ½: the standard that a test really applies."
         )
         yield from content_tables(self.content)
+        yield Section("The bounds, and what other lengths would give")
         yield Figure(
             "The accuracy that each mean length buys, with tuned bounds.",
             self._draw_frontier,
@@ -129,6 +132,9 @@ class Tuning(Result, Performance):
         frontier = "The frontier" + ", with the standard held" * (not self.free_standard)
         rows = [[fixed(point.mean_length, 1), fixed(point.accuracy)] for point in self.frontier]
         yield Table(["Mean length", "Accuracy"], rows, caption=frontier, align="r", name="frontier")
+
+    def _first_screen(self) -> Summary:
+        return summary.of_tuning(self)
 
     def verdict(self) -> Verdict:
         if self.disagreements:

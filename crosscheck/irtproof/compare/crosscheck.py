@@ -55,19 +55,24 @@ class Crosscheck(Result):
     def section(self) -> Iterator[Block]:
         """As a part of another result's page."""
         yield Heading("Cross-check")
-        yield Text(self.verdict().text)
-        yield from self.summary()
+        yield Text(f"{_AGAIN} {self.verdict().text}")
+        yield from self._left_out()
+        yield self._coverage()
         yield self.main_table()
         yield _ALLOWED
 
     def summary(self) -> Iterator[Block]:
         """Which figures were compared, with what and how closely, and which were not."""
+        yield self._coverage()
+        yield from self._left_out()
+
+    def _coverage(self) -> Table:
         rows: dict[tuple[str, str, str], list[str]] = {}
         for check in sorted(self.checks, key=lambda check: check.against == EACH_OTHER):
             subject, _, name = check.quantity.rpartition(": ")
             row = subject, _WITNESSES.get(check.against, check.against), _power(check)
             rows.setdefault(row, []).append(name)
-        yield Table(
+        return Table(
             ["figures", "against", "catches an error of"],
             [
                 [f"{subject}: " * bool(subject) + "; ".join(dict.fromkeys(names)), *rest]
@@ -77,7 +82,6 @@ class Crosscheck(Result):
             align="lll",
             name="checked",
         )
-        yield from self._left_out()
 
     def _left_out(self) -> Iterator[Block]:
         if self.unchecked:
@@ -113,6 +117,7 @@ class Crosscheck(Result):
         )
 
 
+_AGAIN = "Figures were computed again by independent code, or “routes”."
 _ALLOWED = Text(
     f"Allowed: the tolerance rule for formulas, {CONVERGED:g} for roots, its own bracket or"
     " quadrature error for an average, and for a simulation what chance exceeds once in a million."

@@ -27,6 +27,13 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Section:
+    """A heading that a page needs and a terminal does not."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Text:
     text: str
 
@@ -87,4 +94,4 @@ def slug(*words: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", " ".join(words).lower()))
 
 
-Block: TypeAlias = Verdict | Heading | Text | Facts | Table | Figure
+Block: TypeAlias = Verdict | Heading | Section | Text | Facts | Table | Figure

@@ -16,10 +16,13 @@ from irtproof.report import export, figures, html, terminal
 from irtproof.report.blocks import Axes, Block, Facts, Figure, Heading, Table, Text, Verdict, slug
 from irtproof.report.digits import Digits
 from irtproof.report.files import require_writable, write_text
+from irtproof.report.summary import Summary
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import CheckFailedError, InputError
 
 T = TypeVar("T")
+
+PLAIN_TITLE = "How well the test classifies people"
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
@@ -70,11 +73,20 @@ class Result:
         """What an HTML page shows, where that is more than fits a screen."""
         return self.blocks()
 
+    def _first_screen(self) -> Summary | None:
+        """The first screen of the page, if the result is about one test."""
+        return None
+
+    def _held_checks(self) -> Iterable[Block]:
+        """The folded end of the page of a result that is itself a check."""
+        return ()
+
     def __repr__(self) -> str:
         return terminal.as_text(self.title, self.blocks(), self.stated_conventions())
 
     def _repr_html_(self) -> str:
-        return html.fragment(self.title, self._report(list(self.page_blocks())))
+        blocks = [*self.page_blocks(), *self._record()]
+        return html.Page(title=self.title, blocks=blocks, checks=[*self._held_checks()]).fragment()
 
     def to_dict(self) -> dict[str, Any]:
         return {**_plain_fields(self), "version": irtproof.__version__}
@@ -88,19 +100,26 @@ class Result:
         return checked
 
     def to_html(self, path: str | Path, *, title: str = "", command: str = "") -> None:
-        """Write one offline page: verdict, figures, tables and what is needed to repeat it.
+        """Write one offline page: summary, figures, tables and what is needed to repeat it.
 
         A result that has a `check` is first checked for its page. If that fails, the page says so
         at its top, and `CheckFailedError` is raised once it is written.
         """
         require_writable(path)
-        blocks = list(self.page_blocks())
+        blocks, summary = list(self.page_blocks()), self._first_screen()
         checked = self.check() if self._witness else None
-        if checked:
-            blocks = [*([] if checked.ok else [checked.verdict()]), *blocks, *checked.section()]
-        elif self._no_witness:
+        if not checked and self._no_witness:
             blocks.append(Text(f"These figures were not cross-checked. {self._no_witness}"))
-        write_text(path, html.page(title or self.title, self._report(blocks, command)))
+        heading = title.strip() or (PLAIN_TITLE if summary else self.title)
+        page = html.Page(
+            title=heading,
+            subtitle=self.title if heading != self.title else "",
+            summary=summary,
+            blocks=[*blocks, *self._record(command)],
+            alarm=_alarm(checked.verdict()) if checked and not checked.ok else None,
+            checks=list(checked.section() if checked else self._held_checks()),
+        )
+        write_text(path, page.whole())
         if checked and not checked.ok:
             raise CheckFailedError(f"{checked.verdict().text} See {path}.")
 
@@ -113,7 +132,9 @@ class Result:
 
         Nothing is written if that would replace a file in `keep`.
         """
-        tables = [block for block in self.page_blocks() if isinstance(block, Table)]
+        blocks = *self.page_blocks(), *self._held_checks()
+        tables = [block for block in blocks if isinstance(block, Table)]
+        tables += [summary.table] if (summary := self._first_screen()) else []
         return export.write_files(folder, export.table_files(self._kind, tables), keep)
 
     def write_figures(
@@ -138,20 +159,20 @@ class Result:
     def stated_conventions(self) -> dict[str, str]:
         return {name.replace("_", " "): _words(value) for name, value in self.conventions.items()}
 
-    def _report(self, blocks: list[Block], command: str = "") -> list[Block]:
+    def _record(self, command: str = "") -> list[Block]:
         record = {"command": command} if command else {}
         record |= self.stated_conventions()
         if self.bank is not None:
             record["bank"] = f"{self.bank.name}, {len(self.bank):,} items"
             record["bank's SHA-256"] = self.bank.sha256
         record["irtproof version"] = irtproof.__version__
-        return [
-            *(block for block in blocks if isinstance(block, Verdict)),
-            *(block for block in blocks if isinstance(block, Figure)),
-            *(block for block in blocks if not isinstance(block, Verdict | Figure)),
-            Heading("To repeat this"),
-            Facts(record),
-        ]
+        return [Heading("To repeat this"), Facts(record)]
+
+
+def _alarm(failure: Verdict) -> Verdict:
+    return Verdict(
+        f"Do not rely on this report: a check of its figures failed. {failure.text}", False
+    )
 
 
 def _banks(outcome: Result) -> list[Bank]:

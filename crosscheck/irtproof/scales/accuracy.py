@@ -11,10 +11,11 @@ from irtproof.defaults import CERTAINTY
 from irtproof.departures.costs import DepartureCosts
 from irtproof.departures.keywords import DepartureKeywords
 from irtproof.levels import LevelsLike, are_named, cut_name
-from irtproof.report.blocks import Axes, Block, Facts, Figure, Table, Text, Verdict
+from irtproof.report.blocks import Axes, Block, Facts, Figure, Section, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
+from irtproof.report.summary import Summary
 from irtproof.reporting_scale import ScaleLike
 from irtproof.routes import Route, RouteName
 from irtproof.scales.figures import draw_correct, information_figure
@@ -28,6 +29,7 @@ from irtproof.scales.fixed_test import (
 )
 from irtproof.scales.interval_result import OneOrSeveral, one_or_several
 from irtproof.scales.retakes import AtCut, Retakes
+from irtproof.scales.summary import form_summary, share_within
 from irtproof_numeric.arrays import as_floats
 from irtproof_numeric.classification.crossings import effective_cuts, unreliability_intervals
 from irtproof_numeric.classification.figures import population_figures
@@ -133,15 +135,18 @@ class Accuracy(Result):
         yield self._verdict()
         if self.departures:
             yield self.departures.verdict()
-        caption = f"The chance of a correct classification at each {self._test.scale.name}."
-        yield Figure(caption, self._draw, name="correct-classification")
-        yield information_figure(self._test)
+        yield Section("Accuracy and consistency")
         yield from self._marginal_tables()
         yield self._standard_table()
         if retakes := self._retakes:
             yield retakes.table(self._test.scale)
         yield self._confusion_table()
+        yield Section("Along the scale")
+        caption = f"The chance of a correct classification at each {self._test.scale.name}."
+        yield Figure(caption, self._draw, name="correct-classification")
+        yield information_figure(self._test)
         yield self._conditional_table()
+        yield Section("Reliability")
         yield Facts({"Cronbach's alpha": fixed(self.alpha), "reliability": fixed(self.reliability)})
         yield Text(
             "Consistency here is the classical one: the chance that two administrations agree."
@@ -154,6 +159,24 @@ class Accuracy(Result):
     @property
     def _methods(self) -> dict[str, MethodAccuracy]:
         return {name: figures for name in _NAMES if (figures := getattr(self, name))}
+
+    @property
+    def share_in_intervals(self) -> float:
+        """The share of the population that lies in the unreliability interval of any cut."""
+        return share_within(self._test.population, self.theta_lower, self.theta_upper)
+
+    def _first_screen(self) -> Summary:
+        by_sum = self.method == "lee"  # the intervals are the summed score's
+        return form_summary(
+            self._test,
+            self.rules,
+            by_estimate=not by_sum,
+            confusion=self.confusion,
+            departures=self.departures,
+            certainty=CERTAINTY,
+            uncertain=Value(self.share_in_intervals) if by_sum else None,
+            may_miss_some=len(self.rules) > 1,
+        )
 
     def _verdict(self) -> Verdict:
         one_cut = len(self.rules) == 1

@@ -7,15 +7,20 @@ from typing import Any, TypeAlias
 
 from irtproof.departures.costs import DepartureCosts
 from irtproof.levels import are_named
-from irtproof.report.blocks import Block, Figure, Table, Text, Verdict
+from irtproof.report.blocks import Block, Figure, Section, Table, Text, Verdict
 from irtproof.report.digits import certainty_words, fixed, percent
 from irtproof.report.result import Result, result
+from irtproof.report.summary import Summary
 from irtproof.reporting_scale import THETA
 from irtproof.scales.figures import information_figure, interval_figure
 from irtproof.scales.fixed_test import FixedTest
+from irtproof.scales.summary import form_summary
+from irtproof_numeric.arrays import Floats
+from irtproof_numeric.classification.figures import population_figures
 from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.fixed_length.cuts import true_categories
+from irtproof_numeric.uncertainty import Value
 
 OneOrSeveral: TypeAlias = Any
 """A number for one cut and one certainty, and otherwise a tuple in the order of `intervals`."""
@@ -108,24 +113,47 @@ class UnreliabilityInterval(Result):
         yield self.verdict()
         if self.departures:
             yield self.departures.verdict()
-        yield from self.figures()
+        yield Section("The interval")
         yield self.main_table()
         if len(self._test.cuts) > 1:
             yield self._category_table()
         if self.certified is not None:
             yield from self._digits()
         yield CONSISTENCY_NOTE
+        yield Section("Along the scale")
+        yield from self.figures()
         if self.departures:
             yield Text("True scores here are those that the bank gives each θ.")
             yield from self.departures.blocks()
+
+    @property
+    def confusion(self) -> Floats:
+        """Shares of the population as [true, observed], in float64, computed on demand."""
+        return population_figures(self._test.summed.over(self._test.population)).confusion
+
+    @property
+    def _uncertain(self) -> float:
+        categories = self.categories[: len(self.levels)]
+        return sum(c.size * (1 - float(c.consistency)) for c in categories if c.size)
+
+    def _first_screen(self) -> Summary:
+        first = self.intervals[: len(self._test.cuts)]
+        return form_summary(
+            self._test,
+            [interval.rule for interval in first],
+            confusion=self.confusion,
+            departures=self.departures,
+            certainty=first[0].certainty,
+            uncertain=Value(self._uncertain),
+        )
 
     def verdict(self) -> Verdict:
         """In words, at the first certainty."""
         count = len(self._test.cuts)
         categories = self.categories[: count + 1]
         level = certainty_words(categories[0].certainty)
-        uncertain = sum(c.size * (1 - float(c.consistency)) for c in categories if c.size)
-        rest = f"For {percent(uncertain)} of the population the result is less certain than that."
+        uncertain = percent(self._uncertain)
+        rest = f"For {uncertain} of the population the result is less certain than that."
         if self._test.summed.scan_points:
             rest = rest.replace(" is less", " may be less")
         if self._test.attempts > 1:

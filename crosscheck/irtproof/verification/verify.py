@@ -1,7 +1,6 @@
 """The main job: prove, cross-check, find the unreliability interval, and audit."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -64,15 +63,10 @@ class Verification(Result):
 
     def page_blocks(self) -> Iterator[Block]:
         yield self._verdict()
-        figures = [
-            replace(figure, caption=": ".join(filter(None, [self._example(part), figure.caption])))
-            for part in self._parts()
-            for figure in part.figures()
-        ]
-        # Both parts draw the information at the cut, and one bank needs it once.
-        yield from {figure.caption: figure for figure in figures}.values()
-        yield from self._findings(name_each=True)
-        yield from self.crosscheck.section()
+        yield from self._findings(with_figures=True)
+
+    def _held_checks(self) -> Iterator[Block]:
+        return self.crosscheck.section()
 
     def _verdict(self) -> Verdict:
         parts = [self.proofs.verdict().text]
@@ -92,16 +86,15 @@ class Verification(Result):
         """The bank that a part is about, if the title does not name it."""
         return part.bank.name if part.bank and not self.bank else ""
 
-    def _findings(self, *, name_each: bool = False) -> Iterator[Block]:
-        """A page gathers the verdicts at its top, where each must say what it is about."""
+    def _findings(self, *, with_figures: bool = False) -> Iterator[Block]:
         if not self.interval:
             yield Text(f"There is no unreliability interval: {self.why_no_interval}.")
         for part in self._parts():
-            heading = ", on ".join(filter(None, [part.title, self._example(part)]))
-            verdict = part.verdict()
-            yield Heading(heading)
-            yield replace(verdict, text=f"{heading}. {verdict.text}") if name_each else verdict
+            yield Heading(", on ".join(filter(None, [part.title, self._example(part)])))
+            yield part.verdict()
             yield part.main_table()
+            if with_figures:
+                yield from part.figures()
 
 
 def verify(

@@ -78,6 +78,22 @@ def check_two_way(
     return _check_ratios(figures, quantity, names, _ratios(true, weights, np.c_[1 - p, p]))
 
 
+def check_confusion(
+    figures: Figures[Any], curve: Callable[[Floats], Floats], cuts: Floats, population: Population
+) -> Iterator[Finding]:
+    theta, weights, p_above = averaged(curve, population, cuts)
+    ratios = _ratios((theta[:, None] >= cuts).sum(axis=1), weights, _categories(p_above))
+    return _check_ratios(figures, SHARES, ["confusion"], ratios)
+
+
+def _check_share_in_intervals(figures: Figures[Accuracy], population: Population) -> Check:
+    lower, upper = (np.atleast_1d(figures[name]) for name in ("theta_lower", "theta_upper"))
+    edges = np.unique([lower, upper])
+    pieces = np.diff([plain.share_below(population, edge) for edge in edges])
+    inside = ((lower <= edges[:-1, None]) & (edges[1:, None] <= upper)).any(axis=1)
+    return figures.compare(SHARES, "share_in_intervals", Truth(pieces @ inside, SUMS, AVERAGED))
+
+
 def _normal_estimate(bank: Bank, cuts: Floats, theta: Floats) -> Floats:
     """P(θ̂ ≥ cut) as [θ, cut], if θ̂ is N(θ, 1/I(θ))."""
     precision = np.sqrt(plain.information(bank, theta, curves=curves).sum(axis=1))
@@ -131,6 +147,7 @@ def accuracy(figures: Figures[Accuracy]) -> Iterator[Finding]:
         found = {name: float(np.atleast_1d(figures[name])[k]) for name in names}
         found[names[0]] = (found[names[0]] - float(test.scale.origin)) / float(test.scale.unit)
         yield from form.check_crossings(figures, k, found, cut, float(CERTAINTY))
+    yield _check_share_in_intervals(figures, test.population)
     yield from _reliability(figures, form.truth or test.bank, test.population)
     yield from borrowed_curves(test.bank)
 

@@ -10,7 +10,7 @@ from irtproof import plain
 from irtproof.compare.checks import Finding
 from irtproof.scales.cut_table import CutScoreTable
 from irtproof.scales.interval_result import LABELS, UnreliabilityInterval
-from irtproof.witnesses.accuracy import SHARES, averaged, check_two_way
+from irtproof.witnesses.accuracy import SHARES, averaged, check_confusion, check_two_way
 from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, spread, witness
 from irtproof.witnesses.forms import Form
@@ -53,6 +53,7 @@ def interval(figures: Figures[UnreliabilityInterval]) -> Iterator[Finding]:
         level, k = divmod(n, count + 1)
         yield from _category(category, k, rows[level * count :][:count], form, test.population)
     cuts = [float(row["theta_cut"]) for row in rows[:count]]
+    yield from check_confusion(figures, form.p_above, np.array(cuts), test.population)
     yield from check_form_costs(figures, form, cuts, test.population)
     if result.certified is not None:
         yield figures.unchecked(
