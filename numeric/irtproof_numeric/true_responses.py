@@ -1,18 +1,19 @@
 """Scores under a true bank, testlets, a linking error and a leak."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
+from typing import TypeAlias
 
 import numpy as np
 
 from irtproof_numeric import route
-from irtproof_numeric.arrays import Floats
+from irtproof_numeric.arrays import Floats, as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import Item, NominalItem
-from irtproof_numeric.data.true_model import TrueModel
+from irtproof_numeric.data.true_model import TrueModel, items_alone
 from irtproof_numeric.scores import summed_distribution
 
 # γ is followed to this many standard deviations, past which lies 2e-17 of it.
@@ -20,7 +21,9 @@ _REACH = 8.5
 # The trapezoid rule's error is about squared when its step is halved.
 _COARSE_ERROR = 1e-9
 _MOST_NODES = 2**14
-_CELLS = 2**21
+_AT_ONCE = 256
+
+Curve: TypeAlias = Callable[[Floats], Floats]
 
 
 def linked(truth: Bank, theta: Floats) -> Floats:
@@ -60,41 +63,86 @@ class TrueScores:
 
     def __init__(self, truth: Bank) -> None:
         self._truth = truth
-        self._groups = [(share, *_independent_parts(items)) for share, items in by_knowledge(truth)]
+        self._groups = [(share, _independent_parts(items)) for share, items in by_knowledge(truth)]
 
     def __call__(self, theta: Floats) -> Floats:
-        points = linked(self._truth, np.asarray(theta, float))
         if not isinstance(self._truth, TrueModel):
-            return route.score_distribution(self._truth, points)
+            return route.score_distribution(self._truth, theta)
+        points = linked(self._truth, np.asarray(theta, float))
         pmf = np.zeros((len(points), self._truth.max_score + 1))
-        for share, testlets, loose in self._groups:
-            parts = [route.score_distribution(loose, points)] if loose else []
-            if testlets:
-                parts.append(testlets.summed(points))
-            pmf += share * reduce(convolved, parts)
+        for share, parts in self._groups:
+            pmf += share * reduce(convolved, (part(points) for part in parts))
         return pmf
 
 
-class _Testlets:
-    """Each γ is integrated out by the trapezoid rule, which converges geometrically here.
+class TrueItems:
+    """Called with θ, it gives each item's P(response | θ) as [θ, item, category]."""
+
+    def __init__(self, truth: Bank) -> None:
+        self._truth = truth
+        self._parts: list[tuple[float, list[int], Curve]] = []
+        for share, items in by_knowledge(truth):
+            for positions, sd in zip(_inside_and_outside(items), (_sd(items), 0), strict=True):
+                if positions:
+                    curve = partial(route.probabilities, items_alone(items).take(positions))
+                    self._parts.append((share, positions, _OverGamma(curve, sd) if sd else curve))
+
+    def __call__(self, theta: Floats) -> Floats:
+        p = np.zeros((len(theta), len(self._truth), self._truth.max_categories))
+        for share, positions, curve in self._parts:
+            own = curve(linked(self._truth, theta))
+            p[:, positions, : own.shape[2]] += share * own
+        return p
+
+
+def _sd(truth: Bank) -> float:
+    return float(truth.testlet_sd) if isinstance(truth, TrueModel) else 0
+
+
+def _inside_and_outside(truth: Bank) -> tuple[list[int], list[int]]:
+    """The positions of the items that are in a testlet, and of the others."""
+    testlets = truth.testlets if isinstance(truth, TrueModel) else {}
+    inside = [j for j, id in enumerate(truth.ids) if id in testlets]
+    return inside, [j for j, id in enumerate(truth.ids) if id not in testlets]
+
+
+def _independent_parts(truth: Bank) -> list[Curve]:
+    """The score distributions of the items outside testlets, and of those inside."""
+    if not (isinstance(truth, TrueModel) and truth.members):
+        return [partial(route.score_distribution, items_alone(truth))]
+    banks = [truth.alone.take(positions) for positions in truth.members.values()]
+    each = _OverGamma(partial(_side_by_side, banks), _sd(truth))
+    scores = sum(bank.max_score for bank in banks) + 1
+    parts: list[Curve] = [lambda theta: summed_distribution(each(theta))[:, :scores]]
+    if outside := _inside_and_outside(truth)[1]:
+        parts.append(partial(route.score_distribution, truth.alone.take(outside)))
+    return parts
+
+
+def _side_by_side(banks: Sequence[Bank], theta: Floats) -> Floats:
+    """Their score distributions, as [θ, bank, score]."""
+    table = np.zeros((len(theta), len(banks), max(bank.max_score for bank in banks) + 1))
+    for k, bank in enumerate(banks):
+        table[:, k, : bank.max_score + 1] = route.score_distribution(bank, theta)
+    return table
+
+
+class _OverGamma:
+    """The mean of a curve at θ + γ, by the trapezoid rule, which converges geometrically here.
 
     The nodes are multiples of the step on the scale of θ + γ, so that nearby θ share them.
     """
 
-    def __init__(self, banks: Sequence[Bank], sd: float) -> None:
-        self._banks, self._sd, self._step = banks, sd, min(sd / 3, 0.25)
-        self._width = max(bank.max_score for bank in banks) + 1
+    def __init__(self, curve: Curve, sd: float) -> None:
+        self._curve, self._sd, self._step = curve, sd, min(sd / 3, 0.25)
 
-    def summed(self, theta: Floats) -> Floats:
-        size = max(min(256, _CELLS // (len(self._banks) * self._width)), 1)
-        blocks = (self._each(theta[k : k + size]) for k in range(0, len(theta), size))
-        scores = sum(bank.max_score for bank in self._banks) + 1
-        return np.vstack(
-            [np.empty((0, scores)), *(summed_distribution(x)[:, :scores] for x in blocks)]
-        )
+    def __call__(self, theta: Floats) -> Floats:
+        if not len(theta):
+            return self._curve(theta)
+        blocks = np.array_split(theta, math.ceil(len(theta) / _AT_ONCE))
+        return np.concatenate([self._converged(block) for block in blocks])
 
-    def _each(self, theta: Floats) -> Floats:
-        """[θ, testlet, score]."""
+    def _converged(self, theta: Floats) -> Floats:
         while (half := math.ceil(_REACH * self._sd / self._step)) < _MOST_NODES:
             fine, coarse = self._by_two_rules(theta, half)
             if np.abs(fine - coarse).max() <= _COARSE_ERROR:
@@ -114,34 +162,4 @@ class _Testlets:
         np.add.at(weights[0], cells, density)
         np.add.at(weights[1], cells, density * (offsets % 2))
         weights /= weights.sum(axis=2, keepdims=True)
-        mixed = np.zeros((2, len(theta), len(self._banks), self._width))
-        for k, bank in enumerate(self._banks):
-            pmf = route.score_distribution(bank, nodes * self._step)
-            mixed[:, :, k, : pmf.shape[1]] = weights @ pmf
-        return mixed
-
-
-def _independent_parts(truth: Bank) -> tuple[_Testlets | None, Bank | None]:
-    """The testlets, and the items outside them."""
-    if not isinstance(truth, TrueModel):
-        return None, truth
-    banks = [truth.alone.take(positions) for positions in truth.members.values()]
-    loose = [j for j, id in enumerate(truth.ids) if id not in truth.testlets]
-    return (
-        _Testlets(banks, float(truth.testlet_sd)) if banks else None,
-        truth.alone.take(loose) if loose else None,
-    )
-
-
-class TrueItems:
-    """Called with θ, it gives each item's P(response | θ) as [θ, item, category]."""
-
-    def __init__(self, truth: Bank) -> None:
-        self._truth = truth
-        self._items = [TrueScores(truth.take([j])) for j in range(len(truth))]
-
-    def __call__(self, theta: Floats) -> Floats:
-        p = np.zeros((len(theta), len(self._truth), self._truth.max_categories))
-        for j, item in enumerate(self._items):
-            p[:, j, : self._truth.categories[j]] = item(theta)
-        return p
+        return np.tensordot(weights, self._curve(as_floats(nodes * self._step)), axes=1)

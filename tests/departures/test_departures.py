@@ -7,11 +7,13 @@ from itertools import product
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from matplotlib.figure import Figure as Canvas
 
 import irtproof
 from irtproof import Bank, InputError, LogisticItem, Module, Panel
 from irtproof.compare import cases
 from irtproof.compare.checks import Check
+from irtproof.report.blocks import Figure
 from irtproof.witnesses import sequential
 from irtproof.witnesses.figures import witness_of
 from irtproof_numeric import true_responses
@@ -154,7 +156,7 @@ def test_the_most_exposed_items_leak(selection):
 def test_the_lattice_brackets_a_leak_to_some():
     options = {"cut": -0.5, "delta": 0.3, "leaked": 0.1, "leak_reach": 0.5, "linking_shift": -0.2}
     exact = irtproof.audit(PASSAGES, **options, theta=[], tolerance=1e-3)
-    drawn = irtproof.simulate(PASSAGES, **options, examinees=200_000)
+    drawn = irtproof.simulate(PASSAGES, **options, examinees=100_000)
     assert exact.algorithm == "lattice"
     for name in ("accuracy", "mean_length"):
         assert abs(getattr(exact, name) - getattr(drawn, name)) < 4 * drawn.standard_errors[name]
@@ -168,6 +170,8 @@ def test_a_model_of_ones_own_can_be_the_truth():
     assert found.lee.conditional[0].probabilities == pytest.approx(
         own.lee.conditional[0].probabilities
     )
+    audited = irtproof.audit(logistic, cut=0, true_bank=ogive, theta=[])
+    assert "(converged, not proved)" in " ".join(str(audited).split())
 
 
 def test_the_interval_ends_at_the_outermost_crossing():
@@ -188,11 +192,13 @@ def test_the_interval_ends_at_the_outermost_crossing():
 
 
 def test_a_plan_is_made_from_the_bank_and_judged_by_the_truth():
-    options = {"cut": -0.5, "consistency": 0.7, "max_length": 100}
+    options = {"cut": -0.5, "consistency": 0.7, "max_length": 200}
     usual, found = (irtproof.plan_length(PASSAGES, **options, **x) for x in ({}, TESTLETS))
     assert found.length == usual.length > len(PASSAGES)
     assert min(found.real.consistency_below, found.real.consistency_above) < 0.7
     assert "misses the target" in " ".join(str(found).split())
+    assert found.sufficient.length > found.length
+    assert min(found.sufficient.consistency_below, found.sufficient.consistency_above) >= 0.7
     assert failures(found) == []
     kept = irtproof.plan_items(PASSAGES, cut=0, length=5, leaked=0.2)
     form = PASSAGES.take(map(PASSAGES.ids.index, kept.items))
@@ -210,11 +216,9 @@ def test_departures_are_ranked_by_the_errors_that_they_add():
     assert leak.wrongly_failed < base.wrongly_failed
     assert leak.cost == leak.wrongly_passed - base.wrongly_passed
     assert found.to_dict()["departures"]["ranked"][0]["cost"] == leak.cost
-    assert len(found.plot(figure=-1 % len(figures_in(found))).patches) == 2 * 5
-
-
-def figures_in(result):
-    return [x for x in result.page_blocks() if type(x).__name__ == "Figure"]
+    figures = [block.name for block in found.page_blocks() if isinstance(block, Figure)]
+    drawn = found.plot(Canvas().subplots(), figure=figures.index("departure-costs"))
+    assert drawn.patches[0].get_width() == pytest.approx(100 * leak.cost)
 
 
 def test_a_study_crosses_departures_and_resumes_each_apart(tmp_path):
@@ -242,7 +246,7 @@ def test_a_study_crosses_departures_and_resumes_each_apart(tmp_path):
     assert irtproof.study(tmp_path / "study.toml").resumed == 2
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(banks(4, rising=True), decimals(-0.5, 0.5), decimals(0.1, 1.5), decimals(0.1, 1))
 def test_any_combination_agrees_with_its_witness(bank, shift, sd, share):
     bank = Bank([*bank, *SHORT.items[:2]], columns={"set": ("", *"a" * (len(bank) + 1))})

@@ -21,6 +21,7 @@ from irtproof.placement import population_words
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.custom import maxima_convention
 from irtproof_numeric.data.design import Design, DesignKeywords
 from irtproof_numeric.data.numbers import NumberLike, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
@@ -160,6 +161,7 @@ def audit(
         | {"population": population_words(reporting, population), "certainty": level}
         | ({"attempts": attempts} if first_attempt else {})
         | departures.conventions
+        | maxima_convention(truth or ())
         | ({"tolerance": width} if isinstance(test, Computation) else sizes),
         _sample=test if isinstance(test, Simulation) else sample,
         _scale=reporting,

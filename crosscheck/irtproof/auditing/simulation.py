@@ -17,6 +17,7 @@ from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.classification.figures import population_figures
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.custom import maxima_convention
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule
@@ -96,6 +97,7 @@ def simulate(
         conventions=design_conventions(bank, design, reporting)
         | {"population": population_words(reporting, population)}
         | departures.conventions
+        | maxima_convention(departures.truth or ())
         | {"examinees": examinees, "seed": seed},
         departures=costs,
         bank=bank,

@@ -69,15 +69,21 @@ class DepartureCosts:
         (name, *_) = self._departures.each_alone()
         return self.together or next(row for row in self.ranked if row.name == name)
 
-    def verdict(self, subject: str = "These figures are") -> Verdict:
-        real, base = self.real, self.as_calibrated
-        high, low = ("too high", "too low") if self._several_cuts else ("passed", "failed")
-        verb = "placed" if self._several_cuts else "wrongly"
-        return Verdict(
-            f"{subject} under {self._departures}: {percent(real.wrongly_passed)} of people are"
-            f" {verb} {high} and {percent(real.wrongly_failed)} {verb} {low}, against"
-            f" {percent(base.wrongly_passed)} and {percent(base.wrongly_failed)} as calibrated."
+    @property
+    def errors(self) -> str:
+        """The real ones beside those as calibrated, as a clause."""
+        real, base, (high, low) = self.real, self.as_calibrated, self._labels
+        return (
+            f"{percent(real.wrongly_passed)} of people are {high} and"
+            f" {percent(real.wrongly_failed)} {low}, against {percent(base.wrongly_passed)} and"
+            f" {percent(base.wrongly_failed)} as calibrated"
         )
+
+    def verdict(self) -> Verdict:
+        text = f"These figures are under {self._departures}: {self.errors}."
+        if self.together:
+            text += f" The costliest alone is {self.ranked[0].description}."
+        return Verdict(text)
 
     def blocks(self) -> Iterator[Block]:
         yield Heading("What the departures cost")

@@ -65,10 +65,11 @@ class CutScoreTable(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield self._verdict()
-        if self.departures:
-            yield self.departures.verdict(f'With "{self.cut_score} or more", and')
-        elif self._test.departures.truth:
-            yield Verdict(f"These figures are under {self._test.departures}.")
+        if self._test.departures.truth:
+            text = f"Every row is under {self._test.departures}."
+            if self.departures:
+                text += f' With "{self.cut_score} or more", {self.departures.errors}.'
+            yield Verdict(text)
         groups = " Each cut score has its own true groups." * (self.theta_cut is None)
         yield Figure(
             f"Consistency in each true group, by cut score.{groups}",

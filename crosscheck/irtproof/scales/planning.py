@@ -52,6 +52,9 @@ class PlannedForm:
     consistency_below: float
     consistency_above: float
 
+    def meets(self, consistency: Number) -> bool:
+        return min(self.consistency_below, self.consistency_above) >= float(consistency)
+
 
 @result
 class LengthPlan(Result):
@@ -59,7 +62,8 @@ class LengthPlan(Result):
 
     Scores are whole numbers, so a longer form can do worse. Every length from `steady_length` to
     `max_length` reaches the target, and those in `shortfalls`, past `length`, do not.
-    All that is as calibrated. `real` is the chosen form under the `departures`.
+    All that is as calibrated. `real` is the chosen form under the `departures`. If that misses
+    the target, `sufficient` is a longer one that meets it under them, if a search finds one.
     """
 
     feasible: bool
@@ -72,9 +76,11 @@ class LengthPlan(Result):
     theta_cut: float
     forms: tuple[PlannedForm, ...]
     real: PlannedForm | None
+    sufficient: PlannedForm | None
     departures: DepartureCosts | None
     _test: FixedTest
     _planner: Planner
+    _sufficient: FixedTest | None
 
     _witness = "planning:length"
 
@@ -85,7 +91,8 @@ class LengthPlan(Result):
     def blocks(self) -> Iterator[Block]:
         chosen = next((form for form in self.forms if form.length == self.length), None)
         yield _as_calibrated(self._verdict(chosen), self._test)
-        yield from _real_verdicts(self, self.consistency)
+        if self.real and self.departures:
+            yield self._real_verdict(self.real, self.departures)
         yield Figure(
             "Consistency in each true group, by the length of the scale, each length with its best"
             " cut score.",
@@ -93,7 +100,8 @@ class LengthPlan(Result):
             name="consistency-by-length",
         )
         yield _form_table(
-            {counted(form.length, "item"): form for form in self.forms} | _real_row(self.real),
+            {counted(form.length, "item"): form for form in self.forms}
+            | _real_rows(self.real, self.sufficient),
             self._test.scale,
         )
         yield Text(
@@ -135,6 +143,15 @@ class LengthPlan(Result):
                 " its own cut score."
             )
         return Verdict(text)
+
+    def _real_verdict(self, real: PlannedForm, costs: DepartureCosts) -> Verdict:
+        text = _real_words(real, costs, self._planner.certainty)
+        if real.meets(self.consistency):
+            return Verdict(f"{text} It still meets the target.", ok=True)
+        remedy = f"No longer form that was tried, up to {self.max_length:,} items, meets it."
+        if longer := self.sufficient:
+            remedy = f'A form of {longer.length:,} items, with the rule "{longer.rule}", meets it.'
+        return Verdict(f"{text} It misses the target. {remedy}", ok=False)
 
     def _draw(self, ax: Axes) -> None:
         longest = min(self.max_length, 5 * (self.steady_length or self.max_length) // 4 + 5)
@@ -186,12 +203,13 @@ class ItemPlan(Result):
             f" {share_words(sides, certainty)}."
         )
         yield _as_calibrated(verdict, self._test)
-        yield from _real_verdicts(self)
+        if self.real and self.departures:
+            yield Verdict(_real_words(self.real, self.departures, certainty))
         shown = self.real or best
         yield interval_figure(self._kept, [(shown.theta_lower, shown.theta_upper)], certainty)
         scale = self._kept.scale
         yield _form_table(
-            {"best found": best, "most informative": self.most_informative} | _real_row(self.real),
+            {"best found": best, "most informative": self.most_informative} | _real_rows(self.real),
             scale,
         )
         yield Text(
@@ -213,23 +231,13 @@ def _as_calibrated(verdict: Verdict, test: FixedTest) -> Verdict:
     return Verdict(f"As calibrated: {verdict.text[0].lower()}{verdict.text[1:]}", verdict.ok)
 
 
-def _real_verdicts(plan: LengthPlan | ItemPlan, target: Number | None = None) -> Iterator[Verdict]:
-    if not (plan.real and plan.departures):
-        return
-    sides = plan.real.consistency_below, plan.real.consistency_above
-    text = (
-        f"Under the departures that form classifies {share_words(sides, plan._planner.certainty)}"
-    )
-    if target is None:
-        yield Verdict(f"{text}.")
-    else:
-        is_met = min(sides) >= target
-        yield Verdict(f"{text}, so it {'still meets' if is_met else 'misses'} the target.", is_met)
-    yield plan.departures.verdict("That is")
+def _real_words(real: PlannedForm, costs: DepartureCosts, certainty: Number) -> str:
+    shares = share_words((real.consistency_below, real.consistency_above), certainty)
+    return f"Under {costs._departures}, that form classifies {shares}; {costs.errors}."
 
 
-def _real_row(real: PlannedForm | None) -> dict[str, PlannedForm]:
-    return {"chosen, under the departures": real} if real else {}
+def _real_rows(*forms: PlannedForm | None) -> dict[str, PlannedForm]:
+    return {f"{counted(form.length, 'item')}, under departures": form for form in forms if form}
 
 
 def share_words(sides: tuple[float, float], certainty: Number) -> str:
@@ -315,17 +323,34 @@ def _as_given(form: Form, test: FixedTest) -> FixedTest:
     )
 
 
-def _under_departures(form: Form | None, test: FixedTest, planner: Planner) -> dict[str, Any]:
-    if form is None or test.departures.truth is None:
-        return {"real": None, "departures": None}
+def _real(form: Form, test: FixedTest, planner: Planner) -> PlannedForm:
     given = _as_given(form, test)
     (interval,) = intervals(
         given.bank, given.cuts, [planner.certainty], test.population, truth=given.departures.truth
     )
-    real = _planned(
-        form._replace(interval=interval), test.bank, test.scores.start // len(test.bank)
-    )
-    return {"real": real, "departures": given.costs()}
+    lowest_score = test.scores.start // len(test.bank)
+    return _planned(form._replace(interval=interval), test.bank, lowest_score)
+
+
+def _under_departures(form: Form | None, test: FixedTest, planner: Planner) -> dict[str, Any]:
+    if form is None or test.departures.truth is None:
+        return {"real": None, "departures": None}
+    return {"real": _real(form, test, planner), "departures": _as_given(form, test).costs()}
+
+
+def _sufficient(
+    test: FixedTest, planner: Planner, target: Number, short: int, most: int
+) -> Form | None:
+    """Lengthen a form that is too short until it meets the target, then halve the gap."""
+    found, enough = None, most + 1
+    while short + 1 < enough:
+        length = (short + enough) // 2 if found else min(short + short // 4 + 1, most)
+        form = planner.form(planner.typical_order(length))
+        if _real(form, test, planner).meets(target):
+            found, enough = form, length
+        else:
+            short = length
+    return found
 
 
 def dividing_theta(test: FixedTest) -> float:
@@ -384,8 +409,14 @@ def plan_length(
         for n in sorted(filter(None, shown))
     }
     chosen = planner.form(planner.typical_order(length)) if length else None
+    departed, longer = _under_departures(chosen, test, planner), None
+    if (real := departed["real"]) and not real.meets(target):
+        with step("Trying longer forms under the departures"):
+            longer = _sufficient(test, planner, target, real.length, max_length)
     return LengthPlan(
-        **_under_departures(chosen, test, planner),
+        **departed,
+        sufficient=longer and _real(longer, test, planner),
+        _sufficient=longer and _as_given(longer, test),
         feasible=length is not None,
         length=length,
         cut_score=forms[length].cut_score if length else None,

@@ -177,6 +177,7 @@ def run_plan(
         for name, measure in measures.items():
             row |= {name: measure.value, f"{name}_standard_error": measure.standard_error}
         rows.append(row)
+    banks = {bank for cell in cells for bank in (cell.bank, cell.departures.true_bank)}
     return Study(
         factors=plan.levels,
         banks=plan.banks,
@@ -188,7 +189,7 @@ def run_plan(
         _files=files,
         conventions=plan.conventions
         | asdict(plan.sampling)
-        | maxima_convention(item for bank in {cell.bank for cell in cells} for item in bank),
+        | maxima_convention(item for bank in banks for item in bank or ()),
     )
 
 

@@ -122,6 +122,9 @@ def analyses() -> dict[str, Callable[[], Result]]:
             testlet_sd=0.3,
         ),
         "cut scores under departures": partial(cut_score_table, items, cut=0, linking_shift=0.3),
+        "length under departures": partial(
+            plan_length, pool, cut=0, consistency=0.5, max_length=60, testlet="area", testlet_sd=0.5
+        ),
         "items under departures": partial(
             plan_items, pool, cut=0.5, length=4, certainty=0.7, true_bank=cases.DRIFTED
         ),

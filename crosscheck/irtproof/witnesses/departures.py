@@ -9,6 +9,7 @@ import numpy as np
 
 from irtproof import plain
 from irtproof.compare.checks import Finding, by_chance
+from irtproof.compare.crosscheck import FOUNDATIONS, formula_jobs
 from irtproof.departures.asked import Departures
 from irtproof.departures.costs import ERRORS, DepartureCosts
 from irtproof.witnesses.figures import Figures, Truth
@@ -17,6 +18,7 @@ from irtproof.witnesses.items import SUMS, curves, quadrature_error
 from irtproof.witnesses.outcomes import Outcomes, Stated
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.custom import bounds_are_proved
 from irtproof_numeric.data.population import Population
 
 COSTS = "shares under each departure"
@@ -79,6 +81,10 @@ def _check(result: Figures[Any], truths: Truths) -> Iterator[Finding]:
     if result.record.departures is None:
         return
     figures: Figures[DepartureCosts] = result.part("departures")
+    if (true_bank := figures.record._departures.true_bank) and not bounds_are_proved(true_bank):
+        # The plain sums borrow a SymPy model's curves, so those are checked as the bank's are.
+        for job in formula_jobs(true_bank, quantities=FOUNDATIONS)[0]:
+            yield from job()
     base, ranked = figures.part("as_calibrated"), figures.each("ranked")
     together = [figures.part("together")] if figures.record.together else []
     for row in (base, *ranked, *together):

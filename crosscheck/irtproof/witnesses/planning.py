@@ -1,7 +1,7 @@
 """The witnesses of a plan: its forms' figures, and that no rival does better."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from irtproof import plain
 from irtproof.compare.checks import Check, Finding
+from irtproof.departures.asked import Departures
 from irtproof.precise.cuts import SHARE_OF_A_TIE
 from irtproof.scales.fixed_test import FixedTest
 from irtproof.scales.planning import ItemPlan, LengthPlan
@@ -76,18 +77,27 @@ def _real(figures: Figures[Any], planned: Any, certainty: float) -> Iterator[Fin
     result = figures.record
     if result.real is None:
         return
-    test, real, under = result._test, figures.part("real"), result.departures._departures
-    least = test.scores.start // len(test.bank) * planned.length
-    cuts, scores = [result.theta_cut], [planned.cut_score - least]
-    form = Form.of(under.bank, cuts, scores, test.ties, points=math.inf, truth=under.truth)
-    by_id = dict(zip(test.bank.ids, test.departures.true_bank or test.bank, strict=True))
-    answered = [item.parameters for item in under.truth]
-    yield real.holds("length", answered == [by_id[id].parameters for id in planned.items])
-    yield real.follows("length", planned.length)
-    yield form.check_rule(real, "cut_score", real.record.rule, 0, least)
+    real, under = figures.part("real"), result.departures._departures
+    yield real.holds("length", real.record.items == planned.items)
     yield real.follows("cut_score", planned.cut_score)
-    yield from form.check_interval(real, 0, result.theta_cut, certainty, test.population)
-    yield from check_form_costs(figures, form, cuts, test.population)
+    form = yield from _departed(real, result._test, under, result.theta_cut, certainty)
+    yield from check_form_costs(figures, form, [result.theta_cut], result._test.population)
+
+
+def _departed(
+    real: Figures[Any], test: FixedTest, under: Departures, cut: float, certainty: float
+) -> Generator[Finding, None, Form]:
+    record, truth = real.record, under.truth or under.bank
+    least = test.scores.start // len(test.bank) * record.length
+    scores = [record.cut_score - least]
+    form = Form.of(under.bank, [cut], scores, test.ties, points=math.inf, truth=truth)
+    by_id = dict(zip(test.bank.ids, test.departures.true_bank or test.bank, strict=True))
+    answered = [item.parameters for item in truth]
+    yield real.holds("length", answered == [by_id[id].parameters for id in record.items])
+    yield real.follows("length", len(truth))
+    yield form.check_rule(real, "cut_score", record.rule, 0, least)
+    yield from form.check_interval(real, 0, cut, certainty, test.population)
+    return form
 
 
 def _worse(form: Any) -> float:
@@ -112,6 +122,10 @@ def length(figures: Figures[LengthPlan]) -> Iterator[Finding]:
         yield planned.holds("length", sorted(planned.record.items) == ids)
         if planned.record.length == result.length:
             yield from _real(figures, planned.record, certainty)
+    if result.sufficient and result._sufficient:
+        longer = figures.part("sufficient")
+        yield from _departed(longer, test, result._sufficient.departures, cut, certainty)
+        yield longer.holds("length", _worse(result.sufficient) >= float(result.consistency))
     lengths = np.arange(1, result.max_length + 1)
     reaches = (lengths >= (result.length or math.inf)) & ~np.isin(lengths, result.shortfalls)
     # Just under the target for the lengths that are said to reach it, and just over for the rest.
