@@ -9,11 +9,12 @@ from typing import TypeAlias
 import numpy as np
 
 from irtproof_numeric import route
-from irtproof_numeric.arrays import Floats, as_floats
+from irtproof_numeric.arrays import Floats, Integers, as_floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import Item, NominalItem
 from irtproof_numeric.data.true_model import TrueModel, items_alone
+from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.scores import summed_distribution
 
 # γ is followed to this many standard deviations, past which lies 2e-17 of it.
@@ -153,13 +154,24 @@ class _OverGamma:
     def _by_two_rules(self, theta: Floats, half: int) -> Floats:
         """By all the nodes, and by every other one."""
         offsets, centres = np.arange(-half, half + 1), np.rint(theta / self._step)
-        nodes, columns = np.unique(centres[:, None] + offsets, return_inverse=True)
+        nodes, rows = np.unique(centres[:, None] + offsets, return_inverse=True)
         gamma = (offsets + (centres - theta / self._step)[:, None]) * self._step
         density = np.exp(-((gamma / self._sd) ** 2) / 2)
-        weights = np.zeros((2, len(theta), len(nodes)))
-        # At a far θ several offsets round to one node, so their weights are added.
-        cells = np.arange(len(theta))[:, None], columns.reshape(density.shape)
-        np.add.at(weights[0], cells, density)
-        np.add.at(weights[1], cells, density * (offsets % 2))
-        weights /= weights.sum(axis=2, keepdims=True)
-        return np.tensordot(weights, self._curve(as_floats(nodes * self._step)), axes=1)
+        table = as_floats(self._curve(as_floats(nodes * self._step)))
+        means = np.zeros((2, len(theta), table[0].size))
+        _weigh(table.reshape(len(nodes), -1), rows.reshape(density.shape), density, means)
+        return means.reshape(2, len(theta), *table.shape[1:])
+
+
+@kernel
+def _weigh(table: Floats, rows: Integers, weights: Floats, means: Floats) -> None:
+    """means[0, t] is the weighted mean of table[rows[t]], and means[1, t] that of its odd rows."""
+    for t in range(len(rows)):
+        for k in range(rows.shape[1]):
+            total, row, weight = means[k % 2, t], table[rows[t, k]], weights[t, k]
+            for column in range(len(row)):
+                total[column] += weight * row[column]
+        every, odd = weights[t].sum(), weights[t, 1::2].sum()
+        for column in range(table.shape[1]):
+            means[0, t, column] = (means[0, t, column] + means[1, t, column]) / every
+            means[1, t, column] /= odd

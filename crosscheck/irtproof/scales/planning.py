@@ -150,7 +150,10 @@ class LengthPlan(Result):
             return Verdict(f"{text} It still meets the target.", ok=True)
         remedy = f"No longer form that was tried, up to {self.max_length:,} items, meets it."
         if longer := self.sufficient:
-            remedy = f'A form of {longer.length:,} items, with the rule "{longer.rule}", meets it.'
+            remedy = (
+                f"A form of {longer.length:,} items meets it, with the rule that the bank gives it:"
+                f' "{longer.rule}".'
+            )
         return Verdict(f"{text} It misses the target. {remedy}", ok=False)
 
     def _draw(self, ax: Axes) -> None:
