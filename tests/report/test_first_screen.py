@@ -130,5 +130,5 @@ def test_departures_are_said_to_be_supposed_and_set_beside_the_bank_as_it_is():
     assert counts(found)[1] > high
     assert "These counts suppose that" in words(found)
     assert f"Otherwise {high} would be wrongly placed above the cut and {low} " in words(found)
-    assert "most errors are added by the leak" in words(found)
+    assert "most errors is the leak" in words(found)
     assert "exactly as the item bank says" not in words(found)

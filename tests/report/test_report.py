@@ -1,6 +1,8 @@
 import csv
+import html
 import os
 import re
+import shlex
 import subprocess
 import sys
 
@@ -34,6 +36,8 @@ def test_a_page_is_offline_in_order_and_repeatable(cli, bank_file, tmp_path, com
     assert places == sorted(places)
     for needed in (irtproof.read_bank(bank_file).sha256, irtproof.__version__, command[0]):
         assert needed in page[places[-2] :]
+    shown = html.unescape(re.sub("<[^>]*>", "", page))
+    assert shlex.join(map(str, [*command[1:], "--html", path])) in shown
     assert "<script" not in page
     assert all(
         link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page)

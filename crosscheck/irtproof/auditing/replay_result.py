@@ -74,6 +74,10 @@ class Replay(Result):
     _notes: Sequence[str]
 
     _witness = "replay:replay"
+    _about = (
+        "What the test would have decided for people whose answers are on record, and after how"
+        " many items, beside the decision from all their answers."
+    )
 
     @property
     def title(self) -> str:

@@ -33,4 +33,4 @@ def costliest(costs: DepartureCosts) -> str:
     first, second = (row.value("cost") for row in ranked[:2])
     if first.value - second.value <= 2 * (first.uncertainty + second.uncertainty):
         return ""
-    return f"Taken one at a time, most errors are added by {_NOUNS[ranked[0].name]}."
+    return f"Taken one at a time, what adds the most errors is {_NOUNS[ranked[0].name]}."

@@ -24,7 +24,8 @@ def _whole_options(text: str) -> str:
     """A browser would break a line after an option's dashes."""
     from markupsafe import Markup, escape
 
-    return Markup(re.sub(r"(?<!\S)--[a-z-]+", r'<span class="option">\g<0></span>', escape(text)))
+    escaped = str(escape(text))
+    return Markup(re.sub(r"(?<!\S)--[a-z-]+", r'<span class="option">\g<0></span>', escaped))
 
 
 @cache
@@ -54,6 +55,7 @@ class Page:
     title: str
     blocks: Sequence[Block]
     subtitle: str = ""
+    about: str = ""
     summary: Summary | None = None
     alarm: Verdict | None = None
     checks: Sequence[Block] = ()

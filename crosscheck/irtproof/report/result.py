@@ -52,6 +52,8 @@ class Result:
     _witness: ClassVar[str] = ""
     # What the page of an analysis that has none says in its place.
     _no_witness: ClassVar[str] = ""
+    # What a page without a first screen tells a reader who did not ask for it.
+    _about: ClassVar[str] = ""
 
     def __post_init__(self) -> None:
         if self.bank and self.bank.reversed_items:
@@ -114,6 +116,7 @@ class Result:
         page = html.Page(
             title=heading,
             subtitle=self.title if heading != self.title else "",
+            about=self._about,
             summary=summary,
             blocks=[*blocks, *self._record(command)],
             alarm=_alarm(checked.verdict()) if checked and not checked.ok else None,

@@ -61,6 +61,10 @@ class CutScoreTable(Result):
     _test: FixedTest
 
     _witness = "intervals:cut_scores"
+    _about = (
+        "How dependably each possible cut score classifies those who are truly below the cut, and"
+        " those truly above."
+    )
     title = "Every cut score"
 
     def blocks(self) -> Iterator[Block]:

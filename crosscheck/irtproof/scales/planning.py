@@ -83,6 +83,10 @@ class LengthPlan(Result):
     _sufficient: FixedTest | None
 
     _witness = "planning:length"
+    _about = (
+        "How many items a form needs to classify enough people dependably, on both sides of the"
+        " cut."
+    )
 
     @property
     def title(self) -> str:
@@ -193,6 +197,10 @@ class ItemPlan(Result):
     _planner: Planner
 
     _witness = "planning:items"
+    _about = (
+        "Which items to keep in a short form, to classify people dependably on both sides of the"
+        " cut."
+    )
 
     @property
     def title(self) -> str:

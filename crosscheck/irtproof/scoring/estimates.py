@@ -87,6 +87,10 @@ class Estimates(_OnScale):
     _notes: Sequence[str]
 
     _witness = "scoring:estimates"
+    _about = (
+        "Where each person stands on what the test measures, judged from their answers, and how"
+        " precisely that is known."
+    )
 
     @property
     def title(self) -> str:
@@ -139,6 +143,10 @@ class ScoreEstimates(_OnScale):
     probability: Values
 
     _witness = "scoring:summed_score_eap"
+    _about = (
+        "For each summed score: where those who get it stand on average, how widely they spread,"
+        " and how common the score is."
+    )
 
     @property
     def title(self) -> str:

@@ -40,6 +40,10 @@ class Scores(Result):
     _scale: ReportingScale
 
     _witness = "scoring:scores"
+    _about = (
+        "The summed scores that a person gets over many administrations, at each given level of"
+        " what the test measures."
+    )
 
     @property
     def title(self) -> str:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from irtproof.auditing.content import scarce_areas
-from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict, slug
+from irtproof.report.blocks import Axes, Block, Figure, Section, Table, Text, Verdict, slug
 from irtproof.report.digits import with_error
+from irtproof.report.figures import legend_above
 from irtproof.report.files import require_all_writable, write_csv
 from irtproof.report.result import Result, result
 from irtproof.routes import require_bank
@@ -40,6 +41,7 @@ class Study(Result):
     _files: tuple[Path, ...] = ()
 
     _no_witness = "An audit's page checks one design."
+    _about = "How accurate and how long a test is under each combination of settings, or cell."
     title = "Factorial study"
 
     def margin(self, factor: str, level: object, measure: str) -> Margin:
@@ -67,17 +69,19 @@ class Study(Result):
             yield Text("So levels average over different cells: compare their paired differences.")
         yield from map(Text, self.missed_content)
         varied = [name for name, levels in self.factors.items() if len(levels) > 1] or ["bank"]
+        yield Section("Each factor")
         yield self._margin_table(varied)
+        yield Text(
+            f"Standard errors come from {BATCHES} batches of examinees. Differences between levels"
+            f" are sharper than these suggest, and have their own in {margins}.{written}"
+        )
+        yield Section("Each cell")
         for factor in varied:
             yield Figure(
                 f"Accuracy against length, by {factor}.",
                 partial(self._draw, factor),
                 name=f"by-{slug(factor)}",
             )
-        yield Text(
-            f"Standard errors come from {BATCHES} batches of examinees. Differences between levels"
-            f" are sharper than these suggest, and have their own in {margins}.{written}"
-        )
         if with_cells:
             yield self._cell_table(varied)
 
@@ -142,7 +146,7 @@ class Study(Result):
                 label=f"{factor} {label(level)}",
             )
         ax.set(xlabel="mean length", ylabel="accuracy")
-        ax.legend()
+        legend_above(ax)
 
 
 def _cell(level: Any) -> Any:

@@ -49,6 +49,11 @@ class Verification(Result):
     why_no_interval: str | None
     audit: Audit
 
+    _about = (
+        "Whether the formulas behind these figures are proved, and whether independent code"
+        " computes the same values."
+    )
+
     @property
     def title(self) -> str:
         return f"Verification of {self.bank.name if self.bank else 'the generated example banks'}"
