@@ -10,6 +10,7 @@ from .auditing.findings import AuditFindings as AuditFindings
 from .auditing.findings import Wald as Wald
 from .auditing.panels import PanelPath as PanelPath
 from .auditing.rates import CutRates as CutRates
+from .auditing.rates import Difference as Difference
 from .auditing.rates import Performance as Performance
 from .auditing.rates import Point as Point
 from .auditing.rates import Rates as Rates
@@ -19,6 +20,7 @@ from .auditing.replay_result import Replay as Replay
 from .auditing.simulation import Simulated as Simulated
 from .auditing.simulation import simulate as simulate
 from .auditing.summed_scores import ShortestOrder as ShortestOrder
+from .auditing.tuned.findings import TuningFindings as TuningFindings
 from .auditing.tuning import tune as tune
 from .auditing.tuning_result import FrontierPoint as FrontierPoint
 from .auditing.tuning_result import Limits as Limits

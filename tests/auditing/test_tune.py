@@ -107,6 +107,13 @@ def test_a_design_written_as_bounds_decides_every_string_alike(curtailment):
     )
 
 
+def test_a_computed_design_is_matched_to_within_the_loss():
+    found = irtproof.tune(SHORT, cut=0, accuracy="given", **FEW)
+    assert (found.method, found.max_loss, found.usable) == ("exact", 0.0005, True)
+    assert found.accuracy >= irtproof.audit(SHORT, cut=0).accuracy - 0.0005
+    assert found.mean_length < found.given.mean_length
+
+
 def test_a_dearer_false_pass_is_made_rarer():
     even, dear = (
         irtproof.tune(SHORT, cut=0, accuracy=0.82, false_pass_cost=cost, **FEW) for cost in (1, 3)
@@ -333,7 +340,9 @@ def test_a_damaged_or_foreign_file_is_refused(tmp_path, damage, message):
         (("audit", "--design", SHORT_FILE), "not a design"),
         (("audit", "--design", "missing.json"), "cannot read"),
         (("tune", "--cut", 0, "--cut", 1), "one cut"),
-        (("tune", "--cut", 0, "--selection", "estimate"), "fixed order"),
+        (("tune", "--cut", 0, "--accuracy", 0.9, "--max-loss", 0), "drop --accuracy"),
+        (("tune", "--cut", 0, "--max-loss", 0.05), "as in 0.0005"),
+        (("tune", "--cut", 0, "--selection", "estimate", "--alpha", 1e-5), "to 1,000,000 or"),
         (("tune", "--cut", 0, "--accuracy", 95), "proportion"),
         (("tune", "--cut", 0, "--alpha", 1e-20), "down to 1e-08"),
         (("tune", "--cut", 0, "--false-pass-cost", 2), "goes with --accuracy"),

@@ -125,6 +125,17 @@ class Performance(Rates, Standard):
     standards: tuple[Standard, ...]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Difference(Measured):
+    """One design's figures less another's, when the same simulated examinees take both."""
+
+    accuracy: float
+    mean_length: float
+    wrongly_passed: float
+    wrongly_failed: float
+    pass_rate: float
+
+
 def _plausible_range(share: float, size: int) -> tuple[float, float]:
     """Clopper and Pearson's (1934) interval, which holds for the rarest events too."""
     from scipy.special import betaincinv

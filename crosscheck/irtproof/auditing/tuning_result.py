@@ -1,28 +1,23 @@
 """The result of tuning: its words, tables, figures and files."""
 
-import math
 from collections.abc import Iterator
 from pathlib import Path
 
 from irtproof.auditing import design_file, summary
-from irtproof.auditing.content import content_tables, missed_targets
-from irtproof.auditing.explanation import ceiling, point_labels, rate
-from irtproof.auditing.rates import Performance
+from irtproof.auditing.content import content_tables
+from irtproof.auditing.explanation import point_labels
+from irtproof.auditing.rates import Measured
+from irtproof.auditing.tuned.findings import TuningFindings
+from irtproof.auditing.tuned.verdict import verdict
 from irtproof.report.blocks import Axes, Block, Figure, Section, Table, Text, Verdict
-from irtproof.report.digits import fixed, percent, significant, these_items
-from irtproof.report.result import Result, result
+from irtproof.report.digits import fixed, significant, with_error
+from irtproof.report.result import result
 from irtproof.report.summary import Summary
-from irtproof.reporting_scale import ReportingScale
-from irtproof_numeric.data import limits
-from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import show
-from irtproof_numeric.data.population import Population
 from irtproof_numeric.sequential.bounds import stopping_bounds
-from irtproof_numeric.sequential.characteristic import Simulation
 from irtproof_numeric.sequential.exact.attainable import Limits
-from irtproof_numeric.sequential.exact.frontier import FrontierPoint, departure
+from irtproof_numeric.sequential.exact.frontier import FrontierPoint
 
 __all__ = ["FrontierPoint", "Limits", "Tuning"]
 
@@ -42,45 +37,22 @@ LABELS = {
     "effective_cut": "Effective cut",
 }
 BOUND_ROWS = 6
+TERMS = (
+    "Wrongly passed and failed are shares of the population. Consistency is the chance that two"
+    " administrations agree. The effective cut is where P(pass) is ½: the standard that a test"
+    " really applies."
+)
+SHARPER = (
+    " The differences in errors count each examinee by the chance of an error, given the responses."
+    " So they are sharper than the plain counts beside them, and may not equal their difference."
+)
 
 
 @result
-class Tuning(Result, Performance):
-    """A tuned design and its real rates (the fields of `Performance`).
+class Tuning(TuningFindings):
+    __doc__ = TuningFindings.__doc__
 
-    feasible: whether `design` meets the target. If not, it is the nearest that was found.
-    impossible: whether no test on these items could meet it, by any rule.
-    free_standard: whether the search could move the effective cut, by request or by unequal costs.
-    ceiling, least_error_sum: no test on these items has a higher accuracy, or a lower α + β.
-    whole_bank: the same for every item in the bank, when the target is out of reach.
-    items_needed: the maximum length at which α and β come within reach. Past the size of the
-        bank, it supposes new items like those in the test.
-    given, given_design: the design that tuning started from.
-    simulated, disagreements: an independent simulation of `design`, and the figures on which it
-        is further from the computation than chance allows.
-    """
-
-    feasible: bool
-    impossible: bool
-    target_accuracy: float | None
-    false_pass_cost: float
-    free_standard: bool
-    ceiling: float
-    least_error_sum: float
-    whole_bank: Limits | None
-    items_needed: int | None
-    design: Design
-    given: Performance
-    given_design: Design
-    frontier: tuple[FrontierPoint, ...]
-    simulated: Performance
-    disagreements: tuple[str, ...]
-    bank: Bank
-    _sample: Simulation
-    _population: Population
-    _scale: ReportingScale
-
-    _witness = "sequential:tuning"
+    _witness = "tuning:tuning"
 
     @property
     def title(self) -> str:
@@ -98,9 +70,12 @@ class Tuning(Result, Performance):
         design_file.write_design(path, self.bank, self.design)
 
     def write_bounds(self, path: str | Path) -> None:
-        """Write the items in order, their steps and the bounds, as CSV for a delivery system."""
+        """Write the bounds and the items' steps, as CSV for a delivery system."""
         self._require_usable()
-        design_file.write_bounds(path, self.bank, self.design)
+        control = self._sample.control
+        design_file.write_bounds(
+            path, self.bank, self.design, control.admission if control else None
+        )
 
     def _require_usable(self) -> None:
         if not self.usable:
@@ -110,11 +85,7 @@ class Tuning(Result, Performance):
         yield self.verdict()
         yield Section("Before and after tuning")
         yield self._comparison()
-        yield Text(
-            "Wrongly passed and failed are shares of the population. Consistency is the chance"
-            " that two administrations agree. The effective cut is where"
-            " P(pass) is ½: the standard that a test really applies."
-        )
+        yield Text(TERMS + SHARPER * bool(self.difference))
         yield from content_tables(self.content)
         yield Section("The bounds, and what other lengths would give")
         yield Figure(
@@ -129,103 +100,46 @@ class Tuning(Result, Performance):
                 self._draw_bounds,
                 name="bounds",
             )
-        frontier = "The frontier" + ", with the standard held" * (not self.free_standard)
-        rows = [[fixed(point.mean_length, 1), fixed(point.accuracy)] for point in self.frontier]
-        yield Table(["Mean length", "Accuracy"], rows, caption=frontier, align="r", name="frontier")
+        yield self._frontier_table()
 
     def _first_screen(self) -> Summary:
         return summary.of_tuning(self)
 
     def verdict(self) -> Verdict:
-        if self.disagreements:
-            names = ", ".join(name.replace("_", " ") for name in self.disagreements)
-            return Verdict(f"The simulation disagrees on {names}. Do not use this design.", False)
-        if not self.feasible:
-            gap = self._accuracy_gap() if self.target_accuracy else self._rates_gap()
-            if not (self.free_standard or self.impossible):
-                gap += " The search held the standard; --free-standard lets it move."
-            return Verdict(gap, False)
-        if self.target_accuracy:
-            achieved = f"{percent(self.accuracy, 2)} are classified correctly"
-        else:
-            achieved = f"the real rates are {rate(self.false_pass)} and {rate(self.false_fail)}"
-        given, missed = self.given, missed_targets(self.content)
-        sentences = [
-            f"The target is met: {achieved}, with {fixed(self.mean_length, 1)} items on average.",
-            self._standard(),
-            f"It wrongly passes {percent(self.wrongly_passed)} of the population and wrongly fails"
-            f" {percent(self.wrongly_failed)}; the given design, {percent(given.wrongly_passed)}"
-            f" and {percent(given.wrongly_failed)} with {fixed(given.mean_length, 1)} items.",
-            "An independent simulation agrees.",
-            missed,
-        ]
-        return Verdict(" ".join(filter(None, sentences)), not missed)
-
-    def _standard(self) -> str:
-        chance = f"an examinee at the cut passes with probability {fixed(self.p_pass_at_cut, 3)}"
-        if departure(self.p_pass_at_cut) == 1:
-            return f"The standard is held: {chance}."
-        if math.isfinite(self.effective_cut):
-            places = self._scale.places(3)
-            chance += f", and the effective cut is {fixed(self.effective_cut, places)}"
-        moved = "lower" if self.p_pass_at_cut > 0.5 else "higher"
-        if self.free_standard:
-            return f"The standard is {moved} than the cut: {chance}."
-        return f"The standard is {moved} than the cut, and no nearer one was found: {chance}."
-
-    def _accuracy_gap(self) -> str:
-        assert self.target_accuracy is not None
-        target = f"{100 * self.target_accuracy:g}%"
-        text = f"An accuracy of {target} is out of reach"
-        if not self.impossible:
-            costs = "" if self.false_pass_cost == 1 else " at these costs"
-            text = f"No bounds were found that give an accuracy of {target}{costs}"
-        text += (
-            f": the best found is {percent(self.accuracy, 2)}, and no decision from"
-            f" {these_items(self.design.max_items)} can exceed {ceiling(self.ceiling)}."
-        )
-        if (whole := self.whole_bank) and whole.items > self.design.max_items:
-            text += f" With all {whole.items:,} in the bank, the ceiling is"
-            text += f" {ceiling(whole.ceiling)}."
-        if "maxima" in self.conventions:
-            text += " With models defined in SymPy a ceiling is converged, not proved."
-        return text
-
-    def _rates_gap(self) -> str:
-        rule = self.design.rule
-        targets = f"{show(rule.alpha)} and {show(rule.beta)}"
-        text = f"Rates of {targets} are out of reach"
-        if not self.impossible:
-            text = f"No constant bounds were found that give rates of {targets}"
-        text += (
-            f" with {these_items(self.design.max_items)}: the nearest are"
-            f" {rate(self.false_pass, rule.alpha)} and {rate(self.false_fail, rule.beta)}."
-        )
-        if self.items_needed is None:
-            return f"{text} Not even {limits.TEST_ITEMS:,} such items would do; try a larger delta."
-        if self.items_needed <= len(self.bank):
-            return f"{text} A maximum length of {self.items_needed:,} would give them."
-        return (
-            f"{text} They need about {self.items_needed:,} items: the bank's {len(self.bank):,},"
-            " and new ones like those in the test."
-        )
+        return verdict(self)
 
     def _comparison(self) -> Table:
         labels = LABELS | point_labels(self._scale, self.cuts[0])
-        designs = {
+        designs: dict[str, Measured] = {
             f"Given ({self.given_design.rule.name})": self.given,
             "Tuned" if self.feasible else "Nearest": self,
-            "The same, simulated": self.simulated,
         }
-        caption = "Computed, ± a guaranteed bracket if any; simulated, ± one standard error"
-        caption += ". The given design is simulated" * bool(self.given.standard_errors)
+        if self.simulated:
+            designs["The same, simulated"] = self.simulated
+            caption = "Computed, ± a guaranteed bracket if any; simulated, ± one standard error"
+            caption += ". The given design is simulated" * bool(self.given.standard_errors)
+        if self.difference:
+            designs["Difference"] = self.difference
+            caption = "Simulated, ± one standard error. The same examinees take both tests"
         rows = [
-            [labels[name], *(rates.text(name) for rates in designs.values())] for name in LABELS
+            [labels[name], *(x.text(name) if hasattr(x, name) else "" for x in designs.values())]
+            for name in LABELS
         ]
         if self.given_design.rule.delta == 0:  # its θ₁ and θ₂ are not the tuned design's
             for name, row in zip(LABELS, rows, strict=True):
                 row[1] = "" if name in ("false_pass", "false_fail") else row[1]
         return Table(["", *designs], rows, caption=caption, name="comparison")
+
+    def _frontier_table(self) -> Table:
+        def text(point: FrontierPoint, name: str, places: int) -> str:
+            value, error = getattr(point, name), point.standard_errors.get(name)
+            return fixed(value, places) if error is None else with_error(value, error, places)
+
+        caption = "The frontier" + ", with the standard held" * (not self.free_standard)
+        caption += ", on the same examinees (standard errors)" * (not self.simulated)
+        caption += ", all with the tuned design's exposure control" * bool(self._sample.control)
+        rows = [[text(x, "mean_length", 1), text(x, "accuracy", 4)] for x in self.frontier]
+        return Table(["Mean length", "Accuracy"], rows, caption=caption, align="r", name="frontier")
 
     def _bounds_table(self) -> Table:
         lower, upper, threshold = stopping_bounds(self.design)
@@ -251,7 +165,8 @@ class Tuning(Result, Performance):
     def _draw_frontier(self, ax: Axes) -> None:
         lengths = [point.mean_length for point in self.frontier]
         ax.plot(lengths, [100 * point.accuracy for point in self.frontier], ".-", label="Frontier")
-        ax.axhline(100 * self.ceiling, color="0.3", linestyle=":", label="Ceiling")
+        if self.ceiling is not None:
+            ax.axhline(100 * self.ceiling, color="0.3", linestyle=":", label="Ceiling")
         marks = (
             (self, "*", 170, "Tuned" if self.feasible else "Nearest to the target"),
             (self.given, "s", 45, f"Given design ({self.given_design.rule.name})"),

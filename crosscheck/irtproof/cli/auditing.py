@@ -78,6 +78,7 @@ def tune(
     /,
     *,
     accuracy: Numeral | None = None,
+    max_loss: Numeral | None = None,
     false_pass_cost: Numeral = "1",
     free_standard: bool = False,
     save: Annotated[Path | None, Parameter(metavar="FILE")] = None,
@@ -90,12 +91,13 @@ def tune(
 ) -> int:
     """
     Args:
-        accuracy: Find the shortest test with this accuracy. If left out, --alpha and --beta are the
-            target.
+        accuracy: Find the shortest test with this accuracy. The word given stands for the given
+            design's. If left out, --alpha and --beta are the target, where the design states them.
+        max_loss: How far accuracy may fall below the given design's; 0.0005 if left out.
         false_pass_cost: With --accuracy, how many false fails one false pass is as bad as.
         free_standard: Let the effective cut move. Otherwise P(pass) at the cut stays at ½.
         save: Write the design to this JSON file, for audit --design.
-        bounds: Write the items, their steps and the bounds to this CSV file, for a delivery system.
+        bounds: Write the bounds and the items' steps to this CSV file, for a delivery system.
         examinees: The size of the simulated population that confirms the design.
         per_point: The number of examinees simulated at each of θ₁ and θ₂.
         seed: The seed of that simulation.
@@ -107,6 +109,7 @@ def tune(
             **design.arguments(items),
             **setting,
             accuracy=accuracy,
+            max_loss=max_loss,
             false_pass_cost=false_pass_cost,
             free_standard=free_standard,
             examinees=examinees,

@@ -258,6 +258,16 @@ def analyses() -> dict[str, Callable[[], Result]]:
             examinees=10_000,
             per_point=5_000,
         ),
+        "tuning by simulation": partial(
+            tune,
+            pool,
+            **RATES,
+            max_items=8,
+            selection="estimate",
+            max_loss=0.01,
+            examinees=4_000,
+            per_point=1_000,
+        ),
         "tuning of rates": partial(
             tune, pool, **RATES, max_items=8, examinees=10_000, per_point=5_000
         ),

@@ -1,4 +1,4 @@
-"""The witnesses of an audit, a tuning, a simulation and a replay."""
+"""The witnesses of an audit and of a simulation."""
 
 import math
 from collections.abc import Iterator
@@ -31,7 +31,6 @@ from irtproof.witnesses.outcomes import (
 )
 from irtproof.witnesses.panels import EveryRoute
 from irtproof.witnesses.rates import (
-    ASIDE,
     LENGTHS,
     POPULATION,
     SPREADS,
@@ -46,13 +45,11 @@ from irtproof_numeric.data.score_rules import Multistage
 from irtproof_numeric.data.true_model import TrueModel
 from irtproof_numeric.sequential.characteristic import Computation, Simulation
 from irtproof_numeric.sequential.exact.lattice import Lattice
-from irtproof_numeric.sequential.exact.solver import TOLERANCE
 
 # Roughly the seconds for each headline sample. A simulated result that took long gets up to
 # MOST_WORK, for a population that is a share of its own.
 WORK, MOST_WORK, SHARE = 0.3, 2, 0.15
 CURVE_POINTS = 9
-FRONTIER_POINTS = 3
 
 
 def _rates(result: Audit | Tuning | Simulated, design: Design, truth: Bank | None) -> RatesWitness:
@@ -178,6 +175,11 @@ def _promise(figures: Figures[Audit]) -> Iterator[Finding]:
         None: not result.promises or (may_be_over and may_be_under),
     }
     yield figures.holds("promise_kept", agrees[result.promise_kept])
+    yield from check_exposure_limit(figures)
+
+
+def check_exposure_limit(figures: Figures[Audit | Tuning]) -> Iterator[Finding]:
+    result = figures.record
     control = result._sample.control
     if control and control.met and result.exposure:
         target = float(result.design.max_exposure or 1)
@@ -214,58 +216,6 @@ def _within_limits(figures: Figures[Any], sample: Simulation) -> Iterator[Findin
         for cut in result.cuts
     )
     yield figures.holds("least_error_sum", result.least_error_sum <= most)
-
-
-@witness("tuning", "target_accuracy false_pass_cost free_standard")
-def tuning(figures: Figures[Tuning]) -> Iterator[Finding]:
-    result = figures.record
-    bank, design, target = result.bank, result.design, result.target_accuracy
-    rates, items = _rates(result, design, None), _longest(bank, design)
-    certainty = float(result.conventions["certainty"])  # type: ignore[arg-type]
-    yield from rates.performance(figures, certainty)
-    simulated = replace(rates, work=WORK / 3, label="in its own simulation")
-    yield from simulated.performance(figures.part("simulated"), certainty)
-    given = replace(_rates(result, result.given_design, None), label="of the given design")
-    yield from given.performance(figures.part("given"), certainty)
-    yield from _frontier(figures)
-    yield from check_limits(figures, items, design, result._population)
-    yield from _within_limits(figures, result._sample)
-    if result.whole_bank:
-        whole = figures.part("whole_bank")
-        yield whole.follows("items", len(bank))
-        yield from check_limits(whole, bank, design, result._population)
-    if target:
-        yield figures.follows("feasible", result.brackets["accuracy"][0] >= target)
-        yield figures.follows("impossible", target > result.ceiling)
-    else:
-        highest = np.array([result.brackets[name][1] for name in ("false_pass", "false_fail")])
-        nominal = np.array([design.rule.alpha, design.rule.beta], float)
-        yield figures.follows("feasible", np.all(highest <= nominal * (1 + 1e-12)))
-        yield figures.holds("impossible", not (result.impossible and result.feasible))
-        claim = False if result.impossible else None
-        yield from check_could_keep(figures, "impossible", claim, items, design)
-    if result.items_needed is not None:
-        yield figures.unchecked("items_needed", "the length that the target would need")
-    yield figures.unchecked("", "whether a design that the search missed would be shorter")
-    yield from _engine(result._sample.computed(TOLERANCE), bank, design)
-    yield from borrowed_curves(bank)
-
-
-def _frontier(figures: Figures[Tuning]) -> Iterator[Finding]:
-    """Its points are the middles of wide brackets."""
-    result, points = figures.record, figures.each("frontier")
-    for k in spread(len(points), FRONTIER_POINTS):
-        point, design = points[k], points[k].record._design
-        overall = _rates(result, design, None).test.over(result._population, ASIDE * WORK)
-        right = np.trace(overall.confusion, axis1=1, axis2=2)
-        truth = overall.share(right, Stated(point["accuracy"], margin=1e-3))
-        yield point.compare("accuracy on the frontier", "accuracy", truth)
-        length = Stated(point["mean_length"], margin=0.01 * point["mean_length"])
-        yield point.compare(LENGTHS, "mean_length", overall.mean_length(length))
-    if len(points) > FRONTIER_POINTS:
-        yield f"The frontier was checked at {FRONTIER_POINTS} of its {len(points)} points."
-    for name in ("accuracy", "mean_length"):
-        yield figures.holds(f"frontier.{name}", np.diff([point[name] for point in points]) > 0)
 
 
 @witness("simulation")

@@ -101,6 +101,7 @@ def _bounds(bank: Bank, sampling: Sampling) -> FollowUp:
         }
         for target, tuning in zip(targets, tunings, strict=True)
     )
+    assert tunings[0].ceiling is not None
     finding = (
         "Bounds tuned to the nominal accuracy, with no minimum length, make observed equal nominal"
         f" up to the ceiling of these 200 items, {ceiling(tunings[0].ceiling)}. No bounds pass it."

@@ -1,7 +1,7 @@
 """The shortest bounds for an accuracy. Every candidate's rates are computed exactly."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 
@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.design import Design, needs_prior
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.data.rules import Rule, TunedSPRT
 from irtproof_numeric.progress import step
@@ -48,6 +48,7 @@ class FrontierPoint:
     mean_length: float
     accuracy: float
     _design: Design = field(repr=False, compare=False)
+    standard_errors: Mapping[str, float] = field(default_factory=dict, repr=False, hash=False)
 
 
 def with_bounds(
@@ -64,7 +65,12 @@ def with_bounds(
         lower=tuple(float(f"{bound:.{digits}g}") for bound in lower),
         upper=tuple(float(f"{bound:.{digits}g}") for bound in upper),
     )
-    return replace(design, rule=tuned, forced="midpoint", curtailment=None)
+    # Only selection has a use for an estimate now.
+    estimator = design.estimator if design.built_in_selection.needs_estimate else None
+    prior = design.estimator_prior if needs_prior(estimator, design.selection) else None
+    return replace(
+        design, rule=tuned, forced="midpoint", curtailment=None, estimator=estimator, prior=prior
+    )
 
 
 def as_tuned(bank: Bank, design: Design) -> Design:

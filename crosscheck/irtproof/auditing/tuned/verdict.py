@@ -1,0 +1,182 @@
+"""The result of tuning, in a few sentences."""
+
+import math
+
+from irtproof.auditing.content import missed_targets
+from irtproof.auditing.explanation import ceiling, rate
+from irtproof.auditing.rates import Measured
+from irtproof.auditing.tuned.findings import TuningFindings
+from irtproof.auditing.tuned.simulated import REFUTING
+from irtproof.report.blocks import Verdict
+from irtproof.report.digits import fixed, percent, these_items
+from irtproof_numeric.data import limits
+from irtproof_numeric.data.numbers import show
+from irtproof_numeric.sequential.exact.frontier import HELD, departure
+from irtproof_numeric.uncertainty import Value
+
+
+def verdict(found: TuningFindings) -> Verdict:
+    if found.disagreements:
+        names = ", ".join(name.replace("_", " ") for name in found.disagreements)
+        return Verdict(f"The simulation disagrees on {names}. Do not use this design.", False)
+    if (control := found._sample.control) and not control.met:
+        return Verdict(
+            f"The exposure limit is missed: with the bounds that were found, one item is seen by"
+            f" {percent(control.highest_rate)} of examinees, against"
+            f" {percent(found.design.max_exposure or 0)}.",
+            False,
+        )
+    if not found.feasible:
+        gap = _accuracy_gap(found) if found.target_accuracy else _rates_gap(found)
+        if not (found.free_standard or found.impossible):
+            gap += " The search held the standard; --free-standard lets it move."
+        return Verdict(gap, False)
+    given, missed = found.given, missed_targets(found.content)
+    saves = found.max_loss is None or found.mean_length < given.mean_length
+    sentences = [
+        _achieved(found),
+        "No shorter design than the given one was found." * (not saves),
+        _standard(found),
+        f"It wrongly passes {percent(found.wrongly_passed)} of the population and wrongly fails"
+        f" {percent(found.wrongly_failed)}; the given design, {percent(given.wrongly_passed)}"
+        f" and {percent(given.wrongly_failed)} with {fixed(given.mean_length, 1)} items.",
+        _exposure(found),
+        "An independent simulation agrees."
+        if found.simulated
+        else "These figures come from simulated examinees who had no part in the search; ± is one"
+        " standard error.",
+        missed,
+    ]
+    return Verdict(" ".join(filter(None, sentences)), saves and not missed)
+
+
+def _achieved(found: TuningFindings) -> str:
+    rule, length = found.design.rule, f"{fixed(found.mean_length, 1)} items on average"
+    if found.target_accuracy:
+        is_short = found.accuracy < found.target_accuracy
+        if found.max_loss is not None:
+            is_short = _gain(found).value < -found.max_loss
+        what = f"{_accuracy(found)} are classified correctly"
+    else:
+        is_short = found.false_pass > float(rule.alpha) or found.false_fail > float(rule.beta)
+        what = f"the real rates are {_rates(found)}"
+    within = ", within sampling error" * (is_short and not found.simulated)
+    text = f"The target is met{within}: {what}, with {length}."
+    if found.max_loss is None:
+        return text
+    change = found.mean_length / found.given.mean_length - 1
+    return (
+        f"{text} That is {percent(abs(change))} {'more' if change > 0 else 'fewer'} items than the"
+        f" given design, and {_against_given(found)}; {_points(found.max_loss)} less was allowed."
+    )
+
+
+def _accuracy(found: Measured) -> str:
+    value, error, _ = found.value("accuracy")
+    return percent(value, 2) + (f" ± {fixed(max(100 * error, 0.01), 2)}" if error else "")
+
+
+def _rates(found: TuningFindings) -> str:
+    if not found.simulated:
+        return f"{found.text('false_pass')} and {found.text('false_fail')}"
+    rule = found.design.rule
+    return f"{rate(found.false_pass, rule.alpha)} and {rate(found.false_fail, rule.beta)}"
+
+
+def _gain(found: TuningFindings) -> Value:
+    if found.difference:
+        return found.difference.value("accuracy")
+    return Value(found.accuracy - found.given.accuracy)
+
+
+def _against_given(found: TuningFindings) -> str:
+    change, error, _ = _gain(found)
+    size = fixed(100 * abs(change), 3)
+    size += f" ± {fixed(max(100 * error, 0.001), 3)}" if error else ""
+    return f"{size} percentage points {'less' if change < 0 else 'more'} accuracy"
+
+
+def _points(share: float) -> str:
+    return f"{100 * share:g}"
+
+
+def _standard(found: TuningFindings) -> str:
+    p_pass, error, _ = found.value("p_pass_at_cut")
+    chance = f"an examinee at the cut passes with probability {fixed(p_pass, 3)}"
+    chance += f" ± {fixed(max(error, 0.001), 3)}" if error else ""
+    if departure(p_pass) == 1:
+        return f"The standard is held: {chance}."
+    if error and abs(p_pass - 0.5) <= HELD + REFUTING * error and not found.free_standard:
+        return f"The standard is held, within sampling error: {chance}."
+    if math.isfinite(found.effective_cut):
+        places = found._scale.places(3)
+        chance += f", and the effective cut is {fixed(found.effective_cut, places)}"
+    if error and abs(p_pass - 0.5) <= REFUTING * error:
+        return f"The standard was free to move: {chance}."
+    moved = "lower" if p_pass > 0.5 else "higher"
+    if found.free_standard:
+        return f"The standard is {moved} than the cut: {chance}."
+    return f"The standard is {moved} than the cut, and no nearer one was found: {chance}."
+
+
+def _exposure(found: TuningFindings) -> str:
+    if not (found.exposure and (limit := found.design.max_exposure)):
+        return ""
+    return (
+        f"Exposure control was set anew for a limit of {percent(limit)}, and the most exposed item"
+        f" is seen by {percent(max(found.exposure.values()))}."
+    )
+
+
+def _accuracy_gap(found: TuningFindings) -> str:
+    assert found.target_accuracy is not None
+    target, best = f"an accuracy of {_points(found.target_accuracy)}%", _accuracy(found)
+    if found.max_loss is not None:
+        target = f"the given design's accuracy, to within {_points(found.max_loss)} points"
+        best += f", which is {_against_given(found)}"
+    costs = "" if found.false_pass_cost == 1 else " at these costs"
+    if found.ceiling is None:
+        return (
+            f"No bounds were found that give {target}{costs}, with room for sampling error: the"
+            f" most careful classify correctly {best}. {_more(found, '--examinees')}"
+        )
+    text = f"No bounds were found that give {target}{costs}"
+    if found.impossible:
+        text = f"{target.capitalize()} is out of reach"
+    text += (
+        f": the best found is {best}, and no decision from"
+        f" {these_items(found.design.max_items)} can exceed {ceiling(found.ceiling)}."
+    )
+    if (whole := found.whole_bank) and whole.items > found.design.max_items:
+        text += f" With all {whole.items:,} in the bank, the ceiling is {ceiling(whole.ceiling)}."
+    if "maxima" in found.conventions:
+        text += " With models defined in SymPy a ceiling is converged, not proved."
+    return text
+
+
+def _rates_gap(found: TuningFindings) -> str:
+    rule, bank = found.design.rule, found.bank
+    targets, items = f"{show(rule.alpha)} and {show(rule.beta)}", found.design.max_items
+    if not found.simulated:
+        return (
+            f"No bounds were found that give rates of {targets}, with room for sampling error: the"
+            f" nearest are {_rates(found)}. {_more(found, '--per-point')}"
+        )
+    text = f"Rates of {targets} are out of reach"
+    if not found.impossible:
+        text = f"No constant bounds were found that give rates of {targets}"
+    text += f" with {these_items(items)}: the nearest are {_rates(found)}."
+    if found.items_needed is None:
+        return f"{text} Not even {limits.TEST_ITEMS:,} such items would do; try a larger delta."
+    if found.items_needed <= len(bank):
+        return f"{text} A maximum length of {found.items_needed:,} would give them."
+    return (
+        f"{text} They need about {found.items_needed:,} items: the bank's {len(bank):,},"
+        " and new ones like those in the test."
+    )
+
+
+def _more(found: TuningFindings, option: str) -> str:
+    longer = f"Allow more than {found.design.max_items:,} items; or if"
+    longer = longer if found.design.max_items < len(found.bank) else "If"
+    return f"{longer} that is near the target, raise {option}."

@@ -1,0 +1,1 @@
+"""Tuning by simulation, for tests whose rates cannot be computed."""
