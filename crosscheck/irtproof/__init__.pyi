@@ -72,6 +72,14 @@ from .files.reading import read_bank as read_bank
 from .files.responses import Responses as Responses
 from .files.responses import read_responses as read_responses
 from .files.writing import write_bank as write_bank
+from .manual.records import Classification as Classification
+from .manual.records import CutFigures as CutFigures
+from .manual.records import LevelFigures as LevelFigures
+from .manual.records import Manual as Manual
+from .manual.records import Overlap as Overlap
+from .manual.records import ScoreError as ScoreError
+from .manual.records import ScoreRow as ScoreRow
+from .manual.records import Scoring as Scoring
 from .papers.emons2007.cells import PrintedCell as PrintedCell
 from .papers.emons2007.claims import CheckedClaim as CheckedClaim
 from .papers.emons2007.reproduction import ConditionInterval as ConditionInterval

@@ -25,6 +25,10 @@ RESULTS = {
     "score table": lambda: irtproof.summed_score_eap(SCREENER, scale=(50, 10)),
     "interval": lambda: irtproof.unreliability_interval(SCREENER, cut=(-0.5, 1)),
     "accuracy": lambda: irtproof.accuracy(SCREENER, cut=(-0.5, 1)),
+    "manual": lambda: irtproof.accuracy(cases.GUESSED, cut=(-0.5, 1), attempts=2, manual=True),
+    "adaptive manual": lambda: irtproof.audit(
+        cases.POOL, cut=0, max_items=5, selection="estimate", manual=True, **FEW
+    ),
     "cut scores": lambda: irtproof.cut_score_table(SCREENER, cut=1),
     "audit": lambda: irtproof.audit(cases.POOL, cut=0, max_items=5, content="area", **FEW),
     "tuning": lambda: irtproof.tune(cases.POOL, **cases.RATES, max_items=8, **FEW),

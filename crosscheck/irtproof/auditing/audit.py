@@ -9,6 +9,7 @@ from irtproof import defaults
 from irtproof.auditing.audit_result import Audit
 from irtproof.auditing.departing import TestKeywords, sequential_costs, with_its_leak
 from irtproof.auditing.designs import as_design, design_conventions, examinee_population
+from irtproof.auditing.manual import require_use, with_manual
 from irtproof.auditing.measuring import curve, measure_performance, measure_rates
 from irtproof.auditing.panels import panel_paths
 from irtproof.auditing.rates import Point, Rates
@@ -17,6 +18,7 @@ from irtproof.defaults import CERTAINTY
 from irtproof.departures.asked import Departures
 from irtproof.departures.costs import outcome_in
 from irtproof.levels import LevelsLike, level_names
+from irtproof.manual.measuring import Setting
 from irtproof.placement import population_words
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof_numeric.data import limits
@@ -60,6 +62,8 @@ def audit(
     lowest_score: int = 0,
     levels: LevelsLike = None,
     attempts: int = 1,
+    manual: bool = False,
+    score_range: Sequence[NumberLike] | str | None = None,
     **options: Unpack[TestKeywords],
 ) -> Audit:
     """A classification test's real error rates and length, and why they are not the nominal ones.
@@ -76,6 +80,7 @@ def audit(
     lowest_score: an item's lowest score on the form, by which `cut_score` counts.
     levels: the names of the categories, lowest first.
     attempts: how many independent attempts a person has. The best one counts.
+    manual: add a technical manual's tables. `score_range` has a panel's lowest and highest scores.
     """
     reporting = as_scale(scale)
     asked, of_design = Departures.split(bank, reporting, options)
@@ -85,13 +90,18 @@ def audit(
     sizes = {"examinees": examinees, "per_point": per_point, "seed": seed}
     sample = Simulation(attempts=attempts, bank=bank, design=design, **sizes)  # type: ignore[arg-type]
     names = level_names(levels, len(design.rule.cuts))
+    require_use(score_range, design, manual)
     width = float(as_probability("tolerance", tolerance))
     level = as_probability("the certainty", certainty)
     departures = with_its_leak(asked, sample, population, method)
     truth = departures.truth
     sample = replace(sample, true_bank=truth)
     test = sample.by_method(method, population, width)
-    rates, points = measure_performance(test, population, reporting, level), curve(test, thetas)
+    along = () if theta is None else thetas
+    setting = Setting(test.theta_cuts, names, population, reporting, along, score_range)
+    overall, tables = with_manual(test, sample, setting) if manual else (None, None)
+    rates = measure_performance(test, population, reporting, level, overall)
+    points = curve(test, thetas)
 
     def variant(**changes: Any) -> Rates:
         """A design to compare with: from the same draws, or on a coarser lattice."""
@@ -153,6 +163,7 @@ def audit(
         departures=costs,
         shortest_order=shortest_order(test, sample, population),
         paths=panel_paths(test, population, thetas),
+        manual=tables,
         curve=points,
         design=design,
         true_bank=departures.true_bank,
@@ -162,7 +173,8 @@ def audit(
         | ({"attempts": attempts} if first_attempt else {})
         | departures.conventions
         | maxima_convention(truth or ())
-        | ({"tolerance": width} if isinstance(test, Computation) else sizes),
+        | ({"tolerance": width} if isinstance(test, Computation) else sizes)
+        | (sizes if tables and tables.is_simulated else {}),
         _sample=test if isinstance(test, Simulation) else sample,
         _scale=reporting,
         _population=population,

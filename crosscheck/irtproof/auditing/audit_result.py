@@ -8,9 +8,11 @@ from functools import cached_property
 from irtproof.auditing import explanation, figures, summary
 from irtproof.auditing.content import content_tables
 from irtproof.auditing.findings import AuditFindings
+from irtproof.auditing.item_use import item_use
 from irtproof.auditing.panels import path_tables
 from irtproof.auditing.rates import Measured, Point
 from irtproof.levels import are_named
+from irtproof.manual import tables as manual_tables
 from irtproof.report.blocks import Block, Facts, Figure, Section, Table, Verdict
 from irtproof.report.digits import certainty_words, fixed, significant
 from irtproof.report.result import result
@@ -51,6 +53,8 @@ class Audit(AuditFindings):
         yield from self._findings()
         if self._theta_was_given and self.curve:
             yield self._curve_table()
+        if self.manual:
+            yield from manual_tables.summary(self.manual, self._scale)
 
     def page_blocks(self) -> Iterator[Block]:
         yield from self._findings()
@@ -60,6 +64,9 @@ class Audit(AuditFindings):
         yield from (figure for figure in drawn if figure.name != "errors")
         caption = f"At fixed {self._scale.name}. {explanation.uncertainty_caption(self)}"
         yield replace(self._curve_table(), caption=caption)
+        if self.manual:
+            yield from manual_tables.sections(self.manual, self._scale)
+            yield from item_use(self)
 
     def _first_screen(self) -> Summary:
         return summary.of_audit(self)

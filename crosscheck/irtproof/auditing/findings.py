@@ -5,6 +5,7 @@ from irtproof.auditing.rates import Performance, Point, Rates
 from irtproof.auditing.summed_scores import ShortestOrder
 from irtproof.departures.costs import DepartureCosts
 from irtproof.levels import are_named, cut_name
+from irtproof.manual.records import Manual
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale
 from irtproof.scales.retakes import AtCut, Retakes
@@ -62,6 +63,7 @@ class AuditFindings(Result, Performance):
     departures: DepartureCosts | None
     shortest_order: ShortestOrder | None
     paths: tuple[PanelPath, ...]
+    manual: Manual | None
     curve: tuple[Point, ...]
     design: Design
     true_bank: Bank | None

@@ -43,9 +43,14 @@ def curve(test: SequentialTest, theta: Sequence[float]) -> tuple[Point, ...]:
 
 
 def measure_performance(
-    test: SequentialTest, population: Population, scale: ReportingScale, certainty: Number
+    test: SequentialTest,
+    population: Population,
+    scale: ReportingScale,
+    certainty: Number,
+    overall: OutcomeDistribution | None = None,
 ) -> Performance:
-    overall = test.over(population, retest=True)
+    """`overall` is the test over the population with its retests, if that is at hand."""
+    overall = overall or test.over(population, retest=True)
     rates, figures = measure_rates(test, overall, scale), population_figures(overall.category_means)
     at_cuts = test.at(test.theta_cuts)
     with step("Finding the effective cut and the interval"):

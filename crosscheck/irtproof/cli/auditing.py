@@ -10,6 +10,7 @@ import irtproof
 from irtproof import defaults
 from irtproof.cli.departure_options import AS_CALIBRATED, DepartingAnalysis
 from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
+from irtproof.cli.manual_options import NO_MANUAL, ManualOptions
 from irtproof.cli.options import (
     USUAL_ANALYSIS,
     Analysis,
@@ -38,6 +39,7 @@ def audit(
     lowest_score: LowestScore = 0,
     levels: Levels = None,
     attempts: Attempts = 1,
+    manual: ManualOptions = NO_MANUAL,
     design: DesignOptions = USUAL_DESIGN,
     analysis: DepartingAnalysis = AS_CALIBRATED,
 ) -> None:
@@ -58,6 +60,7 @@ def audit(
             items,
             **design.arguments(items),
             **setting,
+            **manual.keywords(analysis.output),
             method=method,
             theta=theta or None,
             certainty=certainty,

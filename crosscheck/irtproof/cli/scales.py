@@ -9,6 +9,7 @@ import irtproof
 from irtproof import defaults
 from irtproof.cli.app import COMMANDS
 from irtproof.cli.departure_options import AS_CALIBRATED, DepartingAnalysis
+from irtproof.cli.manual_options import BY_SUM, NO_MANUAL, ManualOptions, ScoringOptions
 from irtproof.cli.options import (
     ROUTE,
     USUAL_CERTAINTY,
@@ -89,6 +90,8 @@ def accuracy(
     theta: Numerals = (),
     levels: Levels = None,
     attempts: Attempts = 1,
+    manual: ManualOptions = NO_MANUAL,
+    scoring: ScoringOptions = BY_SUM,
     route: FastOrPrecise = None,
     digits: Digits = None,
     analysis: DepartingAnalysis = AS_CALIBRATED,
@@ -102,6 +105,8 @@ def accuracy(
         irtproof.accuracy,
         bank,
         **vars(cuts),
+        **manual.keywords(analysis.output),
+        **scoring.keywords(),
         method=method,
         theta=theta,
         levels=levels,

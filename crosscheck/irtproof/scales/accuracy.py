@@ -7,10 +7,11 @@ from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 
-from irtproof.defaults import CERTAINTY
+from irtproof.defaults import AUDIT_EXAMINEES, CERTAINTY
 from irtproof.departures.costs import DepartureCosts
 from irtproof.departures.keywords import DepartureKeywords
 from irtproof.levels import LevelsLike, are_named, cut_name
+from irtproof.manual.records import Classification, Manual
 from irtproof.report.blocks import Axes, Block, Facts, Figure, Section, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.figures import legend_above
@@ -27,6 +28,7 @@ from irtproof.scales.fixed_test import (
     rule_words,
     two_routes,
 )
+from irtproof.scales.form_manual import Scorings
 from irtproof.scales.interval_result import OneOrSeveral, one_or_several
 from irtproof.scales.retakes import AtCut, Retakes
 from irtproof.scales.summary import form_summary, share_within
@@ -36,7 +38,7 @@ from irtproof_numeric.classification.figures import population_figures
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import require_choice
 from irtproof_numeric.data.numbers import Number, as_numbers, show
-from irtproof_numeric.data.population import STANDARD_NORMAL, Population
+from irtproof_numeric.data.population import STANDARD_NORMAL, Normal, Population
 from irtproof_numeric.fixed_length import reliability
 from irtproof_numeric.fixed_length.true_reliability import true_reliability
 from irtproof_numeric.progress import step
@@ -123,7 +125,10 @@ class Accuracy(Result):
     rudner: MethodAccuracy | None
     departures: DepartureCosts | None
     first_attempt: FirstAttempt | None
+    by_pattern: Classification | None
+    manual: Manual | None
     _test: FixedTest
+    _scorings: Scorings
 
     _witness = "accuracy:accuracy"
 
@@ -132,6 +137,14 @@ class Accuracy(Result):
         return f"Classification accuracy: {self._test}"
 
     def blocks(self) -> Iterator[Block]:
+        yield from self._findings()
+        yield from self._scorings.summary(self.by_pattern, self.manual)
+
+    def page_blocks(self) -> Iterator[Block]:
+        yield from self._findings()
+        yield from self._scorings.sections(self.by_pattern, self.manual)
+
+    def _findings(self) -> Iterator[Block]:
         yield self._verdict()
         if self.departures:
             yield self.departures.verdict()
@@ -189,6 +202,8 @@ class Accuracy(Result):
                 f" {percent(self.specificity)} of those truly below."
             )
         text += f" Two administrations agree for {percent(self.consistency)}."
+        if self.by_pattern:
+            text += f" {self._scorings.sentence(self.by_pattern)}"
         return Verdict(f"{text} {self._retakes.sentence}" if self._retakes else text)
 
     @property
@@ -375,6 +390,12 @@ def accuracy(
     theta: Several | None = None,
     levels: LevelsLike = None,
     attempts: int = 1,
+    manual: bool = False,
+    score_range: Several | None = None,
+    estimator: str | None = None,
+    prior: Normal | None = None,
+    examinees: int = AUDIT_EXAMINEES,
+    seed: int = 0,
     route: RouteName | None = None,
     digits: int | None = None,
     **departures: Unpack[DepartureKeywords],
@@ -389,6 +410,10 @@ def accuracy(
 
     Cuts and `scale` are as for `unreliability_interval`. Conditional figures are at `theta`.
     `levels` names the categories, lowest first. Of several independent `attempts`, the best counts.
+
+    `manual` adds a technical manual's tables, with scores kept within `score_range`. With an
+    `estimator`, the form is also scored by pattern, from `examinees` if that must be simulated.
+    `prior` is that of MAP and EAP scores.
     """
     chosen = two_routes(route, digits)
     require_choice("method", method, _NAMES)
@@ -407,6 +432,9 @@ def accuracy(
     rules = tuple(rule_words(test.scores.start + each.boundary) for each in test.cuts)
     asked = () if theta is None else as_numbers("θ", theta)
     points = list(map(test.scale.to_theta, asked)) or test.population.typical_theta()
+    scorings = Scorings(
+        test, points if asked else (), manual, score_range, estimator, prior, examinees, seed
+    )
     methods = {}
     with step("Averaging over the population", sum(_WORK.values())) as advance:
         for name in dict.fromkeys([method, "lee"]) if test.departures.truth else _NAMES:
@@ -434,7 +462,10 @@ def accuracy(
         lee=methods["lee"],
         rudner=methods.get("rudner"),
         departures=test.costs(),
+        by_pattern=scorings.by_pattern(),
+        manual=scorings.tabulated(),
+        _scorings=scorings,
         _test=test,
-        conventions=test.conventions | chosen.conventions,
+        conventions=test.conventions | scorings.conventions | chosen.conventions,
         bank=bank,
     )

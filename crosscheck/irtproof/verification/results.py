@@ -80,6 +80,16 @@ def analyses() -> dict[str, Callable[[], Result]]:
             accuracy, pool, cut=0.2, cut_score=9, ties="fail", population=POINTS
         ),
         "accuracy of retakes": partial(accuracy, items, cut=(-0.6, 0.2), attempts=3),
+        "manual": partial(
+            accuracy,
+            items.take(range(4)),
+            cut=(-0.6, 0.7),
+            lowest_score=1,
+            population=SHIFTED,
+            manual=True,
+            estimator="eap",
+            prior=NARROW,
+        ),
         "interval of retakes": partial(
             unreliability_interval, items, cut=(-1.5, 1.5), certainty=0.6, attempts=2
         ),
@@ -165,6 +175,7 @@ def analyses() -> dict[str, Callable[[], Result]]:
             audit,
             pool,
             panel=cases.PANEL,
+            manual=True,
             cut=(-0.5, 0.6),
             lowest_score=1,
             true_bank=cases.DRIFTED,
@@ -199,6 +210,7 @@ def analyses() -> dict[str, Callable[[], Result]]:
             content_shares={"a": 3, "b": 2, "c": 1},
             true_bank=cases.DRIFTED,
             theta=[1],
+            manual=True,
             **_SAMPLES,
         ),
         "exposure control": partial(

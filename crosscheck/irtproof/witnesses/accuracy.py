@@ -16,6 +16,7 @@ from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, witness
 from irtproof.witnesses.forms import Form
 from irtproof.witnesses.items import SUMS, borrowed_curves, curves, quadrature_error
+from irtproof.witnesses.manual import SETTINGS, check_form_manual
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
@@ -107,7 +108,8 @@ def _categories(p_above: Floats) -> Floats:
 
 @witness(
     "accuracy",
-    "attempts lee.conditional.theta rudner.conditional.theta first_attempt.conditional.theta",
+    f"{SETTINGS} attempts lee.conditional.theta rudner.conditional.theta"
+    " first_attempt.conditional.theta",
 )
 def accuracy(figures: Figures[Accuracy]) -> Iterator[Finding]:
     result = figures.record
@@ -149,6 +151,7 @@ def accuracy(figures: Figures[Accuracy]) -> Iterator[Finding]:
         yield from form.check_crossings(figures, k, found, cut, float(CERTAINTY))
     yield _check_share_in_intervals(figures, test.population)
     yield from _reliability(figures, form.truth or test.bank, test.population)
+    yield from check_form_manual(figures, form, cuts)
     yield from borrowed_curves(test.bank)
 
 

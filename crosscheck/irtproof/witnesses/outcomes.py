@@ -50,6 +50,7 @@ class Outcomes:
     agreement: the chance that two administrations agree.
     size: the number of examinees, which is infinite if nothing was simulated.
     span: from the least length that the design allows to the greatest.
+    retests: by [·, decision, decision on a second administration].
     """
 
     table: Floats
@@ -58,6 +59,7 @@ class Outcomes:
     size: float
     span: int
     against: str
+    retests: Floats | None = None
 
     @property
     def confusion(self) -> Floats:
@@ -186,7 +188,8 @@ class Summed(Reference):
             lengths = table.sum(axis=(1, 2, 3, 4), keepdims=True)
             table, decided = ways.sum(axis=-1, keepdims=True) * lengths, best
         agreement = weights @ (decided**2).sum(axis=0)
-        return Outcomes(table, exposure, agreement, math.inf, self.span, self.against)
+        retests = np.einsum("rn,jn,kn->rjk", weights, decided, decided)
+        return Outcomes(table, exposure, agreement, math.inf, self.span, self.against, retests)
 
 
 class EveryPath(Summed):
@@ -246,10 +249,17 @@ class Sampled(Reference):
 
     def _counted(self, theta: Floats, retest: bool) -> Outcomes:
         ends, given = self._best(theta)
-        agree = np.mean(ends[0] == self._best(theta)[0][0]) if retest else math.nan
-        shares = self._table(theta, ends, None) / len(theta), given / len(theta), agree
-        table, exposure, agreement = (np.array([x, x]) for x in shares)
-        return Outcomes(table, exposure, agreement, len(theta), self.span, self.against)
+        twice = np.full((len(self.cuts) + 1,) * 2, 0 if retest else math.nan, float)
+        if retest:
+            np.add.at(twice, (ends[0], self._best(theta)[0][0]), 1 / len(theta))
+        shares = (
+            self._table(theta, ends, None) / len(theta),
+            given / len(theta),
+            twice.trace(),
+            twice,
+        )
+        table, exposure, agreement, retests = (np.array([x, x]) for x in shares)
+        return Outcomes(table, exposure, agreement, len(theta), self.span, self.against, retests)
 
 
 class PlainlySampled(Sampled):

@@ -41,7 +41,7 @@ class EveryRoute(Summed):
 
     def _reached(self, path: tuple[str, ...]) -> Any:
         """How many thresholds each score reaches, after these modules."""
-        given, module = self.bank.take(self._items(path)), self.panel.modules[path[-1]]
+        given, module = self.bank.take(self.items_on(path)), self.panel.modules[path[-1]]
         cuts = resolve_cuts(given, module.route_at if module.next else self.rule.cuts, (), "pass")
         return np.array(
             [
@@ -52,20 +52,31 @@ class EveryRoute(Summed):
             int,
         )
 
-    def _items(self, path: tuple[str, ...]) -> list[int]:
+    def items_on(self, path: tuple[str, ...]) -> list[int]:
         return [j for name in path for j in self.places[name]]
 
     def by_path(self, theta: Floats) -> Floats:
         """[path, category, θ]."""
-        kinds = plain.kinds_of_people(self.truth, curves)
-        return np.asarray(sum(share * self._by_path(theta, own) for share, own in kinds))
+        reached = [self.reached[path] for path in self.panel.paths]
+        pmfs = np.split(self.by_score(theta), np.cumsum([*map(len, reached)])[:-1], axis=1)
+        return np.array(
+            [
+                [pmf[:, own == k].sum(axis=1) for k in range(len(self.cuts) + 1)]
+                for pmf, own in zip(pmfs, reached, strict=True)
+            ]
+        )
 
-    def _by_path(self, theta: Floats, answering: plain.Curves) -> Floats:
+    def by_score(self, theta: Floats) -> Floats:
+        """[θ, path and summed score]."""
+        kinds = plain.kinds_of_people(self.truth, curves)
+        return np.asarray(sum(share * self._by_score(theta, own) for share, own in kinds))
+
+    def _by_score(self, theta: Floats, answering: plain.Curves) -> Floats:
         modules = {
             name: plain.scores_of_one_kind(self.truth.take(places), theta, answering)
             for name, places in self.places.items()
         }
-        decided = []
+        ends = []
         for path in self.panel.paths:
             pmf = np.ones((len(theta), 1))
             for n, name in enumerate(path, 1):
@@ -73,19 +84,19 @@ class EveryRoute(Summed):
                 pmf = plain.summed(plain.padded([pmf, modules[name]]))[:, : len(reached)]
                 if n < len(path):
                     pmf = pmf * (reached == self.panel.modules[name].next.index(path[n]))
-            decided.append([pmf[:, reached == k].sum(axis=1) for k in range(len(self.cuts) + 1)])
-        return np.array(decided)
+            ends.append(pmf)
+        return np.hstack(ends)
 
     def _stops(self, theta: Floats) -> tuple[Any, Floats]:
         ends = [
-            (decision, False, len(self._items(path)))
+            (decision, False, len(self.items_on(path)))
             for path in self.panel.paths
             for decision in range(len(self.cuts) + 1)
         ]
         return np.array(ends), self.by_path(theta).reshape(len(ends), -1)
 
     def _given(self, ends: Any) -> list[list[int]]:
-        return [self._items(path) for path in self.panel.paths for _ in range(len(self.cuts) + 1)]
+        return [self.items_on(path) for path in self.panel.paths for _ in range(len(self.cuts) + 1)]
 
     def check_paths(self, figures: Figures[Any], population: Population) -> Iterator[Finding]:
         theta, weights = self.nodes(population)
@@ -96,7 +107,7 @@ class EveryRoute(Summed):
             "paths.length", [x.record.modules for x in paths] == [*self.panel.paths]
         )
         for path, joint, at_points in zip(paths, by_path, along, strict=False):
-            yield path.follows("length", len(self._items(path.record.modules)))
+            yield path.follows("length", len(self.items_on(path.record.modules)))
             share = weights @ joint.sum(axis=0)
             yield path.compare(
                 PATHS, "share", Truth(share[0], SUMS, _AVERAGED + quadrature_error(share))

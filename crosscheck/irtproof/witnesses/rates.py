@@ -56,8 +56,12 @@ class RatesWitness:
     def _named(self, shares: str) -> str:
         return f"shares {self.label}" if self.label else shares
 
+    @cached_property
+    def retested(self) -> Outcomes:
+        return self.test.over(self.population, self.work, retest=True)
+
     def performance(self, figures: Figures[Performance], certainty: float) -> Iterator[Finding]:
-        overall = self.test.over(self.population, self.work, retest=True)
+        overall = self.retested
         yield from self.rates(figures, overall)
         stated = self._overall(figures, "consistency")
         yield from self._share(

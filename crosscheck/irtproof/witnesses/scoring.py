@@ -55,7 +55,7 @@ def scores(figures: Figures[Scores]) -> Iterator[Finding]:
         yield f"{len(rows):,} of the {len(result.theta):,} values of θ were checked, evenly spaced."
 
 
-def _posterior(
+def posterior(
     likelihoods: Callable[[Floats], Floats], prior: Population, near: Floats
 ) -> list[Truth]:
     """The mean, SD and marginal probability under each likelihood, which is at most about 1."""
@@ -92,7 +92,7 @@ def summed_score_eap(figures: Figures[ScoreEstimates]) -> Iterator[Finding]:
     rows = spread(bank.max_score + 1, MOST_EXAMINEES if len(bank) <= 500 else 8)
     if len(rows) <= bank.max_score:
         yield f"{len(rows)} of the {bank.max_score + 1:,} scores were checked, evenly spaced."
-    truths = _posterior(
+    truths = posterior(
         lambda theta: plain.score_distribution(bank, theta, curves=curves)[:, rows],
         result._prior,
         np.zeros(0),
@@ -146,7 +146,7 @@ def check_eap(
         logs = plain.log_likelihood(bank, patterns, theta, curves=curves)
         return np.asarray(np.exp(logs.T - peaks))
 
-    truths = _posterior(likelihoods, prior, np.unique(near.round(1)))
+    truths = posterior(likelihoods, prior, np.unique(near.round(1)))
     for name, truth in zip(names, truths, strict=False):
         yield from _where_known(figures, ESTIMATES, name, truth, rows)
 

@@ -19,6 +19,7 @@ from irtproof.witnesses.figures import Figures, spread, witness
 from irtproof.witnesses.items import borrowed_curves
 from irtproof.witnesses.lattice import check_known_lattice
 from irtproof.witnesses.limits import check_could_keep, check_limits, check_wald
+from irtproof.witnesses.manual import SETTINGS, check_audit_manual
 from irtproof.witnesses.orders import check_order
 from irtproof.witnesses.outcomes import (
     Outcomes,
@@ -68,7 +69,7 @@ def _rates(result: Audit | Tuning | Simulated, design: Design, truth: Bank | Non
     )
 
 
-@witness("audit", "attempts certainty promises curve.theta")
+@witness("audit", f"{SETTINGS} attempts certainty promises curve.theta")
 def audit(figures: Figures[Audit]) -> Iterator[Finding]:
     result = figures.record
     bank, design, truth = result._sample.bank, result.design, result._sample.true_bank
@@ -90,6 +91,8 @@ def audit(figures: Figures[Audit]) -> Iterator[Finding]:
             other = replace(_rates(result, *changed), work=rates.work / 3, label=label)
             yield from other.rates(figures.part(name))
     yield from _costs(figures)
+    if result.manual:
+        yield from check_audit_manual(figures, rates)
     yield from _parts(figures)
     yield from _promise(figures)
     yield from _limits(figures)

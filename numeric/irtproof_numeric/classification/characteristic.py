@@ -52,13 +52,35 @@ class CategoryMeans(NamedTuple):
     examinees: int = 0
     retests: Integers | None = None
 
+    @property
+    def sizes(self) -> Floats:
+        return np.asarray(np.exp(self.log_sizes - np.logaddexp.reduce(self.log_sizes)))
+
+
+class Moments(NamedTuple):
+    """P(category), and P(below) and P(above) each cut. Then the chances that two administrations
+    both give a category, disagree at a cut, and disagree at all.
+    """
+
+    decided: Floats
+    below: Floats
+    above: Floats
+    twice: Floats
+    split: Floats
+    disagreeing: Floats
+
+    @classmethod
+    def of(cls, columns: Floats) -> "Moments":
+        """Views of the last axis."""
+        cuts = (columns.shape[-1] - 3) // 5
+        return cls(*np.split(columns, np.cumsum([cuts + 1, cuts, cuts, cuts + 1, cuts]), axis=-1))
+
 
 def moments(p: Floats) -> Floats:
     """What is averaged over a population, from P(category) as [θ, category].
 
-    The columns are p; P(below) each cut; P(above) each cut; and the probability that two
-    administrations disagree. All are sums of positive terms.
+    The columns are those of `Moments`. All are sums of positive terms.
     """
     below, above = np.cumsum(p[:, :-1], axis=1), np.cumsum(p[:, :0:-1], axis=1)[:, ::-1]
     disagreement = 2 * (p[:, 1:] * below).sum(axis=1)
-    return np.column_stack([p, below, above, disagreement])
+    return np.column_stack([p, below, above, p * p, 2 * below * above, disagreement])

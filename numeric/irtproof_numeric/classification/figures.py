@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.classification.characteristic import CategoryMeans, moments
+from irtproof_numeric.classification.characteristic import CategoryMeans, Moments, moments
 from irtproof_numeric.uncertainty import Value, proportion, sample_mean
 
 
@@ -34,9 +34,8 @@ class Figures(NamedTuple):
 def population_figures(table: CategoryMeans) -> Figures:
     """Consistency is the chance that two administrations agree."""
     count = len(table.log_sizes)
-    decided, below, above, disagreeing = np.split(table.means, np.arange(1, 4) * (count - 1) + 1, 1)
-    sizes = np.exp(table.log_sizes - np.logaddexp.reduce(table.log_sizes))
-    margins = np.broadcast_to(table.margins, count)
+    decided, below, above, _, _, disagreeing = Moments.of(table.means)
+    sizes, margins = table.sizes, np.broadcast_to(table.margins, count)
     margin, disagreement = float(sizes @ margins), float(sizes @ disagreeing[:, 0])
     confusion = sizes[:, None] * decided
 
@@ -51,7 +50,7 @@ def population_figures(table: CategoryMeans) -> Figures:
         CutFigures(
             sensitivity=among(np.arange(count) > k, above[:, k]),
             specificity=among(np.arange(count) <= k, below[:, k]),
-            pass_rate=overall(sizes @ above[:, k]),
+            pass_rate=overall(float(sizes @ above[:, k])),
         )
         for k in range(count - 1)
     ]

@@ -13,6 +13,7 @@ from irtproof_numeric.arrays import Floats, Integers, as_floats
 from irtproof_numeric.classification.attempts import best_of
 from irtproof_numeric.classification.characteristic import (
     CategoryMeans,
+    Moments,
     OperatingCharacteristic,
     Sides,
     moments,
@@ -61,8 +62,10 @@ class FixedForm(ABC):
             return np.column_stack([moments(self.probabilities(theta)), self._true_score(theta)])
 
         # Between close cuts Rudner's probability is a difference, and has no relative precision.
-        floor = np.full(3 * len(self.cuts) + 3, self._floor if len(self.cuts) == 1 else 1e-16)
-        floor[[0, len(self.cuts), 3 * len(self.cuts) + 1]] = self._floor
+        floor = np.full(5 * len(self.cuts) + 4, self._floor if len(self.cuts) == 1 else 1e-16)
+        parts = Moments.of(floor[:-1])
+        parts.decided[[0, -1]] = parts.disagreeing[:] = self._floor
+        parts.twice[:] = parts.split[:] = 1e-16
         groups = [Group(population, *ends) for ends in true_categories(self.cuts)]
         means = [0 * floor if each.is_empty else each.mean(columns, floor=floor) for each in groups]
         return CategoryMeans(as_floats([g.log_weight() for g in groups]), np.array(means)[:, :-1])

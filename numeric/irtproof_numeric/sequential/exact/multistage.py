@@ -35,25 +35,40 @@ class Routes:
             (share, {name: TrueScores(items.take(own)) for name, own in places.items()})
             for share, items in by_knowledge(true_bank or bank)
         ]
-        self._bands = cache(self._find_bands)
+        self.bands = cache(self._find_bands)
         self.truth = full_test(bank, design, true_bank)
 
     def by_path(self, theta: Floats) -> Floats:
         """P(path and category | θ), as [θ, path, category]."""
-        return np.asarray(sum(share * self._by_path(own, theta) for share, own in self._groups))
+        categories, each = np.eye(len(self._rule.cuts) + 1), self._each_path(theta)
+        return np.stack([pmf @ categories[self.bands(path)] for path, pmf in each], axis=1)
 
-    def _by_path(self, scores: Mapping[str, TrueScores], theta: Floats) -> Floats:
+    def by_score(self, theta: Floats) -> Floats:
+        """P(path and summed score | θ), with the paths side by side."""
+        return np.hstack([pmf for _, pmf in self._each_path(theta)])
+
+    def items_on(self, path: tuple[str, ...]) -> Bank:
+        return self._bank.take(self._positions(path))
+
+    def _each_path(self, theta: Floats) -> Iterator[tuple[tuple[str, ...], Floats]]:
+        groups = [self._follow(share, scores, theta) for share, scores in self._groups]
+        for path, *parts in zip(self._panel.paths, *groups, strict=True):
+            yield path, sum(parts[1:], parts[0])
+
+    def _follow(
+        self, share: float, scores: Mapping[str, TrueScores], theta: Floats
+    ) -> Iterator[Floats]:
         modules = {name: pmf(theta) for name, pmf in scores.items()}
 
         def follow(path: tuple[str, ...], before: Floats) -> Iterator[Floats]:
             pmf = convolved(before, modules[path[-1]])
-            following, bands = self._panel.modules[path[-1]].next, self._bands(path)
+            following, bands = self._panel.modules[path[-1]].next, self.bands(path)
             if not following:
-                yield pmf @ (bands[:, None] == np.arange(len(self._rule.cuts) + 1))
+                yield pmf
             for k, name in enumerate(following):
                 yield from follow((*path, name), pmf * (bands == k))
 
-        return np.stack([*follow((self._panel.start,), np.ones((len(theta), 1)))], axis=1)
+        return follow((self._panel.start,), np.full((len(theta), 1), share))
 
     def outcomes(
         self, theta: Floats, tolerance: Tolerance, weights: Floats | None = None
@@ -88,7 +103,7 @@ class Routes:
 
     def _find_bands(self, path: tuple[str, ...]) -> Integers:
         """For each score after these modules: how many thresholds, or cuts, it reaches."""
-        given, module = self._bank.take(self._positions(path)), self._panel.modules[path[-1]]
+        given, module = self.items_on(path), self._panel.modules[path[-1]]
         scores = np.arange(given.max_score + 1)
         points: Sequence[Number] = module.route_at if module.next else self._rule.cuts
         if points:

@@ -1,0 +1,1 @@
+"""What a technical manual reports, for every kind of test."""

@@ -1,0 +1,88 @@
+"""The witness of accuracy and consistency by level and by cut."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from irtproof import plain
+from irtproof.compare.checks import Finding
+from irtproof.witnesses.figures import Figures
+from irtproof.witnesses.items import SUMS
+from irtproof.witnesses.outcomes import Outcomes, Stated
+from irtproof_numeric.arrays import Floats
+from irtproof_numeric.data.population import Population
+
+BY_LEVEL = "shares by level and by cut"
+_FEW = 1e-6
+
+
+def from_curve(
+    p_above: Callable[[Floats], Floats], cuts: Floats, population: Population
+) -> Outcomes:
+    """Of a test whose P(above each cut | θ) is known, as [θ, cut]."""
+    theta, weights = plain.quadrature(population, cuts, p_above)
+    p = -np.diff(p_above(theta), prepend=1, append=0)
+    true = np.eye(len(cuts) + 1)[(theta[:, None] >= cuts).sum(axis=1)]
+    confusion, retests = (np.einsum("rn,nj,nk->rjk", weights, x, p) for x in (true, p))
+    table, agreement = confusion[:, :, None, :, None, None], retests.trace(axis1=1, axis2=2)
+    return Outcomes(table, np.zeros((2, 0)), agreement, math.inf, 0, SUMS, retests)
+
+
+def check_classification(
+    figures: Figures[Any], truth: Outcomes, examinees: int, quadrature: float = 0
+) -> Iterator[Finding]:
+    """`examinees` is the result's own sample, if it is simulated; `quadrature` its own error."""
+    assert truth.retests is not None
+    confusion, retests, everyone = truth.confusion, truth.retests, np.ones(2)
+    size = examinees if figures.record.standard_errors else math.inf
+
+    def share(
+        owner: Figures[Any], name: str, part: Floats, whole: Floats = everyone, own: float = 1
+    ) -> Iterator[Finding]:
+        """Within a group that has the share `whole` here, and `own` in the result."""
+        # A sample may by chance have nobody from a group of which it expects under 15.
+        if whole.min() < _FEW or (not own and whole[0] * size < 15):
+            yield owner.unchecked(name, "the figures of a level with next to nobody in it")
+            return
+        value, error, margin = owner.record.value(name)
+        stated = Stated(value, size, (margin or 0) + 20 * quadrature / whole[0])
+        yield owner.compare(BY_LEVEL, f"{name} brackets", truth.share(part, stated, whole))
+        count = size * own if size < math.inf else math.nan
+        rarer = max(min(value, 1 - value), 1 / (count + 1))
+        expected = math.sqrt(rarer * (1 - rarer) / count) if count else math.nan
+        yield owner.follows("standard_errors", expected, math.nan if error is None else error)
+
+    def together(owner: Figures[Any], sides: Floats, decided: Floats) -> Iterator[Finding]:
+        """`sides` says which categories are taken as one, and `decided` has their own shares."""
+        for name, table in (("accuracy", confusion), ("consistency", retests)):
+            yield from share(owner, name, (sides @ table @ sides.T).trace(axis1=1, axis2=2))
+        by_chance = 1 - decided @ decided
+        kappa = np.nan_to_num(owner["kappa"], nan=1 if by_chance < 1e-12 else math.inf)
+        yield owner.follows("kappa", 1 - owner["consistency"], (1 - kappa) * by_chance)
+
+    levels = figures.each("levels")
+    shares = np.array([level["share"] for level in levels])
+    yield from together(figures, np.eye(len(levels)), shares)
+    for k, level in enumerate(levels):
+        true, put, right = (
+            confusion[:, k].sum(axis=1),
+            confusion[..., k].sum(axis=1),
+            confusion[:, k, k],
+        )
+        yield from share(level, "true_share", true)
+        yield from share(level, "share", put)
+        yield from share(level, "accuracy", right, true, level.record.true_share)
+        yield from share(level, "predictive_value", right, put, shares[k])
+        yield from share(level, "consistency", retests[:, k, k], put, shares[k])
+    for k, cut in enumerate(figures.each("cuts")):
+        sides = np.eye(2)[:, (np.arange(len(levels)) > k).astype(int)]
+        two_way = sides @ confusion @ sides.T
+        yield from together(cut, sides, sides @ shares)
+        yield from share(cut, "pass_rate", two_way[..., 1].sum(axis=1))
+        yield from share(cut, "wrongly_passed", two_way[:, 0, 1])
+        yield from share(cut, "wrongly_failed", two_way[:, 1, 0])
+    if size < math.inf:
+        words = "the standard error of kappa at each cut, which is a first-order approximation"
+        yield figures.unchecked("", words)
