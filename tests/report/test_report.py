@@ -10,7 +10,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import irtproof
+from irtproof.report.blocks import Table
 from irtproof.report.files import write_csv
+from irtproof.report.printing import SHEET_WIDTH, sheets
 
 HOSTILE = "<script>$x$[bold]\x1b[2J"
 
@@ -85,3 +87,11 @@ def test_the_first_plot_keeps_what_the_backend_sets_as_it_starts(tmp_path):
     environment = os.environ | {"MPLBACKEND": "module://notebook"}
     shown = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=environment)
     assert shown.split() == [b"['interactive']"]
+
+
+def test_a_table_too_wide_for_paper_is_printed_in_parts_that_lose_nothing():
+    row = ["Basic", *(f"0.95{k:02} ± 0.0012" for k in range(14))]
+    parts = sheets(Table(["level", *"abcdefghijklmn"], [row], name="wide"))
+    assert [cell for part in parts for cell in part.rows[0][1:]] == row[1:]
+    assert {part.rows[0][0] for part in parts} == {"Basic"}
+    assert max(len("  ".join(part.rows[0])) for part in parts) <= SHEET_WIDTH

@@ -10,7 +10,17 @@ import numpy as np
 
 from irtproof.auditing.content import AreaShare, content_tables, missed_targets
 from irtproof.quantities import Values
-from irtproof.report.blocks import TABLE_ROWS, Axes, Block, Facts, Figure, Table, Text, Verdict
+from irtproof.report.blocks import (
+    TABLE_ROWS,
+    Axes,
+    Block,
+    Facts,
+    Figure,
+    Section,
+    Table,
+    Text,
+    Verdict,
+)
 from irtproof.report.digits import percent
 from irtproof.report.figures import legend_above
 from irtproof.report.files import write_csv
@@ -99,10 +109,12 @@ class Replay(Result):
         return self._traces(np.arange(len(self.examinee)))
 
     def blocks(self) -> Iterator[Block]:
-        return self._blocks(SCREEN_ROWS)
+        yield from self._findings()
+        yield from self._examinees(SCREEN_ROWS)
 
     def page_blocks(self) -> Iterator[Block]:
-        yield from self._blocks(TABLE_ROWS)
+        yield from self._findings()
+        yield Section("Each examinee")
         rows = np.flatnonzero(self.length)[:DRAWN_TRACES]
         for k, cut in enumerate(self._cuts):
             yield Figure(
@@ -110,6 +122,7 @@ class Replay(Result):
                 partial(self._draw_traces, rows, k),
                 name="traces",
             )
+        yield from self._examinees(TABLE_ROWS)
 
     def to_dict(self) -> dict[str, Any]:
         decisions = {
@@ -150,7 +163,7 @@ class Replay(Result):
         count = len(self.confusion)
         return ["fail", "pass"] if count == 2 else [f"category {k}" for k in range(count)]
 
-    def _blocks(self, shown: int) -> Iterator[Block]:
+    def _findings(self) -> Iterator[Block]:
         decided, names = self.length > 0, self._categories
         agreement = (
             f"The test agrees with the full test for {self.confusion.trace():,} of"
@@ -186,6 +199,8 @@ class Replay(Result):
             name="confusion",
         )
         yield from content_tables(self.content)
+
+    def _examinees(self, shown: int) -> Iterator[Block]:
         yield self._examinee_table(shown)
         if len(self.examinee) > shown:
             yield Text(f"--csv FILE and --json give all {len(self.examinee):,} examinees.")

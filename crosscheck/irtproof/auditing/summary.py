@@ -90,7 +90,8 @@ def of_tuning(tuning: Any) -> Summary:
 
 
 def average_length(rates: Performance) -> str:
-    return fixed(rates.mean_length, 1 if rates.mean_length < 20 else 0)
+    about = "about " * ("mean_length" in rates.standard_errors)
+    return about + fixed(rates.mean_length, 1 if rates.mean_length < 20 else 0)
 
 
 def missed_limits(rates: Performance, sample: Simulation) -> Iterator[str]:

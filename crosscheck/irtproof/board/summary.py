@@ -173,8 +173,9 @@ class Outcomes:
                 strict=True,
             )
         ]
+        caption = f"Of every {PEOPLE:,} people, from the lowest level up"
         header = ["Level given", "People", "Truly at it", "Truly lower", "Truly higher"]
-        return Table(header, rows, caption=f"Of every {PEOPLE:,} people", name="per-thousand")
+        return Table(header, rows, caption=caption, name="per-thousand")
 
     def _people(self) -> str:
         line = self.words.line
@@ -196,7 +197,8 @@ class Outcomes:
         )
         if not self._several:
             (_, _, missed), (_, found, _) = self.counts
-            text += f" About {missed + found:,} in {PEOPLE:,} are truly {self.words.truly[1]}."
+            opening = "In the simulation," if self.examinees else "About"
+            text += f" {opening} {missed + found:,} in {PEOPLE:,} are truly {self.words.truly[1]}."
         return f"{text} Another population would give other counts."
 
     def _truth(self) -> str:

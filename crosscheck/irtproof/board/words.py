@@ -45,7 +45,7 @@ def words_for(levels: Sequence[str], *, is_exam: bool = False) -> Words:
     else:
         truly, verb = ["below the cut", "above the cut"], "placed"
     placed = [f"{verb} {where}" for where in truly]
-    decides = f"each person’s level, out of {len(levels)}" if several else f"who is {truly[1]}"
+    decides = f"which of {len(levels)} levels a person is at" if several else f"who is {truly[1]}"
     return Words([f"are {x}" for x in placed], placed, truly, verb, "cut", decides)
 
 

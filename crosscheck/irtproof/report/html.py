@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from irtproof.report.blocks import Block, Figure, Heading, Section, Verdict
 from irtproof.report.figures import as_image
 from irtproof.report.files import encodable
+from irtproof.report.printing import BRIEF, sheets
 from irtproof.report.summary import Summary
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ def templates() -> "jinja2.Environment":
     )
     environment.filters["image_address"] = _image_address
     environment.filters["whole_options"] = _whole_options
+    environment.globals["BRIEF"] = BRIEF
+    environment.filters["sheets"] = sheets
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment
 
