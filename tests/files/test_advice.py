@@ -68,6 +68,9 @@ ADVICE = [
     ("id,a,s1,s2|x,2,.5,1.5", "--D 1 --model grm", [("give its role", "--columns b1=s1,b2=s2")], GRADED),
     ("id,a,c1,c2|x,2,-1,-3", "--D 1", [("name them intercept1", "c1,c2", "intercept1,intercept2")], GRADED),
     ("id,a1,a2,c1,c2|x,1,2,1,3", "", [("from a0 and c0", "a1,a2,c1,c2", "a0,a1,c0,c1")], "x NRM a0=1 a1=2 c0=1 c1=3"),
+    ("item,alpha,beta|x,2,1", "", ["--model 2pl", "--D 1"], X),
+    ("item,alpha,beta,tau.Cat1,tau.Cat2|x,2,1,-.5,.5", "", ["--model gpcm"], RISING),
+    (",Catgr.1,Catgr.2,Dscrmn|x,.5,1.5,2", "", ["--model gpcm"], RISING),
     # Offsets
     (PISA, "", ["--offsets added", "--zero-offsets padding", "--model pcm", "--D 1"], "x PCM D=1 a=1 b1=0.5 b2=1.5|y Rasch D=1 a=1 b=2"),
     (PISA, "--D 1 --model pcm", ["--zero-offsets steps", "--offsets subtracted"], "x PCM D=1 a=1 b1=1.5 b2=0.5|y PCM D=1 a=1 b1=2 b2=2"),
@@ -148,6 +151,17 @@ def test_advice_on_banks(cli, save, tmp_path, text, given, advice, meant):
             options[name] = f"{options[name]},{value}" if adds else value
     assert run().err == ""
     assert spelled(irtproof.read_bank(written)) == meant
+
+
+def test_one_refusal_names_every_option_that_is_needed(read):
+    with pytest.raises(InputError) as refusal:
+        read(PISA)
+    questions = str(refusal.value).split("\nAlso, ")
+    options = ["--offsets added", "--zero-offsets padding", "--model pcm", "--D 1 "]
+    assert all(option in question for option, question in zip(options, questions, strict=True))
+    with pytest.raises(InputError) as refusal:
+        read("id,b|x,1")
+    assert "--D" not in str(refusal.value)  # Rasch items need none
 
 
 def test_a_bank_that_is_too_large_is_read_in_part(read, monkeypatch):

@@ -18,8 +18,6 @@ NOTE = "assumed model: GRM, though sequential items have the same intercepts (--
         ("id,a1,b1,c|x,1,1,.2", "3PL", "rsm"),
         ("id,a,cb1,cb2|x,2,0,1", "GRM", "gpcm"),
         ("NAEPid,a,b,d1,d2|x,2,0,1,-1", "GPCM", "grm"),
-        ("item,alpha,beta|x,2,1", "2PL", "2pl"),
-        (",Catgr.1,Catgr.2,Dscrmn|x,1,-1,2", "GPCM", "gpcm"),
     ],
 )
 def test_nothing_is_assumed_once_the_model_is_named(read, text, assumed, named):

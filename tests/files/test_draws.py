@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import sympy
 
 import irtproof
 from irtproof import InputError, read_draws
@@ -46,6 +47,7 @@ SAME = [
     ("chain,iter,id,a,b,lp__|" + re.sub(r"(\d),([xyz][^|]*)", r"\1,1,\2,-7.5", LONG), ""),
     ("draw,a,b|1,2.1,1.1|1,.9,-1.2|1,.5,.1|2,1.9,.9|2,1.1,-.8|2,.4,-.1", ""),
     *((f"{wide(form, 'a', 'b')}|{ROWS}", "") for form in ("{}[{}]", "{}.{}", "{}.{}.")),
+    (f"lp__,{wide('{}.{}', 'a', 'b')}|#N/A,{ROWS.replace('|', '|-7,')}", ""),
     (f"a[0],a[1],a[2],b[0],b[1],b[2]|{ROWS}", ""),
     (f"a[x],a[y],a[z],b[x],b[y],b[z]|{ROWS}", ""),
     (f"{wide('{}[{}]', 'gamma', 'beta')}|{ROWS}", "a=gamma,b=beta"),
@@ -108,6 +110,19 @@ def test_rating_scale_and_offsets(draws):
     with pytest.raises(InputError, match="--draw-columns offsets=added"):
         draws(long, bank, items="x")
     assert values(draws(long, bank, "offsets=added", items="x"), "b2").tolist() == [[2.1], [2]]
+
+
+def test_mirts_graded_rating_scale(draws):
+    bank, rows = "id,a1,b1,b2,c|x,2,1,0,-1", "draw,id,a1,b1,b2,c|1,x,2,1,0,-1.1|2,x,2,1,0,-1"
+    assert values(draws(rows, bank, model="grsm"), "b2").tolist() == [[1.1], [1]]
+
+
+def test_parameters_of_a_users_model():
+    theta, b, lapse = sympy.symbols("theta b lapse")
+    model = irtproof.custom_model((1 - lapse) / (1 + sympy.exp(b - theta)), name="lapsing")
+    bank = irtproof.Bank([model.item("x", b=0, lapse=0.1)])
+    found = read_draws({"b[1]": [0.1, -0.1], "lapse[1]": [0.05, 0.15]}, bank)
+    assert values(found, "lapse").tolist() == [[0.05], [0.15]]
 
 
 def test_fixed_and_common_parameters(draws):

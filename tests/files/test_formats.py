@@ -57,7 +57,7 @@ TABLES = [
     ("id,model,a,b,d1,d2|x,2PL,2,1,0,0", ONE, "x 2PL D=1 a=2 b=1"),
     ("id,ncat,a,b,d1,d2,d3|x,3,2,1,0,0,0|y,2,2,1,0,0,0", ONE | {"model": "gpcm"}, "x GPCM D=1 a=2 b1=1 b2=1|y 2PL D=1 a=2 b=1"),
     (",Extrmt1,Extrmt2,Dscrmn|x,-1,1,2", {}, "x GRM D=1 a=2 b1=-1 b2=1"),
-    (",Catgr.1,Catgr.2,Dscrmn|x,1,-1,2", {}, "x GPCM D=1 a=2 b1=1 b2=-1"),
+    (",Catgr.1,Catgr.2,Dscrmn|x,1,-1,2", {"model": "gpcm"}, "x GPCM D=1 a=2 b1=1 b2=-1"),
     (",Gussng,Dffclt,Dscrmn,P(x=1/z=0)|x,.1,1,2,.21", {}, "x 3PL D=1 a=2 b=1 c=0.1"),
     (",(Intercept),z1|x,1,2", {}, "x 2PL D=1 a=2 b=-0.5"),
 ]  # fmt: skip

@@ -66,3 +66,13 @@ def test_refusals(save, monkeypatch, text, message):
     monkeypatch.setattr(long_responses, "_MOST_CELLS", 8)
     with pytest.raises(InputError, match=message):
         irtproof.read_responses(save(text), BANK)
+
+
+def test_ids_that_differ_only_in_letter_case(save):
+    bank = irtproof.example_bank("screener")
+    split = save("id,item,resp|Ann,q1,1|ANN,q2,0|Bo,q1,2")
+    for read in (irtproof.read_responses, lambda path, bank: irtproof.oracle.log(bank, path)):
+        with pytest.raises(irtproof.InputError, match="'Ann' and 'ANN' may be one person"):
+            read(split, bank)
+    two = irtproof.read_responses(save("id,item,resp|aB,q1,1|Ab,q1,0"), bank)
+    assert two.examinees == ("aB", "Ab")

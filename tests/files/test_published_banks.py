@@ -83,8 +83,9 @@ def test_naep_and_timss():
 @public
 def test_pisa():
     path = PUBLIC_BANKS / "PISA_2012_math.csv"
-    with pytest.raises(irtproof.InputError, match=r"--offsets added.*--zero-offsets padding"):
-        irtproof.read_bank(path, D=1, model="pcm")
+    every_option = r"(?s)--offsets added.*--zero-offsets padding.*--model pcm.*--D 1 "
+    with pytest.raises(irtproof.InputError, match=every_option):
+        irtproof.read_bank(path)
     bank = irtproof.read_bank(path, D=1, model="pcm", offsets="added", zero_offsets="padding")
     assert (bank.max_score, bank.categories.count(2)) == (120, 98)
     P = irtproof.probabilities(bank, [0], route="generated")[0, bank.ids.index("PM949Q03")]
@@ -95,7 +96,7 @@ def test_pisa():
 @pytest.mark.parametrize(
     ("name", "model"),
     [
-        ("TAM_gpcm.csv", None),
+        ("TAM_gpcm.csv", "gpcm"),
         ("ltm_grm.csv", None),
         *((f"mirt_itemtypes/{x}.csv", x) for x in ("CLL", "grsm", "rsm", "sequential")),
         *((f"mirt_itemtypes/3PL_{x}.csv", None) for x in ("as_data_frame", "mod2values")),

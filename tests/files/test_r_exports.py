@@ -134,10 +134,10 @@ TAM = list(exports((R / "tam.txt").read_text()))
     ("case", "form", "text", "theirs"), TAM, ids=[f"{x[0]} {x[1]}" for x in TAM]
 )
 def test_exports_of_tam(save, case, form, text, theirs):
-    bank = read_as_advised(save(text), D=1)
-    if form == "item_irt" and case in ("NRM", "3PL"):  # TAM leaves parameters out of this table
-        assert not is_right(bank, theirs, form)
-        assert "save $item" in bank.assumptions[0]
-    else:
+    if form == "item_irt":  # TAM leaves parameters out of this table
+        with pytest.raises(InputError, match=r"save \$item"):
+            irtproof.read_bank(save(text), D=1)
+    if form == "item" or case not in ("NRM", "3PL"):
+        bank = read_as_advised(save(text), D=1, model="gpcm" if "PCM" in case else "2pl")
         assert is_right(bank, theirs, form)
         assert ("NRM" in (item.model for item in bank)) == (case == "NRM")

@@ -90,6 +90,15 @@ def test_a_matrix_of_another_fit_is_refused(fit, save):
         negative.item_errors()
 
 
+def test_a_matrix_as_people_save_it(fit, save):
+    frame = pd.read_csv(io.StringIO(MIRT["binary", "vcov"]), dtype=str)
+    frame = frame.rename(columns=str.upper).iloc[::-1, ::-1].assign(note="x")
+    again = irtproof.read_bank(
+        save(MIRT["binary", "items"]), se_file=save(frame.to_csv(index=False, sep=";"), "vcov.csv")
+    )
+    assert again.item_errors() == tuple(fit("binary", "items", vcov=True).item_errors())
+
+
 def test_mod2values_may_be_sorted(fit, save):
     header, *rows = MIRT["graded", "mod2values"].splitlines()
     bank = fit("graded", "mod2values", vcov=True)
@@ -180,7 +189,8 @@ def test_a_common_slope_is_told_from_chance(read, rows, shared):
         ("id,a,b,se_a,se_b|x,2,1,-.1,.2", r"item x: the standard error of a is -\.1"),
         ("id,a,b,se_a,se_b|x,2,1,NaN,.2", "of a is NaN"),
         ("id,a,b,se_a,se_b|x,2,1,.1,1e999", "of b is 1e999"),
-        ("id,a,b,se_b|x,2,1,.2|y,3,1,.3", "no standard errors of a. Add a column se_a"),
+        ("id,a,b,se_b|x,2,1,.2|y,3,1,.3", "no standard errors of a. Add or fill a column se_a"),
+        ("id,a,b,se_a,se_b|x,2,1,,.2|y,3,1,,.3", "no standard errors of a"),
         ("id,a,b,c,se_a,se_b,se_c|x,2,1,,.1,.2,.3", "has no such parameter"),
         ("id,model,a,b,c,se_a,se_b,se_c|x,2PL,2,1,0,.1,.2,.3", "fixed in a 2PL item"),
         ("id,a,b,se_a,se_b,b_se|x,2,1,.1,.2,.3", "--columns 'se_b=se_b'"),
@@ -264,6 +274,8 @@ def test_second_file_of_test_design(read, save):
     bank = read(POOL, se_file=save(POOL_ERRORS, "errors.csv"))
     assert estimates(bank, 0)["PAR3"] == (0.06, {"c": 1})
     assert estimates(bank, 1)["PAR3"] == (0.4, {"b2": 1})
+    decimals = read(POOL, se_file=save(re.sub(r"\|(\d)", r"|\1.0", POOL_ERRORS), "errors.csv"))
+    assert decimals.item_errors() == bank.item_errors()
     short = read(POOL, se_file=save(POOL_ERRORS.rpartition("|")[0], "errors.csv"))
     with pytest.raises(InputError, match="no row for item 1"):
         short.item_errors()

@@ -17,7 +17,7 @@ from irtproof.files.custom_models import (
 )
 from irtproof.files.offsets import place, with_steps
 from irtproof.files.parameterisations import NO_SLOPE_NEEDED, item_of
-from irtproof.files.rows import Reading, Row
+from irtproof.files.rows import ALSO, Question, Reading, Row
 from irtproof.files.tables import Table, numeral
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.custom import CustomItem
@@ -31,6 +31,7 @@ _USUAL = {
     "D": (1, ("Rasch",)),
     "d": (1, tuple(formats.LOGISTIC_MODELS)),
 }
+_TRIAL_ROWS = 2_000
 
 
 class Built(NamedTuple):
@@ -57,6 +58,37 @@ def build_items(
 
     If the table `is_part` of a file, `model` may be meant for rows that were left out.
     """
+    options: dict[str, Any] = {"D": D, "model": model}
+    options |= {"offsets": offsets, "zero_offsets": zero_offsets}
+    try:
+        return _build(table, roles, ids, is_part, keep_rows, **options)
+    except Question as first:
+        questions = [first]
+    # One refusal names every option that is needed.
+    head = table.take(range(min(len(ids), _TRIAL_ROWS)))
+    for _ in range(len(options)):
+        options |= questions[-1].trial
+        try:
+            _build(head, roles, ids[:_TRIAL_ROWS], True, False, **options)
+        except Question as following:
+            questions.append(following)
+        except InputError:
+            break
+    raise InputError(f"{table.name}, {ALSO.join(dict.fromkeys(map(str, questions)))}")
+
+
+def _build(
+    table: Table,
+    roles: Columns,
+    ids: Sequence[str],
+    is_part: bool,
+    keep_rows: bool,
+    *,
+    D: NumberLike | None,
+    model: str | None,
+    offsets: str | None,
+    zero_offsets: str | None,
+) -> Built:
     scale = None if D is None else as_number("D", D)
     if scale is not None and scale <= 0:
         raise InputError(f"D must be positive; got {D}")
@@ -89,6 +121,8 @@ def build_items(
                     gaps.setdefault(role, row.id)
         _refuse_gaps(gaps, items, reading)
         _refuse_defaults(defaulted, items)
+    except Question:
+        raise
     except InputError as error:
         if isinstance(error, ColumnError):
             error.column = _file_column(error.column, reading)

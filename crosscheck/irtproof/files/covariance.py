@@ -20,7 +20,7 @@ def is_label(name: str) -> bool:
 
 
 def is_covariance(table: Table) -> bool:
-    return all(map(is_label, table.header[1:] or [""]))
+    return 2 * sum(map(is_label, table.header)) > sum(map(bool, table.header))
 
 
 def errors_from(matrix: Table, table: Table, roles: Columns, own: Reported) -> Reported:
@@ -58,13 +58,16 @@ def errors_from(matrix: Table, table: Table, roles: Columns, own: Reported) -> R
 
 
 def _lines(matrix: Table) -> list[tuple[str, Sequence[object]]]:
-    has_names = not is_label(matrix.header[0])
-    labels = matrix.header[has_names:]
-    down = matrix.text(0) if has_names else labels
+    """Each row under its column's label. Rows without names are in the columns' order."""
+    labels = list(filter(is_label, matrix.header))
+    spelled = {label.lower(): label for label in labels}
+    others = (matrix.text(k) for k, name in enumerate(matrix.header) if not is_label(name))
+    names = next((cells for cells in others if any(map(is_label, cells))), labels)
+    down = [spelled.get(name.lower(), "") for name in names]
     if len(matrix.rows) != len(labels) or sorted(down) != sorted(set(labels)):
         raise InputError(
-            f"{matrix.name} has {len(labels):,} parameters across and not the same ones down; save"
-            " the whole of vcov(fit)"
+            f"{matrix.name} has {len(labels):,} columns of parameters, and its {len(matrix.rows):,}"
+            " rows are not the same ones; save the whole of vcov(fit), and nothing else"
         )
     return [(label, cells) for label, (_, cells) in zip(down, matrix.rows, strict=True)]
 
@@ -74,7 +77,7 @@ def _places(matrix: Table, table: Table, roles: Columns) -> dict[str, list[tuple
     rows, count = _rows_by_number(table, roles)
     columns = {fold(table.header[k]).removeprefix("logit"): k for k in roles.numbers.values()}
     places: dict[str, list[tuple[int, int]]] = {}
-    for match in filter(None, map(_LABEL.fullmatch, matrix.header)):
+    for match in filter(None, map(_LABEL.fullmatch, filter(is_label, matrix.header))):
         for number in map(int, match[2].split(".")[1:]):
             row, k = rows.get(number), columns.get(fold(match[1]))
             is_population = match[1].upper().startswith(("MEAN_", "COV_"))

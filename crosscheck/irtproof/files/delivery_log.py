@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from irtproof.files.response_cells import EXAMINEE, Codes, item_finder, not_a_score
+from irtproof.files.response_cells import (
+    EXAMINEE,
+    Codes,
+    item_finder,
+    not_a_score,
+    refuse_split_examinees,
+)
 from irtproof.files.selection import listed
 from irtproof.files.sources import cell_text
 from irtproof.files.tables import Table, fold, is_numeral, numeral, read_table
@@ -136,6 +142,7 @@ def read_log(
         return position
 
     person, items = _coded(by_role["examinee"], person_of), _coded(by_role["item"], item_of)
+    refuse_split_examinees(table.name, list(names), person, items)
     scores = _coded(by_role["response"], lambda x: codes[x] if codes.reads(x) else _NO_SCORE)
     responses = scores.astype(np.int8)  # MISSING comes as 255
     sizes = np.array(bank.categories)[items]

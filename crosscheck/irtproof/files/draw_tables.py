@@ -20,6 +20,7 @@ _DRAW = re.compile(r"(draw|sample|iteration|iter|chain|rep|replicate|replication
 _OF_SAMPLER = re.compile(r"\w+__|lp|lprior|deviance", re.IGNORECASE)
 _ROW_NAMES = ("x", "unnamed0")
 _HAS_WARMUP = re.compile(r'^"?#\s*save_warmup\s*=\s*(1|true)', re.IGNORECASE | re.MULTILINE)
+_COMMENT = re.compile(r"\s*#+(\s|$)")  # Stan's hold numbers too, and #N/A is none
 _JOINT = "\0"  # no text file holds one
 _EXPECTED = "a column draw and item parameters, or with parameters such as a[1] and b[1]"
 
@@ -88,8 +89,7 @@ def _unpacked(rows: Iterable[Packed]) -> list[Record]:
 def _wide(table: Table, bank: Bank, columns: Mapping[str, str]) -> DrawTables:
     layout = Layout.of(table, bank, columns)
     pack = _packer(table, layout.used)
-    # Stan's comments hold numbers too.
-    rows = [(row, pack(x)) for row, x in table.records if not str(x[0]).lstrip().startswith("#")]
+    rows = [(row, pack(x)) for row, x in table.records if not _COMMENT.match(str(x[0]))]
     return DrawTables(
         table.name, len(rows), lambda k: layout.table(*_unpacked([rows[k]])[0]), layout.columns
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from irtproof.files.columns import role_of, split_role
+from irtproof.files.custom_models import held_in
 from irtproof.files.selection import listed
 from irtproof.files.tables import Table, fold, is_numeral, numeral
 from irtproof_numeric.data.bank import Bank
@@ -80,7 +81,9 @@ class Layout:
         named = {name for _, terms in formulas.values() for _, name in terms}
         named |= {role.casefold() for role, name in columns.items() if not name}
         others = {name: x for name, x in variables.items() if name not in named}
-        formulas |= _evident(others, set(formulas))
+        own = {x for model in held_in(bank).values() for x in model.parameters} - {*formulas}
+        formulas |= {x: ("", [(1, x.casefold())]) for x in sorted(own) if x.casefold() in others}
+        formulas |= _evident({x: v for x, v in others.items() if x not in own}, set(formulas))
         named |= {name for _, terms in formulas.values() for _, name in terms}
         _refuse_unplaced(table, bank, variables, named, set(formulas))
         cells: dict[str, list[_Cell | None]] = {}

@@ -13,10 +13,11 @@ from irtproof.files.building import build_items
 from irtproof.files.columns import Columns, find_column, id_column, role_of, split_role, understand
 from irtproof.files.draw_tables import read_draw_tables
 from irtproof.files.draw_variables import item_positions
+from irtproof.files.formats import RATING_SCALE
 from irtproof.files.parameterisations import NEUTRAL, NO_SLOPE_NEEDED
 from irtproof.files.reading import by_item
 from irtproof.files.standard_errors import flat, with_columns
-from irtproof.files.tables import Table, is_numeral
+from irtproof.files.tables import Table, as_one_of, fold, is_numeral
 from irtproof.routes import require_bank
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
@@ -53,6 +54,7 @@ class Draws(Sequence[Bank]):
     def __init__(self, source: Any, bank: Bank, columns: dict[str, str]) -> None:
         self._bank, self._turned = bank, set(bank.reversed_items)
         self._coded = replace(bank, items=self._turn(bank.items))  # as its source has it
+        self._ids = set(bank.source_ids or bank.ids)
         self._offsets = columns.pop("offsets", None)
         self._fixed = {role: x for role, x in columns.items() if is_numeral(x)}
         names = {role: x for role, x in columns.items() if role not in self._fixed}
@@ -89,6 +91,9 @@ class Draws(Sequence[Bank]):
             table = _extended(table, {"model": [item.model for item in self._coded]})
         if (key := tuple(table.header)) not in self._understood:
             models = custom_models.held_in(self._coded)
+            # Only --model tells this layout, so it is known from the bank.
+            if self._bank.format == RATING_SCALE.name and RATING_SCALE.fits({*map(fold, key)}):
+                form = form or RATING_SCALE
             roles = understand(table, self._tables.columns, form, models=models, model=None)
             added = self._from_bank(table, roles)
             numbers = {**roles.numbers, **{x: k for k, x in enumerate(added, len(table.header))}}
@@ -111,6 +116,7 @@ class Draws(Sequence[Bank]):
         if "id" in columns:
             k = find_column({name: k for k, name in names.items()}, columns["id"])
         keys = [str(row + 1) for row in range(len(table.rows))] if k is None else table.text(k)
+        keys = [as_one_of(self._ids, key) for key in keys]
         rows = {key: row for row, key in enumerate(keys)}
         if len(rows) < len(keys):
             repeated = next(key for row, key in enumerate(keys) if rows[key] != row)

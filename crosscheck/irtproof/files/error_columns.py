@@ -10,7 +10,7 @@ from statistics import median
 from irtproof.files import formats
 from irtproof.files.columns import Columns, find_column, is_id, role_of
 from irtproof.files.other_columns import AS_TEXT
-from irtproof.files.tables import Table, fold, is_numeral, numeral
+from irtproof.files.tables import Table, as_one_of, fold, is_numeral, numeral
 from irtproof_numeric.data.errors import InputError
 
 _WORD = r"(?:modl|model|real)?(?:standarderror|stderror|stderr|error|se)"
@@ -74,7 +74,14 @@ def errors_beside(table: Table, roles: Columns, named: Mapping[str, str]) -> Rep
                 f"{table.name}: the columns {' and '.join(names)} are each a standard error of"
                 f" {name}; choose with --columns 'se_{name}={names[0]}'"
             )
-    return Reported(table.name, {of: table.text(ks[0]) for of, ks in found.items() if ks}, problems)
+    cells = {
+        of: table.text(k)
+        for of, columns in found.items()
+        for k in columns[:1]
+        # Only a program's own file leaves a whole column empty for a fixed parameter.
+        if table.header[k].startswith(formats.ERROR_PREFIX) or any(map(numeral, table.text(k)))
+    }
+    return Reported(table.name, cells, problems)
 
 
 def errors_in(second: Table, table: Table, roles: Columns, ids: Sequence[str]) -> Reported:
@@ -98,7 +105,8 @@ def errors_in(second: Table, table: Table, roles: Columns, ids: Sequence[str]) -
     rows = _matching_rows(second, table, roles, ids)
     text = {of: second.text(k) for of, k in columns.items()}
     cells = {of: ["" if j is None else xs[j] for j in rows] for of, xs in text.items()}
-    if all(cells[of] == table.text(of) for of in cells):
+    cells = {of: xs for of, xs in cells.items() if any(map(numeral, xs))}
+    if cells and all(cells[of] == table.text(of) for of in cells):
         raise InputError(f"{second.name} holds the parameters themselves, not standard errors")
     problems: dict[int | None, str] = {
         row: f"{second.name} has no row for item {ids[row]}; add one, of 0 if the item was fixed"
@@ -170,7 +178,8 @@ def _matching_rows(
         k for k, name in enumerate(second.header) if own is not None and fold(name) == fold(own)
     ]
     named += [k for k, name in enumerate(second.header) if own is not None and is_id(name)]
-    others = second.text(named[0]) if named else ids
+    present = set(ids)
+    others = [as_one_of(present, x) for x in second.text(named[0])] if named else ids
     if len(second.rows) == len(ids) and list(others) == list(ids):
         return range(len(ids))
     if not named:

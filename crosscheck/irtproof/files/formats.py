@@ -107,7 +107,9 @@ class Format:
     A table has this format if it has the columns `marks`, and one of `any_of`. `renames` gives
     the role of columns that mean something else here; "d#" stands for d0, d1... `caveat` is what
     results say of polytomous items whose model neither their row nor --model names, and
-    `binary_caveat` of such binary items in a table without guessing.
+    `binary_caveat` of such binary items in a table without guessing. Where a program
+    saves other models' numbers under the same names, `doubt` says so, and the table is read only
+    once the model is named.
     """
 
     name: str
@@ -119,6 +121,7 @@ class Format:
     usual_model: str = ""  # taken unless --model names another
     caveat: str = ""
     binary_caveat: str = ""
+    doubt: str = ""
     renames: Mapping[str, str] = field(default_factory=dict)
     without_slope: tuple[str, ...] = ()  # models whose numbered `par` columns start at b
     is_mirt: bool = False  # the cells that a row fills then tell its item's type
@@ -142,7 +145,10 @@ TEST_DESIGN = Format("TestDesign", D=1, without_slope=("1PL", "PCM"))
 _TEST_DESIGN_MODELS = {"1pl", "2pl", "3pl", "pc", "gpc", "gr"}
 _INTERCEPTS = {"d": "intercept", "d#": "intercept", "logs": "logxi"}
 _OTHER_TYPES = {"c": "shift", "s": "xi"}
-_TAM_CAVEAT = "though R TAM's $item_irt looks the same for items with {} (save $item instead)"
+_TAM_DOUBT = (
+    "these are the columns of R TAM's $item_irt, which leaves out {}; save $item, which has them."
+    " If the model has none"
+)
 _SLOPE_INTERCEPT = Format(
     "R mirt, slope-intercept",
     "a1",
@@ -154,7 +160,7 @@ _SLOPE_INTERCEPT = Format(
     " rules them out)",
 )
 MIRT = replace(_SLOPE_INTERCEPT, name="R mirt", any_of="", renames=_INTERCEPTS | _OTHER_TYPES)
-_RATING_SCALE = replace(MIRT, name="R mirt, rating scale", marks="a1 b1 c")
+RATING_SCALE = replace(MIRT, name="R mirt, rating scale", marks="a1 b1 c")
 _RATING_SCALE_MODELS = {"rsm", "ratingscale", "grsm", "grsmirt", "gradedratingscale"}
 _SUBSCRIPTED = {
     f"{x}{i}{series}": x for x in "abcd" for i in "ij" for series in ("", "#") if x + series != "a#"
@@ -189,8 +195,7 @@ _FORMATS = (
         D=1,
         offsets="added",
         model="GPCM",
-        caveat="GPCM, " + _TAM_CAVEAT.format("a slope per category"),
-        binary_caveat="2PL, " + _TAM_CAVEAT.format("guessing"),
+        doubt=_TAM_DOUBT.format("guessing parameters and slopes per category"),
         renames={"taucat#": "tau"},
     ),
     Format("R ltm, graded", "dscrmn extrmt1", D=1, model="GRM", renames={"extrmt#": "b"}),
@@ -199,12 +204,13 @@ _FORMATS = (
         "dscrmn catgr1",
         D=1,
         model="GPCM",
-        caveat="GPCM with steps, though ltm's intercepts look the same (fit with IRT.param = TRUE)",
+        doubt="R ltm gives these names to steps, and under IRT.param = FALSE to intercepts, which"
+        " cannot be read. If they are steps, as by default",
         renames={"catgr#": "b"},
     ),
     Format("R ltm", "dscrmn dffclt", D=1),
     Format("R ltm, slope-intercept", "intercept z1", D=1, renames={"z#": "a"}),
-    Format("table", "item alpha beta", binary_caveat="2PL, " + _TAM_CAVEAT.format("guessing")),
+    Format("table", "item alpha beta", doubt=_TAM_DOUBT.format("guessing parameters")),
     Format("table", any_of="bi bj bi1 bj1 di1 dj1", renames=_SUBSCRIPTED),
     Format("table"),
 )
@@ -226,7 +232,7 @@ def recognise(
         return _SLOPE_INTERCEPT
     fitting = next(form for form in _FORMATS if form.fits(names))
     is_rating_scale = _RATING_SCALE_MODELS & set(map(model_key, (*cells, model)))
-    if fitting.name == "table" and is_rating_scale and _RATING_SCALE.fits(names):
-        return _RATING_SCALE
+    if fitting.name == "table" and is_rating_scale and RATING_SCALE.fits(names):
+        return RATING_SCALE
     spelled_so = "par1" in map(str.lower, header) and set(map(fold, cells)) <= _TEST_DESIGN_MODELS
     return TEST_DESIGN if fitting is IRTQ and spelled_so and "cats" not in names else fitting

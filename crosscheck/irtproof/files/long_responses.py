@@ -15,6 +15,7 @@ from irtproof.files.response_cells import (
     has_value,
     item_finder,
     not_a_score,
+    refuse_split_examinees,
 )
 from irtproof.files.selection import listed
 from irtproof.files.sources import cell_text
@@ -78,6 +79,7 @@ def read(table: Table, bank: Bank, lowest_score: int) -> ResponseSheet:
             f"{table.name}: {len(examinees):,} examinees by {len(bank):,} items is more than the"
             f" limit of {_MOST_CELLS:,} cells; split the examinees over several files"
         )
+    refuse_split_examinees(table.name, [*examinees], people, items)
     places = people * len(bank) + items
     order = np.argsort(places, kind="stable")
     if (again := np.flatnonzero(np.diff(places[order]) == 0)).size:

@@ -1,7 +1,7 @@
 """Which model a row is of. Where the layout leaves that open, the row is given a caveat."""
 
 from irtproof.files.formats import BINARY_MODELS, NESTED_LOGIT
-from irtproof.files.rows import Row
+from irtproof.files.rows import Question, Row
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import item_label
 
@@ -37,9 +37,12 @@ def choose_model(row: Row, polytomous: bool, fixed: str, caveat: str = "") -> st
         )
     model = stated or option or (row.reading.format.usual_model if polytomous else "")
     if polytomous and not model:
-        raise InputError(
-            f"{item_label(row.id)} has thresholds and the file names no model; give {_likely(row)}"
+        likely = _likely(row)
+        raise Question(
+            f"{item_label(row.id)} has thresholds and the file names no model; give {likely}",
+            model=likely.split()[1],
         )
+    _require_answer(row)
     if polytomous and not (row.model or option):
         row.caveat = caveat
     elif not model and not {"c", "logitg"} & row.reading.names.keys() and not row.has_steps:
@@ -84,6 +87,16 @@ def take_mirts_type(row: Row) -> None:
             "is empty, which in R mirt marks an item of another type, such as an ideal point;"
             " delete its row, or if it is a 2PL item, say so in a column model",
         )
+
+
+def _require_answer(row: Row) -> None:
+    """Only the user knows what such a table holds. No program's own has a column D or c."""
+    reading = row.reading
+    is_told = row.model or reading.model or {"D", "c"} & reading.names.keys()
+    if reading.format.doubt and not is_told:
+        model = (reading.format.model or "2PL").lower()
+        question = f"{item_label(row.id)}: {reading.format.doubt}, say so with --model {model}"
+        raise Question(question, model=model)
 
 
 def _agreed(row: Row, fixed: str) -> str:

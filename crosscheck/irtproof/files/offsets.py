@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from irtproof.files.formats import BINARY_MODELS
-from irtproof.files.rows import Offsets, Reading, Row
+from irtproof.files.rows import ALSO, Offsets, Question, Reading, Row
 from irtproof.files.tables import numbered
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import item_label
@@ -42,7 +42,8 @@ def with_steps(
         open_rows = [(row, steps) for row, _, steps in taken if _stated_steps(row) is None]
         questions += _which_zeros(open_rows, has_binary_rows=len(taken) < len(located))
     if questions:
-        raise InputError(". ".join([questions[0], *(x[0].upper() + x[1:] for x in questions[1:])]))
+        trial = {"offsets": sign or form.offsets or "added", "zero_offsets": zeros or "padding"}
+        raise Question(ALSO.join(questions), **trial)
     for row, stem, offsets in taken:
         # The sign is left open only if every offset is 0.
         steps = _count_steps(row, offsets, is_padded=zeros == "padding")

@@ -20,7 +20,7 @@ from irtproof.files.model_choice import (
     evident_model,
     take_mirts_type,
 )
-from irtproof.files.rows import Row
+from irtproof.files.rows import Question, Row
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import (
@@ -183,9 +183,8 @@ def _required(row: Row, a: Number | None) -> Number:
         raise row.refusal("a", "is empty; fill in the slope")
     has_steps = {"b2", "d2", "tau2"} & row.reading.names.keys()
     models = "pcm" if has_steps else "rasch (or --model cll for R mirt's CLL)"
-    raise row.refusal(
-        "a", f"no slopes were found; name them with --columns a=NAME, or give --model {models}"
-    )
+    problem = f"no slopes were found; name them with --columns a=NAME, or give --model {models}"
+    raise Question(str(row.refusal("a", problem)), model=models.split()[0])
 
 
 def _one_or_series(row: Row, stem: str) -> list[Number]:
@@ -282,7 +281,7 @@ def _scale(row: Row, is_optional: bool = False, model: str = "") -> Number:
     if "D" in row.reading.names:
         raise row.refusal("D", "is empty; fill it in, or give --D")
     advice = _WHICH_D_UNSCALED if model in UNSCALED else _WHICH_D
-    raise InputError(f"{item_label(row.id)}: {advice}")
+    raise Question(f"{item_label(row.id)}: {advice}", D="1")
 
 
 def _require_all_used(row: Row, item: Item) -> None:

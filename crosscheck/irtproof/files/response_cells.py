@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from irtproof.files.sources import cell_text
 from irtproof.files.tables import is_numeral, numeral
 from irtproof_numeric.data import limits
-from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.bank import MISSING, Bank, label_key
 from irtproof_numeric.data.errors import InputError
 
 EXAMINEE = re.compile(
@@ -82,3 +82,24 @@ def _loosely(id: str) -> str:
     """Words and numbers only: Q-01 is q.1, and X7 is 007, but 1.1 is not 11."""
     parts = re.findall(r"[^\W\d_]+|\d+", re.sub(r"^x(?=\d)", "", id.casefold()))
     return " ".join(part.lstrip("0") or "0" for part in parts) or id
+
+
+def refuse_split_examinees(name: str, examinees: Sequence[str], people: Any, items: Any) -> None:
+    """Ids that differ only in letter case or spacing are two people only if they share an item.
+
+    `people` and `items` are arrays with the positions of each answer's.
+    """
+    first: dict[str, int] = {}
+    pairs = [
+        (j, k) for k, id in enumerate(examinees) if (j := first.setdefault(label_key(id), k)) != k
+    ]
+    answered: dict[int, set[int]] = {k: set() for pair in pairs for k in pair}
+    for person, item in zip(people.tolist(), items.tolist(), strict=True) if pairs else ():
+        if person in answered:
+            answered[person].add(item)
+    for j, k in pairs:
+        if answered[j].isdisjoint(answered[k]):
+            raise InputError(
+                f"{name}: the examinees {examinees[j]!r} and {examinees[k]!r} may be one person;"
+                " spell their id in one way, or give them ids that differ by more"
+            )

@@ -11,6 +11,17 @@ from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import ColumnError
 from irtproof_numeric.data.numbers import Number
 
+ALSO = ".\nAlso, "
+"""Between the questions of one refusal."""
+
+
+class Question(InputError):
+    """A refusal that an option answers. With the `trial` answers, reading finds the next one."""
+
+    def __init__(self, message: str, **trial: str) -> None:
+        super().__init__(message)
+        self.trial = trial
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -1,9 +1,17 @@
 """Files of settings, in TOML."""
 
+import re
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
+from irtproof.files.sources import read_sheets
 from irtproof_numeric.data.errors import InputError
+
+
+def toml_text(path: Path) -> str:
+    """TOML allows no carriage return on its own, so one can only be a line's end."""
+    return re.sub(r"\r+\n|\r", "\n", "".join(read_sheets(path).values()))
 
 
 def toml_table(place: str, table: Any, known: Collection[str]) -> dict[str, Any]:

@@ -151,7 +151,7 @@ class ErrorReader:
             role, name = self._role.get(k, ""), self.table.header[k]
             if self._has(row, k) and row.given.get(role, math.nan) != NEUTRAL.get(role):
                 raise _UnusableError(
-                    f"{self.reported.name} has no standard errors of {name}. Add a column"
+                    f"{self.reported.name} has no standard errors of {name}. Add or fill a column"
                     f" se_{name}, of 0 if it was fixed; or name it with --columns"
                     f" 'se_{name}=NAME'; or give --calibration-n"
                 )

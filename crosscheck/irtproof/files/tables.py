@@ -4,7 +4,7 @@ import csv
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, tee
@@ -107,6 +107,11 @@ def is_filled(cells: Iterable[str]) -> bool:
 def fold(name: str) -> str:
     """A column's name without letter case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", cell_text(name)).casefold()
+
+
+def as_one_of(ids: Container[str], cell: str) -> str:
+    """The id that a cell stands for: a program may write the id 7 as 7.0."""
+    return cell if cell in ids else re.sub(r"(?<=\d)[.,]0+$", "", cell)
 
 
 def numbered(stem: str, values: Iterable[Any], first: int = 1) -> dict[str, Any]:

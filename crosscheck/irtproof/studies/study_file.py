@@ -7,8 +7,7 @@ from typing import Any
 
 from irtproof.departures.keywords import KEYWORDS
 from irtproof.files.reading import read_bank
-from irtproof.files.settings import toml_table
-from irtproof.files.sources import read_sheets
+from irtproof.files.settings import toml_table, toml_text
 from irtproof.plugins import LOADED_RULES
 from irtproof.studies.plan import GENERAL_SETTINGS, Plan, Sampling, is_design_file
 from irtproof_numeric.data.bank import Bank
@@ -41,7 +40,7 @@ _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
 
 def read_plan(path: Path) -> tuple[Plan, list[Path]]:
     """The plan, and the banks and designs that it reads, found from the study file's folder."""
-    text = "".join(read_sheets(path).values())
+    text = toml_text(path)
     try:
         return _plan(tomllib.loads(text, parse_float=Decimal), path.parent)
     except (InputError, tomllib.TOMLDecodeError) as error:
