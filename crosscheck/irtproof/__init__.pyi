@@ -3,6 +3,9 @@ from . import testing as testing
 from .auditing.audit import audit as audit
 from .auditing.audit import population_accuracy as population_accuracy
 from .auditing.audit_result import Audit as Audit
+from .auditing.calibration_plan import CalibrationPlan as CalibrationPlan
+from .auditing.calibration_plan import TriedSample as TriedSample
+from .auditing.calibration_plan import plan_calibration as plan_calibration
 from .auditing.content import AreaShare as AreaShare
 from .auditing.design_file import read_design as read_design
 from .auditing.designs import History as History
@@ -25,6 +28,8 @@ from .auditing.tuning import tune as tune
 from .auditing.tuning_result import FrontierPoint as FrontierPoint
 from .auditing.tuning_result import Limits as Limits
 from .auditing.tuning_result import Tuning as Tuning
+from .calibration.ranges import CalibrationRanges as CalibrationRanges
+from .calibration.ranges import Range as Range
 from .compare.checks import Check as Check
 from .compare.checks import Unchecked as Unchecked
 from .compare.crosscheck import Crosscheck as Crosscheck
@@ -34,6 +39,7 @@ from .datatypes import MISSING as MISSING
 from .datatypes import SPRT as SPRT
 from .datatypes import Bank as Bank
 from .datatypes import Bayes as Bayes
+from .datatypes import Calibration as Calibration
 from .datatypes import CheckFailedError as CheckFailedError
 from .datatypes import ConfidenceInterval as ConfidenceInterval
 from .datatypes import CustomItem as CustomItem

@@ -2,6 +2,7 @@
 # ruff: noqa: F403
 
 from irtproof_numeric.data.bank import *
+from irtproof_numeric.data.calibration import *
 from irtproof_numeric.data.custom import *
 from irtproof_numeric.data.design import *
 from irtproof_numeric.data.errors import *

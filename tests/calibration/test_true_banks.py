@@ -131,10 +131,11 @@ def items(draw, id):
 @settings(max_examples=12)
 @given(st.tuples(*map(items, "wxyz")), st.sampled_from([50, 1_000, 10**9]), st.booleans())
 def test_every_draw_is_a_legal_item_of_the_same_kind(estimates, n, shrink):
+    estimates = (*estimates, SCREENER.items[0])
     for each in true_banks(Bank(estimates), Calibration(n=n, count=20, shrink=shrink)):
         for item, estimate in zip(each, estimates, strict=True):
             assert (type(item), item.categories) == (type(estimate), estimate.categories)
-            assert item.a * estimate.a > 0
+            assert (item.a > 0) == (estimate.a > 0)
 
 
 def test_the_seed_decides_the_draws():
@@ -160,7 +161,7 @@ def test_posterior_draws_are_thinned_and_left_as_they_are():
         (SCREENER, {"draws": [SCREENER] * 20, "shrink": False}, "used as they are"),
         (Bank(SCREENER.items[:2]), {"n": 300}, "fewer than three items"),
         (with_errors(SCREENER, a=0.1, b2=0.1), {"standard_errors": True}, "q1 has .* a, b2 alone"),
-        (Bank([NominalItem(id="n", a=(0, 1), c=(0, 1))]), {"n": 300}, "item n is a NRM item"),
+        (Bank([NominalItem(id="n", a=(0, 1), c=(0, 1))]), {"n": 300}, "item n has the model NRM"),
         (Bank([LogisticItem(id="f", D=1, a=0, b=0)]), {"n": 300}, "item f has a slope of 0"),
     ],
 )

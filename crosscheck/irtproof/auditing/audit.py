@@ -7,13 +7,18 @@ from typing import Any, Unpack
 
 from irtproof import defaults
 from irtproof.auditing.audit_result import Audit
-from irtproof.auditing.departing import TestKeywords, sequential_costs, with_its_leak
+from irtproof.auditing.calibration import AuditKeywords, sequential_ranges
+from irtproof.auditing.departing import sequential_costs, with_its_leak
 from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.auditing.manual import require_use, with_manual
 from irtproof.auditing.measuring import curve, measure_performance, measure_rates
 from irtproof.auditing.panels import panel_paths
 from irtproof.auditing.rates import Point, Rates
 from irtproof.auditing.summed_scores import shortest_order
+from irtproof.calibration.asked import calibration_conventions, split_calibration
+from irtproof.calibration.ranges import (
+    calibration_fields,
+)
 from irtproof.defaults import CERTAINTY
 from irtproof.departures.asked import Departures
 from irtproof.departures.costs import outcome_in
@@ -64,13 +69,14 @@ def audit(
     attempts: int = 1,
     manual: bool = False,
     score_range: Sequence[NumberLike] | str | None = None,
-    **options: Unpack[TestKeywords],
+    **options: Unpack[AuditKeywords],
 ) -> Audit:
     """A classification test's real error rates and length, and why they are not the nominal ones.
 
     rule: a `Rule`, a whole `Design`, or a rule's class or name. `options` are other fields of the
         design, such as `min_items` and `max_items`, and departures from the model, such as
         `true_bank`. Under those the test still chooses and scores items by `bank`.
+        `calibration_n`, `standard_errors` or `draws` allow for the error of its parameters.
     method: "exact", "simulate", or "auto", which is exact wherever it can be.
     scale: (A, B), if the options, `theta` and a normal or SciPy population are on A + B θ.
     theta: where to give the operating characteristic; by default, around each cut.
@@ -83,7 +89,8 @@ def audit(
     manual: add a technical manual's tables. `score_range` has a panel's lowest and highest scores.
     """
     reporting = as_scale(scale)
-    asked, of_design = Departures.split(bank, reporting, options)
+    calibration, others = split_calibration(bank, options)
+    asked, of_design = Departures.split(bank, reporting, others)
     design = as_design(bank, rule, reporting, lowest_score, **of_design)
     population = examinee_population(bank, design, reporting, population)
     thetas = _curve_thetas(design.rule, theta, reporting)
@@ -138,6 +145,7 @@ def audit(
             )
     if kept is None and (test_could_keep if covered is items else bank_could_keep) is False:
         kept = False
+    ranges = sequential_ranges(test, population, reporting, level, rates, calibration)
     return Audit(
         **vars(rates),
         method="exact" if isinstance(test, Computation) else "simulate",
@@ -160,7 +168,7 @@ def audit(
         else attainable.wald_approximation(replace(sample, true_bank=None).full_test, design),
         without_minimum=without_minimum,
         as_calibrated=as_calibrated,
-        departures=costs,
+        **calibration_fields(ranges, costs),
         shortest_order=shortest_order(test, sample, population),
         paths=panel_paths(test, population, thetas),
         manual=tables,
@@ -173,6 +181,7 @@ def audit(
         | ({"attempts": attempts} if first_attempt else {})
         | departures.conventions
         | maxima_convention(truth or ())
+        | calibration_conventions(bank, calibration)
         | ({"tolerance": width} if isinstance(test, Computation) else sizes)
         | (sizes if tables and tables.is_simulated else {}),
         _sample=test if isinstance(test, Simulation) else sample,

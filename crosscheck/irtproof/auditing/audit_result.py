@@ -11,6 +11,10 @@ from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.item_use import item_use
 from irtproof.auditing.panels import path_tables
 from irtproof.auditing.rates import Measured, Point
+from irtproof.calibration.ranges import (
+    calibration_blocks,
+    calibration_verdicts,
+)
 from irtproof.levels import are_named
 from irtproof.manual import tables as manual_tables
 from irtproof.report.blocks import Block, Facts, Figure, Section, Table, Verdict
@@ -75,6 +79,7 @@ class Audit(AuditFindings):
         yield self.verdict()
         if self.departures:
             yield self.departures.verdict()
+        yield from calibration_verdicts(self)
         yield Section("Accuracy and length")
         yield self.main_table()
         yield Section("The standard that the test applies")
@@ -89,6 +94,7 @@ class Audit(AuditFindings):
         if len(self.cuts) > 1:
             yield self._confusion_table()
         yield from content_tables(self.content)
+        yield from calibration_blocks(self)
         if self.departures:
             yield from self.departures.blocks()
 

@@ -3,6 +3,7 @@
 from irtproof.auditing.panels import PanelPath
 from irtproof.auditing.rates import Performance, Point, Rates
 from irtproof.auditing.summed_scores import ShortestOrder
+from irtproof.calibration.ranges import CalibrationRanges
 from irtproof.departures.costs import DepartureCosts
 from irtproof.levels import are_named, cut_name
 from irtproof.manual.records import Manual
@@ -36,6 +37,7 @@ class AuditFindings(Result, Performance):
         already can, or if its bounds were tuned for this minimum.
     as_calibrated: under departures from the model, the rates without them.
     departures: what each of them costs.
+    with_calibration_error: each figure's expected real value and 90% range, if that was asked for.
     shortest_order: for the rule `score`, the order of the items that stops soonest on average.
     paths: those of a multistage panel, at one attempt.
     attempts, first_attempt: decisions are those of the best attempt. With several, these are the
@@ -61,6 +63,7 @@ class AuditFindings(Result, Performance):
     without_minimum: Rates | None
     as_calibrated: Rates | None
     departures: DepartureCosts | None
+    with_calibration_error: CalibrationRanges | None
     shortest_order: ShortestOrder | None
     paths: tuple[PanelPath, ...]
     manual: Manual | None

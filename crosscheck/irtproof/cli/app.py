@@ -37,7 +37,9 @@ COMMANDS = {
     "accuracy": Command(
         "scales", "Compute Lee's and Rudner's classification accuracy and consistency."
     ),
-    "plan": Command("scales", "Find the length, the items or the cut score that a scale needs."),
+    "plan": Command(
+        "scales", "Find the length, items, cut score or calibration that a test needs."
+    ),
     "audit": Command(
         "auditing", "Set a classification test's nominal error rates against its real ones."
     ),

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 import irtproof
 from irtproof import defaults
-from irtproof.cli.departure_options import AS_CALIBRATED, DepartingAnalysis
+from irtproof.cli.calibration_options import AS_KNOWN, CalibratedAnalysis
 from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
 from irtproof.cli.manual_options import NO_MANUAL, ManualOptions
 from irtproof.cli.options import (
@@ -41,7 +41,7 @@ def audit(
     attempts: Attempts = 1,
     manual: ManualOptions = NO_MANUAL,
     design: DesignOptions = USUAL_DESIGN,
-    analysis: DepartingAnalysis = AS_CALIBRATED,
+    analysis: CalibratedAnalysis = AS_KNOWN,
 ) -> None:
     """
     Args:

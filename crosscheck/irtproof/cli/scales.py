@@ -8,7 +8,8 @@ from cyclopts import App, Parameter
 import irtproof
 from irtproof import defaults
 from irtproof.cli.app import COMMANDS
-from irtproof.cli.departure_options import AS_CALIBRATED, DepartingAnalysis
+from irtproof.cli.calibration_options import AS_KNOWN, CalibratedAnalysis
+from irtproof.cli.calibration_plan import plan_calibration
 from irtproof.cli.manual_options import BY_SUM, NO_MANUAL, ManualOptions, ScoringOptions
 from irtproof.cli.options import (
     ROUTE,
@@ -62,7 +63,7 @@ def interval(
     attempts: Attempts = 1,
     route: FastOrPrecise = None,
     digits: int | None = None,
-    analysis: DepartingAnalysis = AS_CALIBRATED,
+    analysis: CalibratedAnalysis = AS_KNOWN,
 ) -> None:
     """
     Args:
@@ -94,7 +95,7 @@ def accuracy(
     scoring: ScoringOptions = BY_SUM,
     route: FastOrPrecise = None,
     digits: Digits = None,
-    analysis: DepartingAnalysis = AS_CALIBRATED,
+    analysis: CalibratedAnalysis = AS_KNOWN,
 ) -> None:
     """
     Args:
@@ -125,7 +126,7 @@ def plan_length(
     cuts: TrueGroups = NO_GROUPS,
     certainty: Certainty = USUAL_CERTAINTY,
     max_length: int = defaults.PLAN_MAX_LENGTH,
-    analysis: DepartingAnalysis = AS_CALIBRATED,
+    analysis: CalibratedAnalysis = AS_KNOWN,
 ) -> None:
     """Find how many items like these reach a consistency, and with which cut score.
 
@@ -151,7 +152,7 @@ def plan_items(
     length: int,
     cuts: TrueGroups = NO_GROUPS,
     certainty: Certainty = USUAL_CERTAINTY,
-    analysis: DepartingAnalysis = AS_CALIBRATED,
+    analysis: CalibratedAnalysis = AS_KNOWN,
 ) -> None:
     """Choose the items of a short form, and its cut score.
 
@@ -170,7 +171,7 @@ def cut_score_table(
     cut_score: Numeral | None = None,
     certainty: Certainty = USUAL_CERTAINTY,
     lowest_score: LowestScore = 0,
-    analysis: DepartingAnalysis = AS_CALIBRATED,
+    analysis: CalibratedAnalysis = AS_KNOWN,
 ) -> None:
     """Compare every raw cut score.
 
@@ -187,3 +188,6 @@ def cut_score_table(
         certainty=certainty,
         lowest_score=lowest_score,
     )
+
+
+plan.command(plan_calibration, name="calibration")

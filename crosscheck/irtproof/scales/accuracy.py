@@ -7,9 +7,15 @@ from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 
+from irtproof.calibration.keywords import ModelKeywords
+from irtproof.calibration.ranges import (
+    CalibrationRanges,
+    calibration_blocks,
+    calibration_fields,
+    calibration_verdicts,
+)
 from irtproof.defaults import AUDIT_EXAMINEES, CERTAINTY
 from irtproof.departures.costs import DepartureCosts
-from irtproof.departures.keywords import DepartureKeywords
 from irtproof.levels import LevelsLike, are_named, cut_name
 from irtproof.manual.records import Classification, Manual
 from irtproof.report.blocks import Axes, Block, Facts, Figure, Section, Table, Text, Verdict
@@ -19,6 +25,7 @@ from irtproof.report.result import Result, result
 from irtproof.report.summary import Summary
 from irtproof.reporting_scale import ScaleLike
 from irtproof.routes import Route, RouteName
+from irtproof.scales.calibration import accuracy_ranges
 from irtproof.scales.figures import draw_correct, information_figure
 from irtproof.scales.fixed_test import (
     FixedTest,
@@ -124,6 +131,7 @@ class Accuracy(Result):
     lee: MethodAccuracy
     rudner: MethodAccuracy | None
     departures: DepartureCosts | None
+    with_calibration_error: CalibrationRanges | None
     first_attempt: FirstAttempt | None
     by_pattern: Classification | None
     manual: Manual | None
@@ -148,6 +156,7 @@ class Accuracy(Result):
         yield self._verdict()
         if self.departures:
             yield self.departures.verdict()
+        yield from calibration_verdicts(self)
         yield Section("Accuracy and consistency")
         yield from self._marginal_tables()
         yield self._standard_table()
@@ -166,6 +175,7 @@ class Accuracy(Result):
             " That of Emons, Sijtsma & Meijer (2007), the share of people who are each classified"
             " with a given certainty, is another quantity, which the interval command gives."
         )
+        yield from calibration_blocks(self)
         if self.departures:
             yield from self.departures.blocks()
 
@@ -398,7 +408,7 @@ def accuracy(
     seed: int = 0,
     route: RouteName | None = None,
     digits: int | None = None,
-    **departures: Unpack[DepartureKeywords],
+    **departures: Unpack[ModelKeywords],
 ) -> Accuracy:
     """How often one administration finds the true category, and how often two agree.
 
@@ -461,7 +471,7 @@ def accuracy(
         first_attempt=first,
         lee=methods["lee"],
         rudner=methods.get("rudner"),
-        departures=test.costs(),
+        **calibration_fields(accuracy_ranges(test, method), test.costs()),
         by_pattern=scorings.by_pattern(),
         manual=scorings.tabulated(),
         _scorings=scorings,

@@ -5,14 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Unpack
 
+from irtproof.calibration.keywords import ModelKeywords
+from irtproof.calibration.ranges import (
+    CalibrationRanges,
+    calibration_blocks,
+    calibration_fields,
+    calibration_verdicts,
+)
 from irtproof.defaults import CERTAINTY
 from irtproof.departures.costs import DepartureCosts
-from irtproof.departures.keywords import DepartureKeywords
 from irtproof.report.blocks import TABLE_ROWS, Axes, Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import fixed, percent
 from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike
+from irtproof.scales.calibration import interval_ranges
 from irtproof.scales.fixed_test import FixedTest, checked_test
 from irtproof.scales.planning import dividing_theta, hopeless, share_words
 from irtproof_numeric.data.bank import Bank
@@ -57,6 +64,7 @@ class CutScoreTable(Result):
     rows: tuple[CutScoreRow, ...]
     out_of_reach: tuple[int, ...]
     departures: DepartureCosts | None
+    with_calibration_error: CalibrationRanges | None
     _certainty: Number
     _test: FixedTest
 
@@ -74,6 +82,7 @@ class CutScoreTable(Result):
             if self.departures:
                 text += f' With "{self.cut_score} or more", {self.departures.errors}.'
             yield Verdict(text)
+        yield from calibration_verdicts(self, f'With "{self.cut_score} or more" and')
         groups = " Each cut score has its own true groups." * (self.theta_cut is None)
         yield Figure(
             f"Consistency in each true group, by cut score.{groups}",
@@ -97,6 +106,7 @@ class CutScoreTable(Result):
                 "A row's true groups divide where the true score equals its cut score; a score that"
                 " no θ has as its true score is left out."
             )
+        yield from calibration_blocks(self)
         if self.departures:
             yield from self.departures.blocks()
 
@@ -147,7 +157,7 @@ def cut_score_table(
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
-    **departures: Unpack[DepartureKeywords],
+    **departures: Unpack[ModelKeywords],
 ) -> CutScoreTable:
     """The interval, its consistencies and Lee's accuracy under each rule "s or more".
 
@@ -161,6 +171,8 @@ def cut_score_table(
     truth = test.departures.truth
     population = test.population
     theta = None if cut is None and cut_score is None else dividing_theta(test)
+    if theta is None and test.calibration:
+        raise InputError("calibration error is for the best cut score; give --cut or --cut-score")
     if bank.max_score > TABLE_ROWS:
         raise InputError(
             f"the table has at most {TABLE_ROWS:,} cut scores and this test has"
@@ -193,13 +205,14 @@ def cut_score_table(
                 accuracy=sum(size * rate for size, rate in parts if size),
             )
         )
-    best, costs = None if theta is None else _most_consistent(rows), None
+    best, costs, ranges = None if theta is None else _most_consistent(rows), None, None
     if theta is not None and best is not None:
-        costs = replace(test, theta_cuts=(theta,), cut_scores=(best - test.scores.start,)).costs()
+        chosen = replace(test, theta_cuts=(theta,), cut_scores=(best - test.scores.start,))
+        costs, ranges = chosen.costs(), interval_ranges(chosen, [level])
     return CutScoreTable(
         theta_cut=test.theta_cuts[0] if test.theta_cuts else theta,
         cut_score=best,
-        departures=costs,
+        **calibration_fields(ranges, costs),
         rows=tuple(rows),
         out_of_reach=tuple(test.scores[s] for s in sorted(set(every) - set(scores))),
         _certainty=level,

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
+from irtproof.calibration.asked import calibration_conventions, split_calibration
 from irtproof.departures.asked import Departures
 from irtproof.departures.costs import DepartureCosts, Outcome, departure_costs, outcome_of
 from irtproof.levels import LevelsLike, level_names
@@ -19,6 +20,7 @@ from irtproof.routes import Route, require_bank
 from irtproof_numeric.classification.figures import population_figures
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.calibration import Calibration
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.items import NominalItem
 from irtproof_numeric.data.numbers import Number, NumberLike, as_numbers, show
@@ -51,6 +53,7 @@ class FixedTest:
     departures: Departures
     levels: tuple[str, ...] = ()
     attempts: int = 1
+    calibration: Calibration | None = None
 
     def __str__(self) -> str:
         items = counted(len(self.bank), "item")
@@ -100,6 +103,7 @@ class FixedTest:
             **self.scale.conventions,
             "population": population_words(self.scale, self.population),
             **self.departures.conventions,
+            **calibration_conventions(self.bank, self.calibration),
         } | ({"attempts": self.attempts} if self.attempts > 1 else {})
 
     def precise_options(self, route: Route) -> dict[str, Any]:
@@ -155,9 +159,20 @@ def checked_test(
                 f" and {high:.6g}. Say who is truly above the cut with --cut"
             )
     names = level_names(levels, len(cuts or on_form)) if cuts or on_form else ()
-    asked = Departures.of(bank, reporting, departures or {})
+    calibration, departures = split_calibration(bank, departures or {})
+    asked = Departures.of(bank, reporting, departures)
     test = FixedTest(
-        bank, cuts, from_zero, ties, scores, population, reporting, asked, names, attempts
+        bank,
+        cuts,
+        from_zero,
+        ties,
+        scores,
+        population,
+        reporting,
+        asked,
+        names,
+        attempts,
+        calibration,
     )
     return test.under(asked.leaking([each.theta for each in test.cuts])) if asked.leaked else test
 

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Unpack
 
+from irtproof.calibration.keywords import ModelKeywords
+from irtproof.calibration.ranges import (
+    calibration_fields,
+)
 from irtproof.defaults import CERTAINTY
-from irtproof.departures.keywords import DepartureKeywords
 from irtproof.levels import LevelsLike
 from irtproof.reporting_scale import ScaleLike
 from irtproof.routes import Route, RouteName
+from irtproof.scales.calibration import interval_ranges
 from irtproof.scales.fixed_test import (
     FixedTest,
     Several,
@@ -90,7 +94,7 @@ def unreliability_interval(
     attempts: int = 1,
     route: RouteName | None = None,
     digits: int | None = None,
-    **departures: Unpack[DepartureKeywords],
+    **departures: Unpack[ModelKeywords],
 ) -> UnreliabilityInterval:
     """The θ around each cut at which the summed score is right less often than `certainty`.
 
@@ -155,7 +159,7 @@ def unreliability_interval(
         categories=tuple(categories),
         certified=not uncertified if chosen.digits else None,
         uncertified=tuple(dict.fromkeys(uncertified)),
-        departures=test.costs(),
+        **calibration_fields(interval_ranges(test, certainties), test.costs()),
         _test=test,
         conventions=test.conventions | chosen.conventions,
         bank=bank,

@@ -5,6 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from irtproof.calibration.ranges import (
+    CalibrationRanges,
+    calibration_blocks,
+    calibration_verdicts,
+)
 from irtproof.departures.costs import DepartureCosts
 from irtproof.levels import are_named
 from irtproof.report.blocks import Block, Figure, Section, Table, Text, Verdict
@@ -101,6 +106,7 @@ class UnreliabilityInterval(Result):
     certified: bool | None
     uncertified: tuple[str, ...]
     departures: DepartureCosts | None
+    with_calibration_error: CalibrationRanges | None
     _test: FixedTest
 
     _witness = "intervals:interval"
@@ -113,6 +119,7 @@ class UnreliabilityInterval(Result):
         yield self.verdict()
         if self.departures:
             yield self.departures.verdict()
+        yield from calibration_verdicts(self)
         yield Section("The interval")
         yield self.main_table()
         if len(self._test.cuts) > 1:
@@ -120,6 +127,7 @@ class UnreliabilityInterval(Result):
         if self.certified is not None:
             yield from self._digits()
         yield CONSISTENCY_NOTE
+        yield from calibration_blocks(self)
         yield Section("Along the scale")
         yield from self.figures()
         if self.departures:

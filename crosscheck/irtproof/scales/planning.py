@@ -10,14 +10,21 @@ from typing import Any, Unpack
 import numpy as np
 
 from irtproof import defaults
+from irtproof.calibration.keywords import ModelKeywords
+from irtproof.calibration.ranges import (
+    CalibrationRanges,
+    calibration_blocks,
+    calibration_fields,
+    calibration_verdicts,
+)
 from irtproof.defaults import CERTAINTY
 from irtproof.departures.costs import DepartureCosts
-from irtproof.departures.keywords import DepartureKeywords
 from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
 from irtproof.report.digits import certainty_words, counted, fixed, percent
 from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike
+from irtproof.scales.calibration import planned_ranges
 from irtproof.scales.figures import interval_figure
 from irtproof.scales.fixed_test import FixedTest, Several, Ties, checked_test, rule_words
 from irtproof_numeric.data import limits
@@ -78,6 +85,7 @@ class LengthPlan(Result):
     real: PlannedForm | None
     sufficient: PlannedForm | None
     departures: DepartureCosts | None
+    with_calibration_error: CalibrationRanges | None
     _test: FixedTest
     _planner: Planner
     _sufficient: FixedTest | None
@@ -97,6 +105,7 @@ class LengthPlan(Result):
         yield _as_calibrated(self._verdict(chosen), self._test)
         if self.real and self.departures:
             yield self._real_verdict(self.real, self.departures)
+        yield from calibration_verdicts(self)
         yield Figure(
             "Consistency in each true group, by the length of the scale, each length with its best"
             " cut score.",
@@ -117,6 +126,7 @@ class LengthPlan(Result):
         yield _criterion(self.theta_cut, self._test.scale)
         if chosen:
             yield _confirmation(chosen, self._planner, self._test.scale)
+        yield from calibration_blocks(self)
         if self.departures:
             yield from self.departures.blocks()
 
@@ -192,6 +202,7 @@ class ItemPlan(Result):
     most_informative: PlannedForm
     real: PlannedForm | None
     departures: DepartureCosts | None
+    with_calibration_error: CalibrationRanges | None
     _test: FixedTest
     _kept: FixedTest
     _planner: Planner
@@ -216,6 +227,7 @@ class ItemPlan(Result):
         yield _as_calibrated(verdict, self._test)
         if self.real and self.departures:
             yield Verdict(_real_words(self.real, self.departures, certainty))
+        yield from calibration_verdicts(self)
         shown = self.real or best
         yield interval_figure(self._kept, [(shown.theta_lower, shown.theta_upper)], certainty)
         scale = self._kept.scale
@@ -232,12 +244,13 @@ class ItemPlan(Result):
         )
         yield _criterion(self.theta_cut, scale)
         yield _confirmation(best, self._planner, scale)
+        yield from calibration_blocks(self)
         if self.departures:
             yield from self.departures.blocks()
 
 
 def _as_calibrated(verdict: Verdict, test: FixedTest) -> Verdict:
-    if test.departures.truth is None:
+    if test.departures.truth is None and test.calibration is None:
         return verdict
     return Verdict(f"As calibrated: {verdict.text[0].lower()}{verdict.text[1:]}", verdict.ok)
 
@@ -344,9 +357,12 @@ def _real(form: Form, test: FixedTest, planner: Planner) -> PlannedForm:
 
 
 def _under_departures(form: Form | None, test: FixedTest, planner: Planner) -> dict[str, Any]:
-    if form is None or test.departures.truth is None:
-        return {"real": None, "departures": None}
-    return {"real": _real(form, test, planner), "departures": _as_given(form, test).costs()}
+    if form is None:
+        return {"real": None} | calibration_fields(None, None)
+    given = _as_given(form, test)
+    ranges = planned_ranges(given, test, sorted(form.positions), planner.certainty)
+    real = _real(form, test, planner) if test.departures.truth else None
+    return {"real": real} | calibration_fields(ranges, given.costs())
 
 
 def _sufficient(
@@ -394,7 +410,7 @@ def plan_length(
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
     max_length: int = defaults.PLAN_MAX_LENGTH,
-    **departures: Unpack[DepartureKeywords],
+    **departures: Unpack[ModelKeywords],
 ) -> LengthPlan:
     """How many items like the bank's give both true groups this consistency (Emons et al. 2007).
 
@@ -455,7 +471,7 @@ def plan_items(
     lowest_score: int = 0,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
-    **departures: Unpack[DepartureKeywords],
+    **departures: Unpack[ModelKeywords],
 ) -> ItemPlan:
     """The `length` items and the cut score that give the worse true group the highest consistency.
 

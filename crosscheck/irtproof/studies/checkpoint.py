@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from irtproof.calibration.asked import calibration_key
 from irtproof.report.result import plain
 from irtproof.studies.code_hash import code_hash
 from irtproof.studies.measures import Measure, Measures
@@ -28,6 +29,8 @@ def cell_key(cell: Cell, sampling: Sampling) -> str:
         design += (code_hash(cell.design)[0],)
     if cell.departures.each_alone():
         design += (cell.departures.key,)
+    if cell.calibration:
+        design += (calibration_key(cell.bank, cell.calibration),)
     inputs = plain((cell.bank.sha256, areas, design, cell.population, sampling))
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 

@@ -32,7 +32,7 @@ def marginal_means(
     levels: Mapping[str, Sequence[Any]], cells: Sequence[Cell], results: Sequence[Measures]
 ) -> list[Margin]:
     margins = []
-    for name in dict.fromkeys(name for measures in results for name in measures):
+    for name in dict.fromkeys(name for row in results for name in row if row[name].batches):
         measured = [
             (cell, row[name]) for cell, row in zip(cells, results, strict=True) if name in row
         ]

@@ -7,6 +7,7 @@ from operator import add, attrgetter
 from typing import NamedTuple, TypeAlias
 
 from irtproof.auditing.departing import with_its_leak
+from irtproof.studies.calibration import range_measures
 from irtproof.studies.plan import BATCHES, Cell, Sampling
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
@@ -66,6 +67,8 @@ def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures
             at_point = in_batches(theta, sampling.per_point, 1)
             for measures, tallies in zip(by_cell, at_point, strict=True):
                 measures[name] = _measure(tallies, _share_decided(wrong))
+    for cell, measures in zip(cells, by_cell, strict=True):
+        measures |= {x: Measure(*y) for x, y in range_measures(cell, sampling, measures).items()}
     return by_cell
 
 

@@ -15,6 +15,8 @@ import numpy as np
 
 from irtproof.auditing.design_file import read_design
 from irtproof.auditing.designs import as_design, rule_fields, rule_type
+from irtproof.calibration.asked import split_calibration
+from irtproof.calibration.keywords import KEYWORDS as CALIBRATION
 from irtproof.departures.asked import Departures
 from irtproof.departures.keywords import KEYWORDS
 from irtproof.placement import place_population
@@ -23,6 +25,7 @@ from irtproof.report.result import plain
 from irtproof.reporting_scale import as_scale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.calibration import Calibration
 from irtproof_numeric.data.design import OPTIONS, UNUSED_PRIOR, Design, needs_prior, require_owner
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import as_probability, show
@@ -39,7 +42,7 @@ SETTINGS = {
     for name, option in OPTIONS.items()
     for suffix in (("_mean", "_sd") if option.metadata["kind"] == "prior" else ("",))
 }
-GENERAL_SETTINGS = ("rule", *SETTINGS, *KEYWORDS, "nominal", "mean", "sd", "scale")
+GENERAL_SETTINGS = ("rule", *SETTINGS, *KEYWORDS, *CALIBRATION, "nominal", "mean", "sd", "scale")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +67,7 @@ class Cell:
     design: Design
     population: Population
     departures: Departures
+    calibration: Calibration | None
 
 
 @dataclass(frozen=True)
@@ -202,7 +206,10 @@ class Plan:
         if "nominal" in options:
             nominal = as_probability("nominal", options.pop("nominal"))
             options["alpha"] = options["beta"] = (1 - Fraction(nominal)) / 2
+        calibration, options = split_calibration(bank, options)
         departures, options = Departures.split(bank, scale, options)
+        if calibration and departures.each_alone():
+            raise InputError("a cell has calibration error or departures from the model, not both")
         rule = options.pop("rule", "sprt")
         if is_design_file(rule):
             rule = read_design(self.folder / rule, bank)
@@ -226,7 +233,8 @@ class Plan:
         if options.get("content") is None and "content" in levels:
             options.pop("content_shares", None)
         design = as_design(bank, rule, scale, **options)
-        return Cell(levels, bank, design, place_population(bank, scale, population), departures)
+        population = place_population(bank, scale, population)
+        return Cell(levels, bank, design, population, departures, calibration)
 
 
 def _has_prior(kind: type[Rule], options: Mapping[str, Any]) -> bool:

@@ -15,6 +15,7 @@ from irtproof.report.figures import legend_above
 from irtproof.report.files import require_all_writable, write_csv
 from irtproof.report.result import Result, result
 from irtproof.routes import require_bank
+from irtproof.studies.calibration import range_blocks, ranges_in
 from irtproof.studies.margins import Margin, marginal_means
 from irtproof.studies.plan import BATCHES, Cell, Impossible, Plan, Sampling, label
 from irtproof.studies.running import run_cells
@@ -34,6 +35,7 @@ class Study(Result):
     factors: Mapping[str, Any]
     banks: Mapping[str, Bank]
     cells: tuple[Mapping[str, Any], ...]
+    with_calibration_error: tuple[Mapping[str, Any] | None, ...] | None
     margins: tuple[Margin, ...]
     impossible: tuple[Impossible, ...]
     resumed: int
@@ -84,6 +86,7 @@ class Study(Result):
             )
         if with_cells:
             yield self._cell_table(varied)
+        yield from range_blocks(self, varied, _PLACES, with_cells=with_cells)
 
     def to_csv(self, path: str | Path) -> None:
         """Write the cells."""
@@ -186,6 +189,7 @@ def run_plan(
         factors=plan.levels,
         banks=plan.banks,
         cells=tuple(rows),
+        with_calibration_error=tuple(map(ranges_in, rows)) if any(map(ranges_in, rows)) else None,
         margins=tuple(marginal_means(plan.levels, cells, results)),
         impossible=tuple(impossible),
         resumed=resumed,

@@ -5,10 +5,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from irtproof.calibration.keywords import KEYWORDS as CALIBRATION
 from irtproof.departures.keywords import KEYWORDS
 from irtproof.files.reading import read_bank
 from irtproof.files.settings import toml_table, toml_text
 from irtproof.plugins import LOADED_RULES
+from irtproof.studies.calibration import calibration_of
 from irtproof.studies.plan import GENERAL_SETTINGS, Plan, Sampling, is_design_file
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import OPTIONS
@@ -26,14 +28,17 @@ def _options(kind: str) -> list[str]:
 _OFFSETS = ("offsets", "zero_offsets")
 _CHOICES = ("rule", *_options("choice"))
 _OPTIONAL = {name for name, option in OPTIONS.items() if option.default is None} - {*_CHOICES}
-_OPTIONAL |= {*KEYWORDS}
+_OPTIONAL |= {*KEYWORDS, *CALIBRATION}
 # Numbers are checked by the types that they go into.
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     **dict.fromkeys(
-        (*_CHOICES, *_options("column"), "testlet", "file", "se_file", "model", *_OFFSETS),
+        (*_CHOICES, *_options("column"), "testlet", "draws", "file", "se_file", "model", *_OFFSETS),
         (str, "text in quotes"),
     ),
-    **dict.fromkeys((*_options("shares"), "where", "columns"), (dict, "a table, as in { a = 1 }")),
+    **dict.fromkeys(
+        (*_options("shares"), "where", "columns", "calibration"), (dict, "a table, as in { a = 1 }")
+    ),
+    "standard_errors": (bool, "true or false"),
     **dict.fromkeys(("items", "reverse"), ((str, list), "a list of ids")),
 }
 
@@ -69,6 +74,10 @@ def _plan(content: dict[str, Any], folder: Path) -> tuple[Plan, list[Path]]:
 
     def setting(name: str, value: Any) -> Any:
         value = _setting(name, value)
+        if name == "draws" and value is not None:
+            files.append(value := folder / value)
+        if name == "calibration" and value is not None:
+            return calibration_of(value)
         if name != "true_bank" or value is None:
             return value
         bank, own = _bank("under true_bank", value, folder)

@@ -9,6 +9,7 @@ import numpy as np
 
 from irtproof.auditing.audit import audit
 from irtproof.auditing.audit_result import Audit
+from irtproof.auditing.calibration_plan import plan_calibration
 from irtproof.auditing.replay import replay
 from irtproof.auditing.simulation import Simulated, simulate
 from irtproof.auditing.tuning import tune
@@ -26,6 +27,7 @@ from irtproof.scoring.estimates import estimate, summed_score_eap
 from irtproof.scoring.scores import scores
 from irtproof.verification.questions import check_as_asked
 from irtproof.witnesses.figures import witness_of
+from irtproof_numeric.data.calibration import Calibration
 
 _SAMPLES: dict[str, Any] = {"examinees": 40_000, "per_point": 20_000, "population": SHIFTED}
 _DEPARTURES: dict[str, Any] = {
@@ -37,6 +39,7 @@ _DEPARTURES: dict[str, Any] = {
     "leaked": 0.2,
     "leak_reach": 0.4,
 }
+_CALIBRATED: dict[str, Any] = {"calibration": Calibration(n=200, count=20)}
 _NO_TESTLETS: dict[str, Any] = _DEPARTURES | {"testlet_sd": 0}
 
 
@@ -44,6 +47,7 @@ def analyses() -> dict[str, Callable[[], Result]]:
     from scipy import stats
 
     items, pool, skewed = cases.ORDINARY, cases.POOL, stats.gumbel_l(0.4, 0.8)
+    ordered = pool.take(j for j, item in enumerate(pool) if item.model != "NRM")
     gaps = np.where(np.arange(len(items)) % 3 == np.arange(4)[:, None], -1, patterns(items))
     responses = np.vstack([patterns(items), gaps])
     every = np.indices(cases.GUESSED.categories).reshape(len(cases.GUESSED), -1).T
@@ -143,6 +147,13 @@ def analyses() -> dict[str, Callable[[], Result]]:
         ),
         "simulated departures": partial(
             simulate, pool, **RATES, max_items=8, selection="estimate", **_DEPARTURES
+        ),
+        "accuracy with calibration error": partial(accuracy, ordered, cut=0.2, **_CALIBRATED),
+        "simulated calibration error": partial(
+            audit, ordered, **RATES, max_items=6, selection="estimate", theta=[], **_CALIBRATED
+        ),
+        "calibration": partial(
+            plan_calibration, ordered, **RATES, max_items=6, margin=0.025, calibration={"count": 20}
         ),
         "audit of two cuts": partial(
             audit,

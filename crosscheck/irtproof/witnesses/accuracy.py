@@ -12,6 +12,7 @@ from irtproof import plain
 from irtproof.compare.checks import Check, Finding
 from irtproof.defaults import CERTAINTY
 from irtproof.scales.accuracy import Accuracy
+from irtproof.witnesses.calibration import check_ranges
 from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, witness
 from irtproof.witnesses.forms import Form
@@ -152,6 +153,7 @@ def accuracy(figures: Figures[Accuracy]) -> Iterator[Finding]:
     yield _check_share_in_intervals(figures, test.population)
     yield from _reliability(figures, form.truth or test.bank, test.population)
     yield from check_form_manual(figures, form, cuts)
+    yield from check_ranges(figures)
     yield from borrowed_curves(test.bank)
 
 

@@ -11,6 +11,7 @@ from irtproof.compare.checks import Finding
 from irtproof.scales.cut_table import CutScoreTable
 from irtproof.scales.interval_result import LABELS, UnreliabilityInterval
 from irtproof.witnesses.accuracy import SHARES, averaged, check_confusion, check_two_way
+from irtproof.witnesses.calibration import check_ranges
 from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, spread, witness
 from irtproof.witnesses.forms import Form
@@ -59,6 +60,7 @@ def interval(figures: Figures[UnreliabilityInterval]) -> Iterator[Finding]:
         yield figures.unchecked(
             "certified", "digits past the tenth, which the precise route vouches for"
         )
+    yield from check_ranges(figures)
     yield from borrowed_curves(test.bank)
 
 
@@ -142,4 +144,5 @@ def cut_scores(figures: Figures[CutScoreTable]) -> Iterator[Finding]:
         yield figures.holds("cut_score", merit.get(result.cut_score) == max(merit.values()))
         best = Form.of(bank, [0], [result.cut_score - least], "pass", points=math.inf)
         yield from check_form_costs(figures, best, cuts[:1].tolist(), test.population)
+    yield from check_ranges(figures)
     yield from borrowed_curves(bank)

@@ -14,6 +14,7 @@ from irtproof.departures.asked import Departures
 from irtproof.precise.cuts import SHARE_OF_A_TIE
 from irtproof.scales.fixed_test import FixedTest
 from irtproof.scales.planning import ItemPlan, LengthPlan
+from irtproof.witnesses.calibration import check_ranges
 from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, witness
 from irtproof.witnesses.forms import Form
@@ -144,6 +145,7 @@ def length(figures: Figures[LengthPlan]) -> Iterator[Finding]:
     # Every pass through the bank takes each item once.
     counts = np.bincount(order, minlength=len(test.bank))
     yield figures.holds("forms.length", np.ptp(counts) <= 1)
+    yield from check_ranges(figures)
     yield from borrowed_curves(test.bank)
 
 
@@ -180,4 +182,5 @@ def items(figures: Figures[ItemPlan]) -> Iterator[Finding]:
         yield _none_reaches(figures, "exhaustive", excess)
     if not (is_tried and result.exhaustive):
         yield figures.unchecked("exhaustive", "how far the search's form is from the best")
+    yield from check_ranges(figures)
     yield from borrowed_curves(bank)

@@ -13,6 +13,7 @@ from irtproof.auditing.simulation import Simulated
 from irtproof.auditing.tuning_result import Tuning
 from irtproof.compare import cases
 from irtproof.compare.checks import Finding, by_chance
+from irtproof.witnesses.calibration import check_ranges
 from irtproof.witnesses.departures import check_test_costs
 from irtproof.witnesses.engine import check_rounding, check_steps
 from irtproof.witnesses.figures import Figures, spread, witness
@@ -93,6 +94,7 @@ def audit(figures: Figures[Audit]) -> Iterator[Finding]:
     yield from _costs(figures)
     if result.manual:
         yield from check_audit_manual(figures, rates)
+    yield from check_ranges(figures)
     yield from _parts(figures)
     yield from _promise(figures)
     yield from _limits(figures)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats
@@ -30,15 +31,14 @@ from irtproof_numeric.data.standard_errors import ItemErrors
 from irtproof_numeric.progress import step
 
 _FIXED_SLOPE = ("Rasch", "PCM", "RSM")
+_LEAST_INFORMATION = 0.02  # of all the items, about a person's θ in SDs
 _LEAST_ALIKE = 3  # estimates do not tie, so this many equal values were held equal
 
 
 def true_banks(bank: Bank, calibration: Calibration) -> list[Bank]:
     """Each has the bank's items in order. Neighbours are not independent: see `summary`."""
     if calibration.draws is not None:
-        used = min(calibration.count, len(calibration.draws))
-        positions = np.arange(used) * len(calibration.draws) // used
-        return [calibration.draws[k] for k in positions.tolist()]
+        return calibration.used_draws()
     return Posterior(bank, calibration).banks()
 
 
@@ -51,12 +51,8 @@ class Posterior:
 
     def __init__(self, bank: Bank, calibration: Calibration) -> None:
         self.bank, self.calibration = bank, calibration
-        for item in bank:
-            if problem := _why_not_drawn(item):
-                raise InputError(f"{item_label(item.id)} {problem}; give its draws with --draws")
-        if calibration.standard_errors:
-            bank.item_errors()
-        self.pool = pool = _pool(bank, calibration)
+        require_drawable(bank, calibration)
+        self.pool = pool = pool_of(bank, calibration)
         limits.require_count("the number of calibrated items", len(pool), most=limits.TEST_ITEMS)
         if calibration.n and len(pool) < 3:
             raise InputError(
@@ -120,6 +116,11 @@ class Posterior:
         information = route.information(self.pool, mean + sd * NODES) * sd**2
         total = information.sum(axis=1) * self.share
         people = people_by_evidence(total)
+        if people.sum(axis=1) @ information.sum(axis=1) < _LEAST_INFORMATION:
+            raise InputError(
+                f"the items measure next to nothing in the calibration sample ({population}); give"
+                " its mean and SD on θ with --calibration-population"
+            )
         # An item's own response is among those that measure θ, which wins back a part of the loss.
         gains = 1 + people.sum(axis=1) @ (information / (1 + total[:, None] + information))
         likelihoods, sizes = [], np.empty((0, 2))
@@ -171,16 +172,25 @@ class Posterior:
         return total
 
 
+def require_drawable(bank: Bank, calibration: Calibration) -> None:
+    for item in bank:
+        if problem := _why_not_drawn(item):
+            raise InputError(f"{item_label(item.id)} {problem}; give the bank's draws with --draws")
+    if calibration.standard_errors:
+        bank.item_errors()
+
+
 def _why_not_drawn(item: Item) -> str:
     if type(item) not in FAMILIES:
         return (
-            f"is a {item.model} item, and calibration error is modelled only for logistic, graded"
-            " and partial-credit items"
+            f"has the model {item.model}, and calibration error is modelled only for logistic,"
+            " graded and partial-credit items"
         )
     return "" if float(item.parameters["a"]) else "has a slope of 0, and so no difficulty"
 
 
-def _pool(bank: Bank, calibration: Calibration) -> Bank:
+def pool_of(bank: Bank, calibration: Calibration) -> Bank:
+    """The bank's items, and those that they were picked from as far as they can be drawn."""
     if bank.pool is None:
         return bank
     try:
@@ -225,8 +235,11 @@ def _grouped(keys: Iterable[Any]) -> dict[Any, list[int]]:
 
 
 def _in_opposite_pairs(random: np.random.Generator, count: int, columns: int) -> Floats:
-    """Standard normals whose mean is 0, so that an error common to all items biases no mean."""
-    halves = random.standard_normal(((count + 1) // 2, columns))
+    """Standard normals, spread evenly, so that an error common to all items adds little noise."""
+    pairs = (count + 1) // 2
+    strata = random.permuted(np.tile(np.arange(pairs), (columns, 1)), axis=1).T
+    halves = ndtri((strata + 1 - random.random(strata.shape)) / (2 * pairs))
+    halves *= random.choice([-1, 1], strata.shape)
     return np.stack([halves, -halves], axis=1).reshape(-1, columns)[:count]
 
 

@@ -42,7 +42,7 @@ class Calibration:
     def __post_init__(self) -> None:
         if (self.n is not None) + bool(self.standard_errors) + (self.draws is not None) != 1:
             raise InputError(
-                "calibration error has one source: give one of --calibration-n, --standard-errors"
+                "calibration error needs one source: give one of --calibration-n, --standard-errors"
                 " and --draws"
             )
         if self.n is not None:
@@ -66,3 +66,9 @@ class Calibration:
                 "posterior draws are used as they are; the calibration's population, form length,"
                 " anchoring and shrinkage are for --calibration-n and --standard-errors"
             )
+
+    def used_draws(self) -> list[Bank]:
+        """At most `count` of `draws`, evenly spaced."""
+        draws = self.draws or ()
+        used = min(self.count, len(draws))
+        return [draws[k * len(draws) // used] for k in range(used)]

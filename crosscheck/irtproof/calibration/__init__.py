@@ -1,0 +1,1 @@
+"""What the error in the item parameters does to a test's figures."""

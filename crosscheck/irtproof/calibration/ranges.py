@@ -1,0 +1,220 @@
+"""A test's figures with calibration error, in words and as a table."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from irtproof.calibration.asked import source_words
+from irtproof.calibration.measuring import unnumbered
+from irtproof.departures.costs import ERRORS, DepartureCosts
+from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
+from irtproof.report.digits import NumberText, certainty_words, fixed, percent, significant
+from irtproof.reporting_scale import ReportingScale
+from irtproof_numeric.arrays import Floats
+from irtproof_numeric.calibration.ranges import Range as Range
+from irtproof_numeric.calibration.ranges import summary
+from irtproof_numeric.data.bank import Bank
+from irtproof_numeric.data.calibration import Calibration
+from irtproof_numeric.data.numbers import Number
+from irtproof_numeric.data.population import Population
+from irtproof_numeric.uncertainty import Value
+
+LABELS = {
+    "false_pass": "False-pass rate",
+    "false_fail": "False-fail rate",
+    "accuracy": "Accuracy",
+    "wrongly_passed": "Wrongly passed",
+    "wrongly_failed": "Wrongly failed",
+    "mean_length": "Mean length",
+    "consistency": "Consistency of two administrations",
+    "kappa": "Kappa",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "pass_rate": "Pass rate",
+    "effective_cut": "Effective cut",
+    "theta_lower": "Interval: lower {}",
+    "theta_upper": "Interval: upper {}",
+    "true_score_lower": "Interval: lower true score",
+    "true_score_upper": "Interval: upper true score",
+    "consistency_below": "Consistency below the cut",
+    "consistency_above": "Consistency above the cut",
+}
+_AT_SEVERAL_CUTS = {"wrongly_passed": "Placed too high", "wrongly_failed": "Placed too low"}
+_OF_AN_INTERVAL = tuple(LABELS)[-6:]
+_OF_A_CUT = ("sensitivity", "specificity", "pass_rate", "effective_cut", *_OF_AN_INTERVAL)
+_RATES = ("false_pass", "false_fail")
+KNOWN_PARAMETERS = Text(
+    "These figures take the item parameters as known, though the bank has standard errors. To see"
+    " how far the real ones may differ, give --standard-errors."
+)
+
+
+class Basis(NamedTuple):
+    """What was measured: `test` as calibrated, and then with each of `truths` answering."""
+
+    test: Any
+    truths: Sequence[Bank]
+    calibration: Calibration
+    scale: ReportingScale
+    cuts: int
+    certainties: Sequence[Number]
+    is_simulated: bool
+    population: Population
+
+
+class CalibrationRanges(Mapping[str, Range]):
+    """Each figure's `Range`, by its name in the result. `draws` has its value in each draw.
+
+    A figure of the second cut ends in _2, and so on. Departures from the model are no part of it.
+    `headline` names those that the verdict gives, and `promised` has the nominal rates.
+    """
+
+    def __init__(
+        self,
+        basis: Basis,
+        as_calibrated: Mapping[str, float],
+        draws: Mapping[str, Floats],
+        headline: Sequence[str],
+        noise: Mapping[str, float] = {},
+        promised: Mapping[str, Number] = {},
+    ) -> None:
+        self.promised = promised
+        self.basis, self.draws, self.headline, self.noise = basis, draws, headline, noise
+        self._ranges = {
+            name: summary(draws[name], as_calibrated[name], noise.get(name, 0))
+            for name in sorted(draws, key=_place)
+        }
+
+    def __getitem__(self, name: str) -> Range:
+        return self._ranges[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._ranges)
+
+    def __len__(self) -> int:
+        return len(self._ranges)
+
+    def __repr__(self) -> str:
+        return repr(self._ranges)
+
+    def verdict(self, opening: str = "With", *, alone: bool = False) -> Verdict:
+        """With `alone`, it says that the departures are left out."""
+        source = source_words(self.basis.calibration)
+        clauses = "; ".join(self._clause(name, k == 0) for k, name in enumerate(self.headline))
+        subject = f"{opening} calibration error" + " alone" * alone
+        text = f"{subject}, from {source}, expect {clauses}."
+        rates = [(self[name], float(nominal)) for name, nominal in self.promised.items()]
+        if all(rate.as_calibrated <= nominal for rate, nominal in rates):
+            if any(rate.mean > nominal for rate, nominal in rates):
+                return Verdict(f"{text} So expect a real rate above the nominal one.", ok=False)
+            if any(rate.high > nominal for rate, nominal in rates):
+                return Verdict(f"{text} So a real rate may be above the nominal one.")
+        return Verdict(text)
+
+    def blocks(self) -> Iterator[Block]:
+        yield Heading("With calibration error")
+        yield self.table()
+        yield Text(self._method())
+
+    def table(self) -> Table:
+        rows = []
+        for name, figure in self.items():
+            plain, scale = unnumbered(name)[0], self.basis.scale
+            unit, origin, places = 1.0, 0.0, 2 if plain.startswith(("mean", "true")) else 4
+            if plain.startswith("theta"):
+                unit, origin = float(scale.unit), float(scale.origin)
+            if plain.startswith(("theta", "effective")):
+                places = scale.places(3)
+            values = figure.as_calibrated, figure.mean, figure.low, figure.high
+            given, mean, low, high = (origin + unit * x for x in values)
+            text = partial(fixed, places=places)
+            span = NumberText(f"{text(low)} to {text(high)}", low=low, high=high)
+            errors = (text(unit * x) for x in (figure.mean_error, figure.end_error))
+            rows.append([self.label(name), text(given), text(mean), span, *errors])
+        header = ["", "As calibrated", "Expected", "90% range", "SE of mean", "SE of ends"]
+        caption = f"Over {len(self.basis.truths):,} draws of the true bank; SEs are Monte Carlo's"
+        return Table(header, rows, caption=caption, name="calibration-error")
+
+    def label(self, name: str) -> str:
+        plain, k = unnumbered(name)
+        scale, cuts, certainties = self.basis.scale, self.basis.cuts, self.basis.certainties
+        label = (LABELS | (_AT_SEVERAL_CUTS if cuts > 1 else {}))[plain].format(scale.name)
+        label += f", cut {k % cuts + 1}" * (cuts > 1 and plain in _OF_A_CUT)
+        if len(certainties) > 1 and plain in _OF_AN_INTERVAL:
+            label += f", at {certainty_words(certainties[k // cuts])}"
+        return label
+
+    def among(self, costs: DepartureCosts | None) -> DepartureCosts | None:
+        """The ranked departures, with the expected cost of calibration error among them."""
+        if costs is None:
+            return None
+        base, outcome = costs.as_calibrated, {}
+        for name in ("accuracy", *ERRORS, *["mean_length"] * (base.mean_length is not None)):
+            rise = self[name].mean - self[name].as_calibrated
+            outcome[name] = Value(getattr(base, name) + rise, standard_error=self[name].mean_error)
+        return costs.with_row("calibration", "calibration error, as expected", outcome)
+
+    def _clause(self, name: str, is_first: bool) -> str:
+        figure, text = self[name], percent
+        if name in _RATES:
+            text = partial(significant, digits=3)
+        elif name == "mean_length":
+            text = partial(fixed, places=1)
+        label = self.label(name)
+        label = label.lower() if name in ("accuracy", *ERRORS) else f"a {label.lower()} of"
+        span = f"{'90% range ' * is_first}{text(figure.low)} to {text(figure.high)}"
+        given = f"{text(figure.as_calibrated)}{' as calibrated' * is_first}"
+        return f"{label} {text(figure.mean)} ({span}), against {given}"
+
+    def _method(self) -> str:
+        calibration = self.basis.calibration
+        text = "The test is built and scored from the estimates, and people answer by each draw. "
+        if calibration.draws is not None:
+            text += "The draws are used as they were given."
+        else:
+            form = calibration.form_length
+            text += (
+                "The draws are shrunk towards the items of the whole bank. "
+                if calibration.shrink
+                else "The draws are not shrunk, so they miss that a test picks overrated items. "
+            )
+            text += (
+                "They assume that the model fits, and that it was calibrated on a random sample who"
+                f" each answered {f'{form:,} items' if form else 'every item'}."
+            )
+            if not calibration.anchored:
+                text += " The error in that sample's mean and SD moves all items together."
+        if self.basis.is_simulated:
+            text += " The simulation's own noise is taken out of the ranges, and is in the SEs."
+        if any(not math.isfinite(figure.mean) for figure in self.values()):
+            text += " A figure that is infinite or undefined in any draw has no finite mean."
+        return text
+
+
+def calibration_verdicts(outcome: Any, opening: str = "With") -> Iterator[Verdict]:
+    """Of a result that has `with_calibration_error` and `departures`."""
+    if ranges := outcome.with_calibration_error:
+        yield ranges.verdict(opening, alone=outcome.departures is not None)
+
+
+def calibration_blocks(outcome: Any) -> Iterator[Block]:
+    """Of a result that has `with_calibration_error`: its section, or what it leaves out."""
+    if outcome.with_calibration_error:
+        yield from outcome.with_calibration_error.blocks()
+    elif "item_parameters" in outcome.conventions:
+        yield KNOWN_PARAMETERS
+
+
+def calibration_fields(
+    ranges: CalibrationRanges | None, costs: DepartureCosts | None
+) -> dict[str, Any]:
+    return {
+        "with_calibration_error": ranges,
+        "departures": ranges.among(costs) if ranges else costs,
+    }
+
+
+def _place(name: str) -> tuple[int, int]:
+    plain, k = unnumbered(name)
+    return k, list(LABELS).index(plain)
