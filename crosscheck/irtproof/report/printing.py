@@ -5,7 +5,7 @@ from dataclasses import replace
 from irtproof.report.blocks import Table
 
 # In characters: what fits between the margins of A4 in a wide font, and the gap between columns.
-SHEET_WIDTH = 88
+SHEET_WIDTH = 98
 _GAP = 2
 # Longer text is wrapped.
 BRIEF = 16

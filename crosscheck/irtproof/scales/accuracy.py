@@ -168,7 +168,7 @@ class Accuracy(Result):
         yield Figure(caption, self._draw, name="correct-classification")
         yield information_figure(self._test)
         yield self._conditional_table()
-        yield Section("Reliability")
+        yield Section("Reliability of the summed score")
         yield Facts({"Cronbach's alpha": fixed(self.alpha), "reliability": fixed(self.reliability)})
         yield Text(
             "Consistency here is the classical one: the chance that two administrations agree."
