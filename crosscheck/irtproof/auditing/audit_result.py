@@ -172,7 +172,9 @@ class Audit(AuditFindings):
             ),
         ]
         header = ["", *("Cut " * (not are_named(self.levels)) + name for name in self.cut_names)]
-        return Table(header, list(zip(labels, *columns, strict=True)), name="standard")
+        return Table(
+            header, list(zip(labels, *columns, strict=True)), "At each cut", name="standard"
+        )
 
     def _error_table(self) -> Table:
         sources: list[tuple[str, Measured, str]] = []
@@ -185,7 +187,9 @@ class Audit(AuditFindings):
             [label, self._text(source, f"{name}_by_bound"), self._text(source, f"{name}_forced")]
             for label, source, name in sources
         ]
-        return Table(["Errors", "By a bound", "Forced"], rows, name="errors")
+        return Table(
+            ["Errors", "By a bound", "Forced"], rows, "Errors by their source", name="errors"
+        )
 
     def _confusion_table(self) -> Table:
         names = self.levels

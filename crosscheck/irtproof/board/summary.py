@@ -158,21 +158,18 @@ class Outcomes:
                 yield Crowd(int(counts.too_low), wrong[1], "too_low")
 
     def _table(self) -> Table:
-        def cells(counts: Placed, shares: Placed) -> Iterator[str]:
-            for pick in (sum, *(lambda row, k=k: row[k] for k in (1, 0, 2))):
-                value = self._value(pick(shares))
-                error = value.standard_error and PEOPLE * value.standard_error
-                yield NumberText(f"{pick(counts):,}", PEOPLE * value.value, standard_error=error)
+        def cell(count: float, share: float) -> str:
+            error = self._value(share).standard_error
+            return NumberText(f"{count:,}", PEOPLE * share, standard_error=error and PEOPLE * error)
 
-        rows = [
-            [name, *cells(counts, shares)]
-            for name, counts, shares in zip(
-                [*self.levels, "All"],
-                [*self.counts, totals(self.counts)],
-                [*self._shares, totals(self._shares)],
-                strict=True,
-            )
-        ]
+        def cells(counts: Placed, shares: Placed) -> list[str]:
+            lower, rightly, higher = map(cell, counts, shares)
+            return [cell(sum(counts), sum(shares)), rightly, lower, higher]
+
+        names = [*self.levels, "All"]
+        counts, shares = ([*each, totals(each)] for each in (self.counts, self._shares))
+        rows = [[x, *cells(*row)] for x, *row in zip(names, counts, shares, strict=True)]
+        rows[0][3] = rows[-2][4] = ""  # there is no level beyond the ends
         caption = f"Of every {PEOPLE:,} people, from the lowest level up"
         header = ["Level given", "People", "Truly at it", "Truly lower", "Truly higher"]
         return Table(header, rows, caption=caption, name="per-thousand")
