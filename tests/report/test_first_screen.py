@@ -131,4 +131,19 @@ def test_departures_are_said_to_be_supposed_and_set_beside_the_bank_as_it_is():
     assert "These counts suppose that" in words(found)
     assert f"Otherwise {high} would be wrongly placed above the cut and {low} " in words(found)
     assert "most errors is the leak" in words(found)
-    assert "exactly as the item bank says" not in words(found)
+    assert "statistics as exact" not in words(found)
+
+
+@pytest.mark.parametrize("cut", [0.5, (0, 1)])
+def test_with_calibration_error_the_counts_are_the_expected_real_ones(cut):
+    found = irtproof.accuracy(SCREENER, cut=cut, calibration=irtproof.Calibration(n=100, count=20))
+    ranges, screen = found.with_calibration_error, found._first_screen()
+    first = "pass_rate" if cut == 0.5 else "accuracy"
+    names = first, "wrongly_passed", "wrongly_failed"
+    for line, name in zip(screen.headlines, names, strict=False):
+        assert abs(int(line.people) - 1_000 * ranges[name].mean) < 1
+        low, high = map(int, re.findall(r"\d+", line.doubt))
+        assert 0 <= 1_000 * ranges[name].low - low < 1
+        assert 0 <= high - 1_000 * ranges[name].high < 1
+    assert ranges["accuracy"].as_calibrated - ranges["accuracy"].mean > 0.002
+    assert sum(crowd.size for crowd in screen.crowds) == 1_000

@@ -48,7 +48,10 @@ def outcomes(
 
 def of_audit(audit: AuditFindings) -> Summary:
     alerts = list(missed_limits(audit, audit._sample))
-    if audit.promise_kept is False:
+    ranges = audit.with_calibration_error
+    if ranges and ranges.verdict().ok is False:
+        alerts.insert(0, "In borderline cases, expect more errors than the test’s design promises.")
+    elif audit.promise_kept is False:
         alerts.insert(0, "In borderline cases, the test errs more often than its design promises.")
     return outcomes(
         audit,
@@ -59,6 +62,7 @@ def of_audit(audit: AuditFindings) -> Summary:
         population=audit._population,
         scale=audit._scale,
         departures=audit.departures,
+        ranges=ranges,
         may_take_others=bool(audit._test.scan_points),
         alerts=alerts,
     ).summary()
@@ -91,7 +95,7 @@ def of_tuning(tuning: Any) -> Summary:
 
 def average_length(rates: Performance) -> str:
     about = "about " * ("mean_length" in rates.standard_errors)
-    return about + fixed(rates.mean_length, 1 if rates.mean_length < 20 else 0)
+    return about + fixed(rates.mean_length, 1 if rates.mean_length < 10 else 0)
 
 
 def missed_limits(rates: Performance, sample: Simulation) -> Iterator[str]:

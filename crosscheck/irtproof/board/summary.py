@@ -10,6 +10,7 @@ from pathlib import PurePath
 from irtproof.board.counts import PEOPLE, Placed, placed_shares, totals, whole_people
 from irtproof.board.departing import costliest, supposition
 from irtproof.board.words import Words, listing
+from irtproof.calibration.ranges import CalibrationRanges
 from irtproof.departures.costs import ERRORS, DepartureCosts
 from irtproof.placement import is_default, on_scale
 from irtproof.report.blocks import Table
@@ -19,6 +20,9 @@ from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data.numbers import Number, show
 from irtproof_numeric.data.population import Normal, Population
 from irtproof_numeric.uncertainty import Value, proportion
+
+_FIGURES = {"too_high": "wrongly_passed", "too_low": "wrongly_failed"}
+_IF_EXACT = "if the items’ statistics were exact"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +34,8 @@ class Outcomes:
     examinees, margin: the size of the sample that they come from, or else their bracket.
     uncertain: the share whose own chance of a right result is below `certainty`; the intervals
         that it comes from may miss some of them, or take in others.
+    ranges: with calibration error the counts are the expected real ones, unless there are
+        `departures`, which the ranges leave out.
     """
 
     test: str
@@ -48,6 +54,7 @@ class Outcomes:
     margin: float = 0
     attempts: int = 1
     departures: DepartureCosts | None = None
+    ranges: CalibrationRanges | None = None
     alerts: Sequence[str] = ()
     remark: str = ""
 
@@ -56,7 +63,7 @@ class Outcomes:
         return Summary(
             test=self.test + retakes * (self.attempts > 1),
             alerts=self.alerts,
-            supposing=self._supposing(self.departures) if self.departures else "",
+            supposing=" ".join(filter(None, [self._supposing(), self._allowing()])),
             heading=f"Of every {PEOPLE:,} people tested",
             headlines=[*self._decisions(), *self._confidence()],
             crowds=list(self._crowds()),
@@ -87,9 +94,31 @@ class Outcomes:
             return ["placed too high", "placed too low"]
         return [f"wrongly {placed}" for placed in reversed(self.words.placed)]
 
-    def _supposing(self, costs: DepartureCosts) -> str:
+    @property
+    def _expected(self) -> CalibrationRanges | None:
+        return None if self.departures else self.ranges
+
+    def _allowing(self) -> str:
+        if not (ranges := self.ranges):
+            return ""
+        opening = "The items’ statistics are themselves estimates."
+        if self.departures:
+            high, low = (_stated(_near(ranges[x].mean), _likely(ranges, x)) for x in ERRORS)
+            return (
+                f"{opening} The counts leave that out; with it alone, expect {high}"
+                f" {self._wrong[0]} and {low} {self._wrong[1]}."
+            )
+        high, low = (_near(ranges[name].as_calibrated) for name in ERRORS)
+        return (
+            f"{opening} The counts below allow for that. If the statistics were exact, about"
+            f" {high} would be {self._wrong[0]} and {low} {self._wrong[1]}."
+        )
+
+    def _supposing(self) -> str:
+        if not (costs := self.departures):
+            return ""
         high, low = (
-            _stated(_people(round(PEOPLE * share.value), share.value), _doubt(share))
+            _stated(_near(share.value), _doubt(share))
             for share in map(costs.as_calibrated.value, ERRORS)
         )
         without = f"Otherwise {high} would be {self._wrong[0]} and {low} {self._wrong[1]}."
@@ -97,7 +126,23 @@ class Outcomes:
 
     @cached_property
     def _shares(self) -> list[Placed]:
-        return placed_shares([list(map(float, row)) for row in self.confusion])
+        """By level. With several cuts, the expected errors are known only in all."""
+        confusion = [list(map(float, row)) for row in self.confusion]
+        if self._expected and not self._several:
+            below, above = map(sum, confusion)
+            high, low = (self._expected[name].mean for name in ERRORS)
+            high, low = min(high, below), min(low, above)
+            confusion = [[below - high, high], [low, above - low]]
+        return placed_shares(confusion)
+
+    @cached_property
+    def _overall(self) -> tuple[Placed, Placed]:
+        """The counts and the shares of all levels together."""
+        if not (self._expected and self._several):
+            return totals(self.counts), totals(self._shares)
+        high, low = (self._expected[name].mean for name in ERRORS)
+        shares = Placed(high, 1 - high - low, low)
+        return whole_people([shares])[0], shares
 
     @cached_property
     def counts(self) -> list[Placed]:
@@ -109,10 +154,12 @@ class Outcomes:
     def _headline(self, count: float, share: float, label: str, detail: str, kind: str) -> Headline:
         if count <= 1:
             label = re.sub("^are ", "is ", label)
-        return Headline(_people(count, share), label, _doubt(self._value(share)), detail, kind)
+        name = _FIGURES.get(kind) or ("accuracy" if self._several else "pass_rate")
+        doubt = _likely(self._expected, name) if self._expected else _doubt(self._value(share))
+        return Headline(_people(count, share), label, doubt, detail, kind)
 
     def _decisions(self) -> Iterator[Headline]:
-        words, counts, shares = self.words, totals(self.counts), totals(self._shares)
+        words, (counts, shares) = self.words, self._overall
         if self._several:
             right = "are placed at their true level"
             yield self._headline(counts.rightly, shares.rightly, right, "", "right")
@@ -131,7 +178,7 @@ class Outcomes:
         if self.uncertain is None:
             return
         share = self.uncertain.value
-        bound, count = "about" * self.may_miss_some, _people(round(PEOPLE * share), share)
+        bound, count = "about" * self.may_miss_some, _near(share)
         if self.may_miss_some and not self.may_take_others:
             bound, count = "at least", f"{math.floor(PEOPLE * share):,}"
         elif self.may_take_others and not self.may_miss_some:
@@ -139,7 +186,7 @@ class Outcomes:
         yield Headline(
             count,
             "cannot be classified with confidence",
-            _doubt(self.uncertain),
+            ", ".join(filter(None, [_doubt(self.uncertain), _IF_EXACT * bool(self._expected)])),
             f"Each has less than a {certainty_words(self.certainty)} chance of the right result."
             " They still get one, and are in the other counts too.",
             "uncertain",
@@ -148,6 +195,10 @@ class Outcomes:
 
     def _crowds(self) -> Iterator[Crowd]:
         """From the lowest level up, so that those who are misplaced stand beside their cut."""
+        if self._expected and self._several:
+            for kind, count in zip(("too_high", "right", "too_low"), self._overall[0], strict=True):
+                yield Crowd(int(count), "placed at their true level" * (kind == "right"), kind)
+            return
         for k, (counts, placed) in enumerate(zip(self.counts, self.words.placed, strict=True)):
             wrong = [f"wrongly {placed}"] * 2 if not self._several else ["", ""]
             shade = k / (len(self.levels) - 1)
@@ -171,6 +222,7 @@ class Outcomes:
         rows = [[x, *cells(*row)] for x, *row in zip(names, counts, shares, strict=True)]
         rows[0][3] = rows[-2][4] = ""  # there is no level beyond the ends
         caption = f"Of every {PEOPLE:,} people, from the lowest level up"
+        caption += f", {_IF_EXACT}" * bool(self._expected and self._several)
         header = ["Level given", "People", "Truly at it", "Truly lower", "Truly higher"]
         return Table(header, rows, caption=caption, name="per-thousand")
 
@@ -209,17 +261,27 @@ class Outcomes:
     def _precision(self) -> str:
         shares = [x for row in self._shares for x in (*row, sum(row))]
         widest = max(_reach(self._value(share)) for share in shares)
-        if self.examinees:
-            text = f"The counts come from a simulation of {self.examinees:,} people."
-            if widest:
-                text += " “Give or take” is its margin of error, which holds 19 times in 20."
-        else:
-            text = "The counts are calculated, and rounded to whole people."
+        how = f"come from a simulation of {self.examinees:,} people" if self.examinees else ""
+        text = f"The counts {how or 'are calculated, and rounded to whole people'}."
+        if widest and self.examinees:
+            text += " “Give or take” is its margin of error, which holds 19 times in 20."
         if widest and self._several:
             text += f" In the table it is up to {widest:,}."
-        if self.departures:
-            return text
-        return f"{text} They assume that each item behaves exactly as the item bank says."
+        if ranges := self._expected:
+            error = max(ranges[name].mean_error for name in ("accuracy", *ERRORS))
+            if not self._several:
+                error = max(error, self._value(sum(self._shares[1])).standard_error or 0)
+            doubt = _doubt(Value(0, error))
+            text += f" They are averages over {len(ranges.basis.truths):,} plausible sets of item"
+            text += f" statistics{f', {doubt}' * bool(doubt)}."
+        if self.ranges:
+            text += " A “likely” range holds the real count 9 times in 10, if the model fits."
+        elif not self.departures:
+            text += (
+                " They take the items’ statistics as exact. If those are estimates, the real counts"
+                " will differ."
+            )
+        return text
 
 
 def _stated(count: str, doubt: str) -> str:
@@ -229,6 +291,18 @@ def _stated(count: str, doubt: str) -> str:
 def _people(count: float, share: float) -> str:
     """A rare outcome is not an impossible one."""
     return "<1" if count == 0 and share > 0 else f"{count:,}"
+
+
+def _near(share: float) -> str:
+    return _people(round(PEOPLE * share), share)
+
+
+def _likely(ranges: CalibrationRanges, name: str) -> str:
+    """Rounded outwards."""
+    if name not in ranges:
+        return "as a best estimate"
+    low, high = math.floor(PEOPLE * ranges[name].low), math.ceil(PEOPLE * ranges[name].high)
+    return f"likely {low:,} to {high:,}"
 
 
 def _reach(share: Value) -> int:

@@ -196,6 +196,7 @@ class Accuracy(Result):
             by_estimate=not by_sum,
             confusion=self.confusion,
             departures=self.departures,
+            ranges=self.with_calibration_error,
             certainty=CERTAINTY,
             uncertain=Value(self.share_in_intervals) if by_sum else None,
             may_miss_some=len(self.rules) > 1,

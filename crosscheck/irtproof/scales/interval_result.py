@@ -151,6 +151,7 @@ class UnreliabilityInterval(Result):
             [interval.rule for interval in first],
             confusion=self.confusion,
             departures=self.departures,
+            ranges=self.with_calibration_error,
             certainty=first[0].certainty,
             uncertain=Value(self._uncertain),
         )
