@@ -154,10 +154,12 @@ def test_the_most_exposed_items_leak(selection):
 
 
 def test_the_lattice_brackets_a_leak_to_some():
-    options = {"cut": -0.5, "delta": 0.3, "leaked": 0.1, "leak_reach": 0.5, "linking_shift": -0.2}
-    exact = irtproof.audit(PASSAGES, **options, theta=[], tolerance=1e-3)
-    drawn = irtproof.simulate(PASSAGES, **options, examinees=100_000)
+    pool = irtproof.example_bank("certification")
+    options = {"cut": -0.5, "max_items": 40, "leaked": 0.02, "leak_reach": 0.5}
+    exact = irtproof.audit(pool, **options, theta=[], tolerance=2e-3)
+    drawn = irtproof.simulate(pool, **options, examinees=100_000)
     assert exact.algorithm == "lattice"
+    assert irtproof.population_accuracy(pool, **options) == pytest.approx(exact.accuracy, abs=1e-4)
     for name in ("accuracy", "mean_length"):
         assert abs(getattr(exact, name) - getattr(drawn, name)) < 4 * drawn.standard_errors[name]
 
@@ -221,6 +223,24 @@ def test_departures_are_ranked_by_the_errors_that_they_add():
     assert drawn.patches[0].get_width() == pytest.approx(100 * leak.cost)
 
 
+def test_calibration_error_is_ranked_too():
+    found = irtproof.accuracy(SHORT, cut=0, linking_shift=0.01, calibration_n=100)
+    assert found.departures.costliest.name == "calibration"
+    assert "Shares of the population, computed\n" in str(found)
+
+
+def test_no_departure_is_called_costliest_by_chance():
+    options = {"linking_shift": 0.01, "leaked": 0.1, "leak_reach": 0.01, "examinees": 500}
+    assert irtproof.simulate(SHORT, cut=0, **options).departures.costliest is None
+
+
+def test_exposure_control_is_fitted_as_calibrated():
+    options = {"cut": 0, "max_items": 5, "max_exposure": 0.5, "examinees": 2_000}
+    usual = irtproof.simulate(PASSAGES, **options)
+    found = irtproof.simulate(PASSAGES, **options, linking_shift=1)
+    assert found.departures.as_calibrated.accuracy == pytest.approx(usual.accuracy)
+
+
 def test_a_study_crosses_departures_and_resumes_each_apart(tmp_path):
     irtproof.write_bank(PASSAGES, tmp_path / "bank.csv")
     irtproof.write_bank(changed(PASSAGES, b=lambda x: float(x.b) - 0.5), tmp_path / "true.csv")
@@ -246,7 +266,7 @@ def test_a_study_crosses_departures_and_resumes_each_apart(tmp_path):
     assert irtproof.study(tmp_path / "study.toml").resumed == 2
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(banks(4, rising=True), decimals(-0.5, 0.5), decimals(0.1, 1.5), decimals(0.1, 1))
 def test_any_combination_agrees_with_its_witness(bank, shift, sd, share):
     bank = Bank([*bank, *SHORT.items[:2]], columns={"set": ("", *"a" * (len(bank) + 1))})

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from irtproof import defaults
 from irtproof.auditing.audit_result import Audit
 from irtproof.auditing.calibration import AuditKeywords, sequential_ranges
-from irtproof.auditing.departing import sequential_costs, with_its_leak
+from irtproof.auditing.departing import TestKeywords, sequential_costs, with_its_leak
 from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.auditing.manual import require_use, with_manual
 from irtproof.auditing.measuring import curve, measure_performance, measure_rates
@@ -29,7 +29,7 @@ from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.custom import maxima_convention
-from irtproof_numeric.data.design import Design, DesignKeywords
+from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.numbers import NumberLike, as_numbers, as_probability
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule
@@ -198,15 +198,18 @@ def population_accuracy(
     *,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
-    **options: Unpack[DesignKeywords],
+    **options: Unpack[TestKeywords],
 ) -> float:
     """The share classified correctly, without simulation, for searches over many designs.
 
     This is the point estimate alone. `audit` also gives its bracket and its quadrature error.
     """
-    design = as_design(bank, rule, scale, **options)
+    asked, of_design = Departures.split(bank, as_scale(scale), options)
+    design = as_design(bank, rule, scale, **of_design)
     population = examinee_population(bank, design, as_scale(scale), population)
-    return accuracy_alone(required_solver(bank, design), population)
+    sample = Simulation(bank, design, examinees=1, per_point=1, seed=0)
+    truth = with_its_leak(asked, sample, population, "exact").truth
+    return accuracy_alone(required_solver(bank, design, true_bank=truth), population)
 
 
 def _widest_bracket(rates: Rates, points: Sequence[Point]) -> float:

@@ -332,4 +332,6 @@ def _exposure(audit: AuditFindings) -> str:
     ranked = sorted(exposure, key=exposure.__getitem__, reverse=True)[:MOST_EXPOSED]
     most = ", ".join(f"{name} ({percent(exposure[name])})" for name in ranked)
     unused = sum(share == 0 for share in exposure.values())
+    if audit.design.max_exposure and audit.departures:
+        most += "; the limit on exposure was set for people who answer as the bank says"
     return f"Most seen: {most}. {unused:,} of the {len(exposure):,} items were never given."

@@ -10,6 +10,7 @@ _NOUNS = {
     "linking": "the error in the scale",
     "linking_other_way": "the error in the scale, were it to go the other way",
     "leak": "the leak",
+    "calibration": "the error in the items' estimates",
 }
 
 
@@ -26,11 +27,6 @@ def supposition(costs: DepartureCosts) -> str:
 
 
 def costliest(costs: DepartureCosts) -> str:
-    """Nothing if there is one departure, or if the first two are too near to tell apart."""
-    ranked = [row for row in costs.ranked if row._departures]
-    if not costs.together:
-        return ""
-    first, second = (row.value("cost") for row in ranked[:2])
-    if first.value - second.value <= 2 * (first.uncertainty + second.uncertainty):
-        return ""
-    return f"Taken one at a time, what adds the most errors is {_NOUNS[ranked[0].name]}."
+    if row := costs.costliest:
+        return f"Taken one at a time, what adds the most errors is {_NOUNS[row.name]}."
+    return ""

@@ -70,6 +70,17 @@ class DepartureCosts:
         return self.together or next(row for row in self.ranked if row.name == name)
 
     @property
+    def costliest(self) -> DepartureCost | None:
+        """None if there is nothing to compare, or if the first two are too near to tell apart."""
+        first = self.ranked[0]
+        kind = first.name.removesuffix("_other_way")
+        rival = next((row for row in self.ranked if not row.name.startswith(kind)), None)
+        if rival is None:
+            return None
+        room = 2 * sum(row.value("cost").uncertainty for row in (first, rival)) + _UNSEEN
+        return first if first.cost - rival.cost > room else None
+
+    @property
     def errors(self) -> str:
         """The real ones beside those as calibrated, as a clause."""
         real, base, (high, low) = self.real, self.as_calibrated, self._labels
@@ -81,8 +92,8 @@ class DepartureCosts:
 
     def verdict(self) -> Verdict:
         text = f"These figures are under {self._departures}: {self.errors}."
-        if self.together:
-            text += f" The costliest alone is {self.ranked[0].description}."
+        if costliest := self.costliest:
+            text += f" Taken one at a time, most errors are added by {costliest.description}."
         return Verdict(text)
 
     def blocks(self) -> Iterator[Block]:
@@ -95,6 +106,11 @@ class DepartureCosts:
             f"A cost is the rise in the share {high} plus the rise in the share {low}; a fall in"
             " one does not make up for a rise in the other."
         )
+        if any(row.name == "calibration" for row in self.ranked):
+            yield Text(
+                "The row of calibration error is a mean over draws of the true bank, ± one standard"
+                " error. It is no part of any other row."
+            )
         if self.leaked_items:
             yield Text(f"Leaked: {_listed(self.leaked_items)}.")
         if turned := turned_items(self._departures.bank, self._departures.true_bank):
@@ -121,9 +137,9 @@ class DepartureCosts:
         if self.as_calibrated.mean_length is not None:
             columns["mean_length"] = "mean length"
         how = "computed"
-        if any(row.standard_errors for row in rows):
+        if self.as_calibrated.standard_errors:
             how = "simulated, ± one standard error"
-        elif any(row.value("accuracy").uncertainty >= _UNSEEN for row in rows):
+        elif any(row.value("accuracy").uncertainty >= _UNSEEN for row in rows if row._departures):
             how = "computed, ± a bracket"
         return Table(
             ["departure", *columns.values()],

@@ -37,7 +37,7 @@ def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures
     bank, design, population = cells[0].bank, cells[0].design, cells[0].population
     sample = Simulation(bank, design, examinees=sampling.examinees, per_point=1, seed=sampling.seed)
     truth = with_its_leak(cells[0].departures, sample, population).truth
-    control = exposure_control(bank, design, population, seed=sampling.seed, true_bank=truth)
+    control = exposure_control(bank, design, population, seed=sampling.seed)
 
     def in_batches(who: Population | Number, examinees: int, stream: int) -> list[Sequence[Tally]]:
         edges = [examinees * k // BATCHES for k in range(BATCHES + 1)]

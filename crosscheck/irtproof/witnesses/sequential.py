@@ -186,7 +186,7 @@ def _promise(figures: Figures[Audit]) -> Iterator[Finding]:
 def check_exposure_limit(figures: Figures[Audit | Tuning]) -> Iterator[Finding]:
     result = figures.record
     control = result._sample.control
-    if control and control.met and result.exposure:
+    if control and control.met and result.exposure and not result._sample.true_bank:
         target = float(result.design.max_exposure or 1)
         sizes = 1 / control.examinees + 1 / result._sample.examinees
         error = math.sqrt(target * (1 - target) * sizes)

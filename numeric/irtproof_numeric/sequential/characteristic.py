@@ -208,9 +208,7 @@ class Simulation(SequentialTest):
 
     def with_exposure_control(self, population: Population) -> "Simulation":
         with step("Setting exposure control"):
-            control = exposure_control(
-                self.bank, self.design, population, seed=self.seed, true_bank=self.true_bank
-            )
+            control = exposure_control(self.bank, self.design, population, seed=self.seed)
         return replace(self, control=control)
 
     def _run(self, who: Population | float, **options: Any) -> Tally:

@@ -42,7 +42,6 @@ def exposure_control(
     population: Population,
     *,
     seed: int = 0,
-    true_bank: Bank | None = None,
 ) -> ExposureControl | None:
     """Simulate, scale each item's admission by target ÷ exposure (up to 1), and repeat.
 
@@ -61,7 +60,7 @@ def exposure_control(
                 f" {usable} items, some item is seen by {length / usable:.3g} or more of examinees"
             )
 
-    run = partial(simulate, bank, design, population, seed=seed, true_bank=true_bank)
+    run = partial(simulate, bank, design, population, seed=seed)
     require_possible(design.min_items, f"tests of at least {design.min_items}")
     admission = np.ones(len(bank))
     for examinees, most_rounds in _STAGES:
