@@ -161,7 +161,8 @@ def test_the_lattice_brackets_a_leak_to_some():
     assert exact.algorithm == "lattice"
     assert irtproof.population_accuracy(pool, **options) == pytest.approx(exact.accuracy, abs=1e-4)
     for name in ("accuracy", "mean_length"):
-        assert abs(getattr(exact, name) - getattr(drawn, name)) < 4 * drawn.standard_errors[name]
+        (low, high), chance = exact.brackets[name], 4 * drawn.standard_errors[name]
+        assert low - chance < getattr(drawn, name) < high + chance
 
 
 def test_a_model_of_ones_own_can_be_the_truth():

@@ -146,7 +146,7 @@ def analyses() -> dict[str, Callable[[], Result]]:
             audit, pool, **RATES, max_items=6, theta=[], **_NO_TESTLETS
         ),
         "simulated departures": partial(
-            simulate, pool, **RATES, max_items=8, selection="estimate", **_DEPARTURES
+            simulate, pool, **RATES, max_items=8, selection="estimate", testlet="area", testlet_sd=1
         ),
         "accuracy with calibration error": partial(accuracy, ordered, cut=0.2, **_CALIBRATED),
         "simulated calibration error": partial(
