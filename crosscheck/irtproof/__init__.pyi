@@ -127,11 +127,11 @@ from .scales.interval import unreliability_interval as unreliability_interval
 from .scales.interval_result import Category as Category
 from .scales.interval_result import CutInterval as CutInterval
 from .scales.interval_result import UnreliabilityInterval as UnreliabilityInterval
-from .scales.planning import ItemPlan as ItemPlan
-from .scales.planning import LengthPlan as LengthPlan
-from .scales.planning import PlannedForm as PlannedForm
 from .scales.planning import plan_items as plan_items
 from .scales.planning import plan_length as plan_length
+from .scales.planning_result import ItemPlan as ItemPlan
+from .scales.planning_result import LengthPlan as LengthPlan
+from .scales.planning_result import PlannedForm as PlannedForm
 from .scoring.estimates import Estimates as Estimates
 from .scoring.estimates import ScoreEstimates as ScoreEstimates
 from .scoring.estimates import estimate as estimate

@@ -21,7 +21,8 @@ from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike
 from irtproof.scales.calibration import interval_ranges
 from irtproof.scales.fixed_test import FixedTest, checked_test
-from irtproof.scales.planning import dividing_theta, hopeless, share_words
+from irtproof.scales.planning import dividing_theta
+from irtproof.scales.planning_result import hopeless, share_words
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number, NumberLike, as_probability

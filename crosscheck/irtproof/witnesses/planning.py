@@ -13,7 +13,7 @@ from irtproof.compare.checks import Check, Finding
 from irtproof.departures.asked import Departures
 from irtproof.precise.cuts import SHARE_OF_A_TIE
 from irtproof.scales.fixed_test import FixedTest
-from irtproof.scales.planning import ItemPlan, LengthPlan
+from irtproof.scales.planning_result import ItemPlan, LengthPlan
 from irtproof.witnesses.calibration import check_ranges
 from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, witness
