@@ -63,6 +63,17 @@ def test_simulated_retakes_at_several_cuts_agree_with_computed_ones():
         assert abs(getattr(sample, name) - getattr(exact, name)) < 4 * sample.standard_errors[name]
 
 
+def test_a_study_takes_attempts_as_a_factor():
+    design = {"cut": 1, "delta": 0.6, "max_items": 4}
+    found = irtproof.study(
+        banks=SCREENER, design=design, factors={"attempts": [1, 3]}, examinees=500, per_point=4_000
+    )
+    exact = [irtproof.audit(SCREENER, **design, attempts=n).false_pass for n in (1, 3)]
+    assert [cell["false_pass"] for cell in found.to_dict()["cells"]] == pytest.approx(
+        exact, abs=0.025
+    )
+
+
 def test_a_bracket_holds_with_retakes():
     bank = irtproof.example_bank("certification").take(range(0, 180, 10))
     design = irtproof.Design(rule=irtproof.SPRT(cut=-0.5, delta=0.5), min_items=1, max_items=14)
@@ -86,6 +97,13 @@ def test_levels_are_named_in_text_and_json(cli, command):
     words = *command, "example:screener", "--cut-score", 5, "--cut-score", 10, "--levels", LEVELS
     assert "<b>Severe" in cli(*words).out
     assert json.loads(cli(*words, "--json").out)["levels"] == LEVELS.split(",")
+
+
+def test_a_replay_writes_the_names(tmp_path):
+    found = irtproof.replay(SCREENER, "score", [[0] * 9, [3] * 9], cut_score=[5, 10], levels=LEVELS)
+    found.to_csv(tmp_path / "decisions.csv")
+    rows = (tmp_path / "decisions.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert [row.split(",")[1] for row in rows] == ["Minimal", "<b>Severe"]
 
 
 @pytest.mark.parametrize(

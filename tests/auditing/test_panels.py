@@ -14,9 +14,10 @@ EXAMPLE = (ROOT / "docs" / "examples" / "panel.toml").read_text("utf-8")
 def test_it_matches_the_reference():
     right = reference("designs.json")["multistage"]
     found = irtproof.audit(BANK, panel=REFERENCE / "panel.toml", cut=-0.5, theta=right["theta"])
+    retaken = irtproof.audit(BANK, panel=REFERENCE / "panel.toml", cut=-0.5, attempts=3)
+    figures = vars(found) | {"pass_rate_in_3_attempts": retaken.pass_rate}
     for name in (name for name, value in right.items() if isinstance(value, float)):
-        if "attempts" not in name:
-            assert getattr(found, name) == pytest.approx(right[name], abs=1e-9)
+        assert figures[name] == pytest.approx(right[name], abs=1e-9)
     assert [point.p_pass for point in found.curve] == pytest.approx(right["p_pass"], abs=1e-9)
     assert sum(x.share * x.accuracy for x in found.paths) == pytest.approx(right["accuracy"])
 

@@ -128,9 +128,9 @@ def test_the_positive_exponent_design_has_its_reference_figures():
     bank, cuts = irtproof.read_bank(REFERENCE / expected["bank"]), expected["options"]
     found = irtproof.accuracy(bank, **cuts).to_dict()
     found |= irtproof.unreliability_interval(bank, **cuts).to_dict()
+    found["pass_rate_in_3_attempts"] = irtproof.accuracy(bank, **cuts, attempts=3).pass_rate
     for name in expected.keys() - {"bank", "options", "theta", "p_pass", "mean_length"}:
-        if "attempts" not in name:
-            assert found[name] == pytest.approx(expected[name], abs=1e-8), name
+        assert found[name] == pytest.approx(expected[name], abs=1e-8), name
     passing = irtproof.score_distribution(bank, expected["theta"])[:, cuts["cut_score"] :]
     assert passing.sum(axis=1) == pytest.approx(expected["p_pass"], rel=1e-8)
 

@@ -78,6 +78,8 @@ def test_the_triangle_matches_the_reference():
     assert (audit.method, audit.algorithm, audit.promises) == ("exact", "paths", False)
     for name in case.keys() - {"bank", "options", "theta", "p_pass", "pass_rate_in_3_attempts"}:
         assert getattr(audit, name) == pytest.approx(case[name], abs=1e-6), name
+    retaken = irtproof.audit(SHORT, Triangle(cut=-0.5, delta=0.4), **options, attempts=3)
+    assert retaken.pass_rate == pytest.approx(case["pass_rate_in_3_attempts"], abs=1e-6)
     assert [point.p_pass for point in audit.curve] == pytest.approx(case["p_pass"], abs=1e-6)
     assert (audit.conventions["rule"], audit.conventions["height"]) == ("triangle", 3)
 

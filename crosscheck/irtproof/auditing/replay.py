@@ -8,6 +8,7 @@ from irtproof.auditing.content import area_shares
 from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.auditing.replay_result import Replay
 from irtproof.files.patterns import examinee_sheet, response_notes, unanswered_items
+from irtproof.levels import LevelsLike, level_names
 from irtproof.placement import is_default, population_words
 from irtproof.quantities import Values
 from irtproof.reporting_scale import ScaleLike, as_scale
@@ -30,6 +31,7 @@ def replay(
     responses: object,
     *,
     lowest_score: int = 0,
+    levels: LevelsLike = None,
     seed: int = 0,
     population: Population = STANDARD_NORMAL,
     scale: ScaleLike = None,
@@ -42,10 +44,11 @@ def replay(
     on a cut is above it; with the rule `score`, it goes by the form's own rule.
 
     `seed` and `population` matter only to random selection and to
-    exposure control. `rule`, `scale` and `options` are as for `audit`.
+    exposure control. `rule`, `scale`, `levels` and `options` are as for `audit`.
     """
     reporting = as_scale(scale)
     design = as_design(bank, rule, reporting, lowest_score, **options)
+    names = () if levels is None else level_names(levels, len(design.rule.cuts))
     if design.max_exposure or not is_default(population):
         population = examinee_population(bank, design, reporting, population)
     with step("Reading responses"):
@@ -103,6 +106,7 @@ def replay(
         full_length=answered,
         conventions=conventions,
         bank=bank,
+        _levels=names,
         _design=design,
         _responses=patterns,
         _control=control,

@@ -75,6 +75,7 @@ class Replay(Result):
     full_theta: Values
     full_score: Values | None
     full_length: Values
+    _levels: Sequence[str]
     _design: Design
     _responses: Values
     _control: ExposureControl | None
@@ -129,7 +130,8 @@ class Replay(Result):
             name: [None if k < 0 else k for k in getattr(self, name).tolist()]
             for name in ("decision", "full_decision")
         }
-        return super().to_dict() | decisions | {"trace": [vars(trace) for trace in self.traces]}
+        traces = [vars(trace) for trace in self.traces]
+        return super().to_dict() | decisions | {"levels": self._categories, "trace": traces}
 
     def to_csv(self, path: str | Path) -> None:
         """Write a row for each examinee."""
@@ -161,7 +163,8 @@ class Replay(Result):
     @property
     def _categories(self) -> list[str]:
         count = len(self.confusion)
-        return ["fail", "pass"] if count == 2 else [f"category {k}" for k in range(count)]
+        usual = ["fail", "pass"] if count == 2 else [f"category {k}" for k in range(count)]
+        return [*self._levels] or usual
 
     def _findings(self) -> Iterator[Block]:
         decided, names = self.length > 0, self._categories

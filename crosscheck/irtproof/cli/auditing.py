@@ -138,6 +138,7 @@ def replay(
     /,
     *,
     lowest_score: LowestScore = 0,
+    levels: Levels = None,
     csv: Path | None = None,
     traces: Path | None = None,
     seed: int = 0,
@@ -154,7 +155,7 @@ def replay(
 
     def compute(items: Bank, **keywords: Any) -> Result:
         keywords |= design.arguments(items) | {"lowest_score": lowest_score, "seed": seed}
-        replayed = irtproof.replay(items, responses=responses, **keywords)
+        replayed = irtproof.replay(items, responses=responses, levels=levels, **keywords)
         if traces:
             replayed.traces_to_csv(traces)
         return replayed

@@ -25,6 +25,8 @@ _BY_CUT = {
     "accuracy": "Accuracy",
     "consistency": "Consistency",
     "kappa": "Kappa",
+}
+_SHARES_BY_CUT = {
     "pass_rate": "Pass rate",
     "wrongly_passed": "Wrongly passed",
     "wrongly_failed": "Wrongly failed",
@@ -56,11 +58,21 @@ def level_table(found: Classification, subject: str = "By level", name: str = "b
     )
 
 
-def cut_table(found: Classification, subject: str = "By cut", name: str = "by-cut") -> Table:
-    rows = [[cut.name, *_cells(cut, _BY_CUT)] for cut in found.cuts]
-    if len(rows) > 1:
-        rows.append(["All cuts together", *_cells(found, [*_BY_CUT][:3]), "", "", ""])
-    return Table(["Cut", *_BY_CUT.values()], rows, caption=f"{subject}; {how(found)}", name=name)
+def cut_tables(found: Classification, subject: str = "By cut", name: str = "by-cut") -> list[Table]:
+    """Two, since one would be too wide for a page."""
+    agreement = [[cut.name, *_cells(cut, _BY_CUT)] for cut in found.cuts]
+    if len(agreement) > 1:
+        agreement.append(["All cuts together", *_cells(found, _BY_CUT)])
+    shares = [[cut.name, *_cells(cut, _SHARES_BY_CUT)] for cut in found.cuts]
+    return [
+        Table(["Cut", *_BY_CUT.values()], agreement, f"{subject}; {how(found)}", name=name),
+        Table(
+            ["Cut", *_SHARES_BY_CUT.values()],
+            shares,
+            f"{subject}, as shares of the population",
+            name=f"shares-{name}",
+        ),
+    ]
 
 
 def summary(manual: Manual, scale: ReportingScale) -> Iterator[Block]:
@@ -73,7 +85,9 @@ def summary(manual: Manual, scale: ReportingScale) -> Iterator[Block]:
 
 def sections(manual: Manual, scale: ReportingScale) -> Iterator[Block]:
     yield Section("Accuracy and consistency by level and by cut")
-    yield from (level_table(manual), _LEVEL_NOTE, cut_table(manual))
+    yield level_table(manual)
+    yield _LEVEL_NOTE
+    yield from cut_tables(manual)
     if not manual.scorings:
         yield Text(f"Scores are tabulated for a top score of up to {HIGHEST_SCORE:,}.")
         return

@@ -95,12 +95,16 @@ class Scorings:
 
     @property
     def conventions(self) -> dict[str, object]:
-        if not self.estimator:
-            return {}
-        stated: dict[str, object] = {"estimator": self.estimator}
-        if self.design.prior:
-            stated["prior"] = population_words(self.test.scale, self.design.prior)
-        return stated | {"examinees": self.examinees, "seed": self.seed}
+        stated: dict[str, object] = {}
+        if self.manual or self.estimator:
+            stated["score_range"] = tuple(
+                map(self.test.scale.exact_score, self.setting.theta_range)
+            )
+        if self.manual or needs_prior(self.estimator, None):
+            stated["prior"] = population_words(self.test.scale, self.theta_prior)
+        if self.estimator:
+            stated |= {"estimator": self.estimator, "examinees": self.examinees, "seed": self.seed}
+        return stated
 
     def by_pattern(self) -> Classification | None:
         if not self.estimator:
@@ -136,7 +140,7 @@ class Scorings:
 
     def summary(self, by_pattern: Classification | None, manual: Manual | None) -> Iterator[Block]:
         if by_pattern:
-            yield tables.cut_table(by_pattern, "Scored by pattern", "pattern-by-cut")
+            yield from tables.cut_tables(by_pattern, "Scored by pattern", "pattern-by-cut")
         if manual:
             yield from tables.summary(manual, self.test.scale)
 
@@ -146,4 +150,4 @@ class Scorings:
         if by_pattern:
             yield Section(f"Scored by pattern, with the {str(self.estimator).upper()}")
             yield tables.level_table(by_pattern, name="pattern-by-level")
-            yield tables.cut_table(by_pattern, name="pattern-by-cut")
+            yield from tables.cut_tables(by_pattern, name="pattern-by-cut")

@@ -1,6 +1,7 @@
 """A study's cells with calibration error."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ def range_measures(
         return {}
     sizes = {"examinees": sampling.examinees, "per_point": max(sampling.per_point, 1)}
     sample = Simulation(cell.bank, cell.design, seed=sampling.seed, **sizes)  # type: ignore[arg-type]
+    sample = replace(sample, attempts=cell.attempts)
     test = sample.by_method("auto", cell.population, defaults.AUDIT_TOLERANCE)
     stated = {name: Value(x.value, x.standard_error) for name, x in measures.items()}
     ranges = ranges_around(test, cell.population, THETA, cell.calibration, stated)

@@ -31,6 +31,8 @@ def cell_key(cell: Cell, sampling: Sampling) -> str:
         design += (cell.departures.key,)
     if cell.calibration:
         design += (calibration_key(cell.bank, cell.calibration),)
+    if cell.attempts > 1:
+        design += (f"{cell.attempts} attempts",)
     inputs = plain((cell.bank.sha256, areas, design, cell.population, sampling))
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 

@@ -51,6 +51,7 @@ def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures
                 seed=sampling.seed,
                 stream=stream,
                 true_bank=truth,
+                attempts=cells[0].attempts,
                 admission=control.admission if control else None,
             )
             for start, stop in pairwise(edges)

@@ -42,7 +42,17 @@ SETTINGS = {
     for name, option in OPTIONS.items()
     for suffix in (("_mean", "_sd") if option.metadata["kind"] == "prior" else ("",))
 }
-GENERAL_SETTINGS = ("rule", *SETTINGS, *KEYWORDS, *CALIBRATION, "nominal", "mean", "sd", "scale")
+GENERAL_SETTINGS = (
+    "rule",
+    *SETTINGS,
+    *KEYWORDS,
+    *CALIBRATION,
+    "attempts",
+    "nominal",
+    "mean",
+    "sd",
+    "scale",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +78,7 @@ class Cell:
     population: Population
     departures: Departures
     calibration: Calibration | None
+    attempts: int
 
 
 @dataclass(frozen=True)
@@ -206,6 +217,8 @@ class Plan:
         if "nominal" in options:
             nominal = as_probability("nominal", options.pop("nominal"))
             options["alpha"] = options["beta"] = (1 - Fraction(nominal)) / 2
+        attempts = options.pop("attempts", 1)
+        limits.require_count("attempts", attempts, most=limits.ATTEMPTS)
         calibration, options = split_calibration(bank, options)
         departures, options = Departures.split(bank, scale, options)
         if calibration and departures.each_alone():
@@ -234,7 +247,7 @@ class Plan:
             options.pop("content_shares", None)
         design = as_design(bank, rule, scale, **options)
         population = place_population(bank, scale, population)
-        return Cell(levels, bank, design, population, departures, calibration)
+        return Cell(levels, bank, design, population, departures, calibration, attempts)
 
 
 def _has_prior(kind: type[Rule], options: Mapping[str, Any]) -> bool:

@@ -49,7 +49,7 @@ def run_cells(
 def _shared_work(cell: Cell) -> Hashable:
     # Exposure control and a leak follow from when the test stops, so they give each design its own.
     own = repr(cell.design) if cell.design.max_exposure or cell.departures.leaked else None
-    answering = repr(cell.departures.key)
+    answering = repr(cell.departures.key), cell.attempts
     return cell.levels["bank"], cell.population, paths_key(cell.design), own, answering
 
 

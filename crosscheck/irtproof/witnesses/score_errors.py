@@ -72,7 +72,7 @@ def check_listed(
     theta, weights = plain.quadrature(population, np.zeros(0), moments)
     share = weights @ chances(theta) @ _is_at(limits, scores)
     truth = Truth(share[0], SUMS, 1e-8 + quadrature_error(share))
-    yield scoring.compare(LIMITS, "at_limits", truth)
+    yield scoring.compare(LIMITS, "at_limits brackets", truth)
     if _has_no_moments(scoring, population):
         yield scoring.holds(_MOMENTS, np.isnan([scoring[name] for name in _MOMENTS.split()]))
         return
