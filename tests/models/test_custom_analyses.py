@@ -14,7 +14,7 @@ from irtproof_numeric.data.design import SELECTIONS
 from irtproof_numeric.data.rules import RULES
 from irtproof_numeric.sequential.exact.ceiling import PANEL_ERROR, _bend
 from irtproof_numeric.sequential.procedure import Update
-from irtproof_numeric.sequential.provisional import PosteriorMode, estimate_grid
+from irtproof_numeric.sequential.provisional import PosteriorMode, estimate_grid, move_mode
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables
 from irtproof_numeric.sequential.rules import PROCEDURES
 from support import REFERENCE, reference
@@ -193,9 +193,9 @@ def test_the_provisional_estimate_is_the_mode_where_log_p_steepens_without_end()
     bank = Bank([item("CLL", f"q{j}", a=2 + j, b=j / 2 - 1.5) for j in range(6)])
     rule, tables = RULES["sprt"](cut=0), ResponseTables(bank, np.arange(6), 6)
     mode, responses, rows = PosteriorMode(rule, tables), patterns(bank, 40), np.arange(40)
-    states, nodes = np.tile(mode.initial, (40, 1)), np.zeros(40, int)
-    for answers in (tables.first + responses).T:
-        mode.update(states, rows, answers.astype(np.uint32, order="C"), nodes)
+    states, answers = np.tile(mode.initial, (40, 1)), (tables.first + responses).T
+    for step in range(6):
+        nodes = np.array([move_mode(mode.tables, states[k], answers, step, k) for k in rows])
     grid = estimate_grid(rule)
     logs = curves.log_probabilities(bank, grid)[:, np.arange(6), responses].sum(axis=2)
     assert nodes.tolist() == (logs.T - grid**2 / 2).argmax(axis=1).tolist()

@@ -36,6 +36,7 @@ from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.data.true_model import TrueModel
 from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
+from irtproof_numeric.sequential.engine_reuse import reusing_engines
 from irtproof_numeric.sequential.exact import attainable
 from irtproof_numeric.sequential.exact.population import accuracy_alone
 from irtproof_numeric.sequential.exact.solver import required_solver, why_not_exact
@@ -51,6 +52,7 @@ HOW_EXACT = {
 }
 
 
+@reusing_engines()
 def audit(
     bank: Bank,
     rule: Rule | type[Rule] | Design | str = "sprt",
@@ -103,7 +105,10 @@ def audit(
     departures = with_its_leak(asked, sample, population, method)
     truth = departures.truth
     sample = replace(sample, true_bank=truth)
-    test = sample.by_method(method, population, width)
+    test, shorter = sample.by_method(method, population, width), None
+    if design.min_items > 1 and design.rule.rates_set_bounds:
+        shorter = replace(design, min_items=1)
+        test = test.with_rider(shorter) if isinstance(test, Simulation) else test
     along = () if theta is None else thetas
     setting = Setting(test.theta_cuts, names, population, reporting, along, score_range)
     overall, tables = with_manual(test, sample, setting) if manual else (None, None)
@@ -112,7 +117,7 @@ def audit(
 
     def variant(**changes: Any) -> Rates:
         """A design to compare with: from the same draws, or on a coarser lattice."""
-        other = replace(test if isinstance(test, Simulation) else sample, **changes)
+        other = (test if isinstance(test, Simulation) else sample).changed(**changes)
         exact = other.computed(2 * width) if isinstance(test, Computation) else None
         compared = exact or other
         return measure_rates(compared, compared.over(population), reporting)
@@ -120,8 +125,8 @@ def audit(
     without_minimum = first_attempt = None
     if attempts > 1:
         first_attempt = measure_performance(replace(test, attempts=1), population, reporting, level)
-    if design.min_items > 1 and design.rule.rates_set_bounds:
-        without_minimum = variant(design=replace(design, min_items=1))
+    if shorter:
+        without_minimum = variant(design=shorter)
     as_calibrated, costs = variant(true_bank=None) if truth else None, None
     if as_calibrated:
         known = {departures: outcome_in(rates), departures.none: outcome_in(as_calibrated)}

@@ -73,10 +73,13 @@ def population_errors(rates: Rates) -> str:
 
 def _missed_exposure(audit: AuditFindings) -> str:
     test = audit._test
-    if not (isinstance(test, Simulation) and test.control) or test.control.met:
+    if not (isinstance(test, Simulation) and test.control):
+        return ""
+    highest = test.highest_exposure(audit.exposure or {})
+    if test.control.allows(highest):
         return ""
     return (
-        f"The exposure limit is missed: one item is seen by {percent(test.control.highest_rate)} of"
+        f"The exposure limit is missed: one item is seen by {percent(highest)} of"
         f" examinees, against {percent(audit.design.max_exposure or 0)}."
     )
 

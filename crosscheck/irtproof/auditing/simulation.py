@@ -22,6 +22,7 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.sequential.characteristic import Simulation
+from irtproof_numeric.sequential.engine_reuse import reusing_engines
 
 _FIGURES = ("accuracy", "mean_length", "forced_share")
 
@@ -64,6 +65,7 @@ class Simulated(Result):
             yield from self.departures.blocks()
 
 
+@reusing_engines()
 def simulate(
     bank: Bank,
     rule: Rule | type[Rule] | Design | str = "sprt",

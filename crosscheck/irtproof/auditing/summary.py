@@ -101,7 +101,8 @@ def average_length(rates: Performance) -> str:
 def missed_limits(rates: Performance, sample: Simulation) -> Iterator[str]:
     if any(share.is_missed for share in rates.content):
         yield "The test does not give each content area its intended share of the items."
-    if sample.control and not sample.control.met:
+    control = sample.control
+    if control and not control.allows(sample.highest_exposure(rates.exposure or {})):
         yield "Some items are shown to more people than the limit allows."
 
 

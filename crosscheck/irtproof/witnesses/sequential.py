@@ -185,8 +185,10 @@ def _promise(figures: Figures[Audit]) -> Iterator[Finding]:
 
 def check_exposure_limit(figures: Figures[Audit | Tuning]) -> Iterator[Finding]:
     result = figures.record
-    control = result._sample.control
-    if control and control.met and result.exposure and not result._sample.true_bank:
+    sample, control = result._sample, result._sample.control
+    if not (control and result.exposure) or sample.true_bank:
+        return
+    if control.allows(sample.highest_exposure(result.exposure)):
         target = float(result.design.max_exposure or 1)
         sizes = 1 / control.examinees + 1 / result._sample.examinees
         error = math.sqrt(target * (1 - target) * sizes)

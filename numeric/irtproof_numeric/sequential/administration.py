@@ -16,8 +16,18 @@ from irtproof_numeric.sequential.engine import LONGEST_SPAN, Engine
 from irtproof_numeric.sequential.examinees import Examinees
 from irtproof_numeric.sequential.procedure import Update
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, aligned
+from irtproof_numeric.sequential.rules.estimated import OfEstimate
 from irtproof_numeric.sequential.users_rule import UsersStatistic
-from irtproof_numeric.sequential.verdicts import DOUBT, GO_ON, UNSETTLED, Outcomes, Verdicts, judge
+from irtproof_numeric.sequential.verdicts import (
+    DOUBT,
+    GO_ON,
+    UNSETTLED,
+    Outcomes,
+    Verdicts,
+    extend_runs,
+    judge,
+)
+from irtproof_numeric.sequential.walks import ByEstimator, Walk
 
 
 class _Span(NamedTuple):
@@ -75,21 +85,30 @@ class Administration:
     def final_estimates(self, index: int = 0) -> Floats:
         """As [θ or standard error, examinee], by the design's estimator, where each test ended."""
         length = self.outcomes[index].length
+        if isinstance(self.selector, ByEstimator):
+            return self.selector.estimates[:, length - 1, np.arange(len(length))]
         return self._engine.estimator.final(self.patterns(np.arange(len(length)), length))
 
     def _spans(self) -> Iterator[_Span]:
         engine, count, cuts = self._engine, len(self.longest), len(self._engine.rule.cuts)
-        states, ratios = aligned(engine.statistic.initial, count), np.zeros((count, 1))
+        # A selector that follows the design's estimate has all that a statistic of it needs.
+        is_known = isinstance(self.selector, ByEstimator) and isinstance(
+            engine.statistic, OfEstimate
+        )
+        states = aligned(engine.statistic.initial, 0 if is_known else count)
+        ratios, is_guarding = np.zeros((count, 1)), bool(self._is_guarded.any())
         # One allocation serves every span: fresh pages cost more than the arithmetic on them.
         memory = np.empty(2 * LONGEST_SPAN * cuts * count)
         soonest_end = min(self._soonest_forced, *(each.min_items for each in engine.designs))
+        # An examinee goes on until the last of the designs has stopped.
+        all_may_end = min(self._soonest_forced, max(each.min_items for each in engine.designs))
         rows, start = np.flatnonzero(self.longest), 0
         while len(rows) and start < engine.max_items:
-            end = engine.span_end(start, soonest_end)
-            items = self.selector.choose(rows, start, end)
-            answers = self._examinees.answer(engine.tables, rows, items)
-            self.selector.observe(rows, answers)
-            self._extend_extreme_runs(rows, answers, start)
+            end = engine.span_end(start, all_may_end)
+            answers = self._give(rows, start, end)
+            if is_guarding:
+                is_extreme, runs = engine.tables.is_extreme, self._extreme_runs
+                is_guarding = extend_runs(is_extreme, self._is_guarded, rows, answers, start, runs)
             shape = (2, end - start, cuts, len(rows))
             room = memory[: math.prod(shape)].reshape(shape)
             early, ratio = max(0, soonest_end - 1 - start), None
@@ -99,6 +118,12 @@ class Administration:
                 assert self._answered
                 low = high = room[0]
                 engine.statistic.fill(self._answered, rows, start + early, low[early:])
+            elif isinstance(self.selector, ByEstimator) and isinstance(
+                engine.statistic, OfEstimate
+            ):
+                low, high = room
+                estimates = self.selector.estimates[:, start + early : end].take(rows, axis=2)
+                engine.statistic.bracket(estimates, low[early:], high[early:])
             else:
                 low, high = engine.statistic.extend(
                     Update(states, rows, answers, room[0], room[1], min(early, end - start))
@@ -114,14 +139,12 @@ class Administration:
                 rows = rows.compress(self.longest[rows] > end)
             start = end
 
-    def _extend_extreme_runs(self, rows: Integers, answers: Answers, taken: int) -> None:
-        if not self._is_guarded.any():
-            return
-        for runs, is_extreme in zip(
-            self._extreme_runs, self._engine.tables.is_extreme, strict=True
-        ):
-            at = np.flatnonzero((runs[rows] == taken) & self._is_guarded[rows])
-            runs[rows[at]] += np.logical_and.accumulate(is_extreme[answers[:, at]]).sum(axis=0)
+    def _give(self, rows: Integers, start: int, end: int) -> Answers:
+        if isinstance(self.selector, Walk):
+            self.selector.walk(rows, start, end)
+            return self.selector.answers[start:end].take(rows, axis=1)
+        items = self.selector.choose(rows, start, end)
+        return self._examinees.answer(self._engine.tables, rows, items)
 
     def _judge(self, index: int, span: _Span) -> Verdicts:
         lower, upper, _ = self._engine.bounds[index]
@@ -188,10 +211,13 @@ class Administration:
         return self.patterns(span.rows[at], span.taken + step + 1)
 
     def patterns(self, examinees: Integers, lengths: Integers) -> Patterns:
-        """Their first answers. These are asked for again, as they never change."""
+        """Their first answers. Unless kept, they are asked for again, as they never change."""
         rows, index = np.unique(examinees, return_inverse=True)
-        items = self.selector.given(rows, lengths.max())
-        answers = self._examinees.answer(self._engine.tables, rows, items)
+        if isinstance(self.selector, Walk):
+            answers = self.selector.answers[: lengths.max()].take(rows, axis=1)
+        else:
+            items = self.selector.given(rows, lengths.max())
+            answers = self._examinees.answer(self._engine.tables, rows, items)
         return Patterns(np.ascontiguousarray(answers.T), index, lengths)
 
 

@@ -1,7 +1,8 @@
 """The parts that a design is run with. All groups and threads share them."""
 
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,11 +14,10 @@ from irtproof_numeric.sequential.bounds import stopping_bounds
 from irtproof_numeric.sequential.estimators import CLOSE, Estimator, Posterior, estimator_of
 from irtproof_numeric.sequential.examinees import Examinees
 from irtproof_numeric.sequential.history import Checked, History, Record, Scoring
-from irtproof_numeric.sequential.merits import Following, Merit
 from irtproof_numeric.sequential.procedure import Statistic
 from irtproof_numeric.sequential.provisional import PosteriorMode
-from irtproof_numeric.sequential.ranking import rank_items, ranks_anew
-from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables
+from irtproof_numeric.sequential.ranking import rank_items
+from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
 from irtproof_numeric.sequential.rules import procedure_of
 from irtproof_numeric.sequential.rules.sprt import LogRatio
 from irtproof_numeric.sequential.selection import (
@@ -28,9 +28,10 @@ from irtproof_numeric.sequential.selection import (
     item_order,
 )
 from irtproof_numeric.sequential.users_rule import UsersStatistic
+from irtproof_numeric.sequential.walks import ByEstimator, ByMode, Cells, rank_by_cell
 
 LONGEST_SPAN = 48
-_SHORTEST_SPAN = 8
+_SHORTEST_SPAN, _SHORTEST_WALK = 8, 4
 _LARGEST_GROUP = 16_384
 _GROUP_BYTES = 32_000_000
 
@@ -49,13 +50,8 @@ class Engine:
         admission: Floats | None,
         skipping: bool = False,
     ) -> None:
-        self.designs, design = designs, designs[0]
+        design = designs[0]
         self.rule, self.max_items = design.rule, design.max_items
-        if design.max_exposure is None:
-            admission = np.ones(len(bank))
-        elif admission is None:
-            raise InputError("a design with max_exposure needs the result of exposure_control")
-        self._admission = admission
         if design.why_order_varies or skipping:
             self._ranking, positions = rank_items(bank, design), np.arange(len(bank))
             self._shared = None
@@ -63,6 +59,8 @@ class Engine:
             positions = item_order(bank, design)
             self._shared = SharedOrder(positions)
         self.tables = ResponseTables(bank, positions, self.max_items)
+        self._set_stops(designs, admission)
+        self._estimator = cache(partial(estimator_of, design, self.tables))  # copies share it
         self._scoring = Scoring(self.tables, self.rule.theta_range)
         self._users_merit = design.selector and Checked(design.selector, items=len(bank))
         self.statistic: Statistic | UsersStatistic
@@ -77,28 +75,43 @@ class Engine:
                 assert procedure.of_estimate
                 self.statistic = procedure.of_estimate(self.rule, self.estimator)
             self.forced_by_estimate = procedure.forced_by_estimate
+        self._mode: PosteriorMode | None = None
+        self._posterior: Posterior | None = None
+        self._cells: Cells | None = None
+        if design.selection == "posterior":
+            self._posterior = Posterior(design, self.tables)
+        elif design.built_in_selection.needs_estimate and design.estimator:
+            self._ranking, self._cells = rank_by_cell(design, self.tables, self._ranking)
+        elif design.built_in_selection.needs_estimate:
+            self._mode = PosteriorMode(self.rule, self.tables)
+        # A user's code must not see the filler that stands past the end of a test with skips.
+        self._is_stepwise = bool(self._posterior or self._users_merit) or (
+            skipping and self.rule.is_users
+        )
+
+    def with_stops(self, designs: Sequence[Design], admission: Floats | None) -> "Engine":
+        """The same tables, for designs that differ from these only in when they stop."""
+        engine = copy(self)
+        engine._set_stops(designs, admission)
+        return engine
+
+    def _set_stops(self, designs: Sequence[Design], admission: Floats | None) -> None:
+        if designs[0].max_exposure is None:
+            admission = np.ones(len(self.tables.bank))
+        elif admission is None:
+            raise InputError("a design with max_exposure needs the result of exposure_control")
+        self.designs, self.rule, self._admission = designs, designs[0].rule, admission
         self.bounds = [stopping_bounds(each) for each in designs]
         curtailed = any(each.curtailment for each in designs)
         self.curtailing_ratio = LogRatio(self.rule, self.tables) if curtailed else None
-        adaptive = design.built_in_selection.needs_estimate
-        self._mode: PosteriorMode | None = None
-        self._selecting: Estimator | None = None
-        if design.selection == "posterior" and design.estimator != "eap":
-            self._selecting = Posterior(design, self.tables)
-        elif adaptive and ranks_anew(design):
-            self._selecting = self.estimator
-        elif adaptive:
-            self._mode = PosteriorMode(self.rule, self.tables)
-        # A user's code must not see the filler that stands past the end of a test with skips.
-        self._is_stepwise = adaptive or ranks_anew(design) or (skipping and self.rule.is_users)
 
     @property
     def is_by_ml(self) -> bool:
         return self.designs[0].estimator in (None, "ml")
 
-    @cached_property
+    @property
     def estimator(self) -> Estimator:
-        return estimator_of(self.designs[0], self.tables)
+        return self._estimator()
 
     def estimate(self, patterns: Patterns) -> Floats:
         """θ̂, exactly enough to settle its side of each cut."""
@@ -119,38 +132,49 @@ class Engine:
             bytes_each += (
                 len(self.tables.bank) + 8 * self.max_items + 32 * len(self._ranking.shares)
             )
-        if ranks_anew(self.designs[0]):
+        if self._posterior or self._users_merit:
             bytes_each += 24 * len(self.tables.bank)
-        if following := self._mode or self._selecting:
+        if following := self._mode or self._posterior:
             bytes_each += following.initial.nbytes
+        if self._cells:
+            bytes_each += self.estimator.initial.nbytes + 16 * self.max_items
         return max(1, min(_GROUP_BYTES // bytes_each, _LARGEST_GROUP))
 
     def span_end(self, taken: int, soonest_end: int) -> int:
         """Long spans save calls, but whoever stops inside one has answered the rest for nothing."""
-        steps = 1 if self._is_stepwise else max(soonest_end - taken, taken // 2, _SHORTEST_SPAN)
+        steps = (
+            max(taken // 8, _SHORTEST_WALK)
+            if self._mode or self._cells
+            else max(taken // 2, _SHORTEST_SPAN)
+        )
+        steps = 1 if self._is_stepwise else max(soonest_end - taken, steps)
         return min(taken + min(steps, LONGEST_SPAN), self.max_items)
 
     def record(self, count: int) -> Record | None:
         """Room for a group's answers, if a merit or a user's code will ask for them."""
-        if not (self.designs[0].has_user_code or self._selecting):
+        if not (self.designs[0].has_user_code or self._posterior):
             return None
         return Record(self._scoring, np.empty((self.max_items, count), np.uint32))
 
     def selector(self, examinees: Examinees, record: Record | None = None) -> Selector:
-        merit = record and self._merit(record)
-        kind = partial(MeritOrder, merit) if merit else OwnOrder
-        return self._shared or kind(
+        if self._shared:
+            return self._shared
+        kind: Callable[..., OwnOrder] = OwnOrder
+        if self._mode:
+            kind = partial(ByMode, self._mode, examinees.responder(self.tables))
+        elif self._cells:
+            kind = partial(
+                ByEstimator, self.estimator, self._cells, examinees.responder(self.tables)
+            )
+        elif record and (users := self._users_merit):
+            kind = partial(MeritOrder, lambda rows, taken: users(History(record, rows, taken)))
+        elif record and (posterior := self._posterior):
+            states = aligned(posterior.initial, len(examinees.keys))
+            kind = partial(MeritOrder, partial(posterior.mean_information, states, record.answers))
+        return kind(
             self.designs[0],
             self._ranking,
             examinees.keys,
             admission=self._admission,
-            estimator=self._mode,
             unanswered=examinees.unanswered,
         )
-
-    def _merit(self, record: Record) -> Merit | None:
-        if users := self._users_merit:
-            return lambda rows, taken: users(History(record, rows, taken))
-        if self._selecting:
-            return Following(self.designs[0], self._selecting, record.answers).merit
-        return None

@@ -6,11 +6,9 @@ NaN, and the estimate is taken from the responses themselves, as is any that is 
 """
 
 import math
-from abc import ABC, abstractmethod
 from functools import cached_property
 
 import numpy as np
-from numpy.polynomial import polynomial
 
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import information, score_function
@@ -19,46 +17,46 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.estimation.estimates import estimate
 from irtproof_numeric.estimation.likelihood import PIECE
 from irtproof_numeric.estimation.wle import skews
-from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.jit.simd_math import add_in_any_order, exp, multiply_add
+from irtproof_numeric.sequential.estimate_grids import (
+    FULL_WEIGHT,
+    MARGIN,
+    STENCIL,
+    Grid,
+    follow,
+    read_patterns,
+)
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 
 CLOSE = 1e-5
 """Allowed for in θ, and relatively in the standard error. The usual error is near 1e-10."""
 
-# Between two nodes, a sum is the polynomial through them and _MARGIN more on each side.
-_MARGIN, _STENCIL = 4, 10
 _NODES_PER_LOGIT = 1 / 0.15
-_OFFSETS = np.arange(_STENCIL) - _MARGIN - 0.5
-_TO_POWERS = np.array(
-    [
-        polynomial.polyfromroots(others) / np.prod(x - others)
-        for x in _OFFSETS
-        for others in [np.delete(_OFFSETS, x == _OFFSETS)]
-    ]
-)
-# What the two highest powers may be, beside the one that matters.
-_LAST_TERMS = 2e-8
 _PRIOR_SDS = 9
+# One pass of a vectorised loop. What is left over runs many times slower.
+_PASS = 32
+_TOGETHER = 128
 
 
-class Estimator(ABC):
-    """`table` is by answer, and each row has the shape of a state, `initial`."""
+class Estimator:
+    """`initial` is an examinee's state before the first item, and `start` the estimate there."""
 
-    table: Floats
+    grid: Grid
     initial: Floats
 
     def __init__(self, design: Design, tables: ResponseTables, method: str) -> None:
         self.tables, self.method = tables, method
         self.theta_range, self.prior = design.rule.theta_range, design.estimator_prior
+        middle = sum(map(float, self.theta_range)) / 2
+        self.start = float(self.prior.mean) if method in ("map", "eap") else middle
 
-    @abstractmethod
-    def read(self, states: Floats, rows: Integers) -> Floats:
-        """As [θ or standard error, row]; NaN where the grid cannot tell."""
+    def scratch(self) -> Floats:
+        return np.empty(len(self.grid.nodes) + STENCIL)
 
-    def add(self, states: Floats, rows: Integers, answers: Answers) -> None:
-        """Take in answers[step, row]."""
-        _add(self.table, states, rows, answers)
+    def follow(self, states: Floats, rows: Integers, answers: Answers, unread: int) -> Floats:
+        """Add answers[step, row]. Give [θ or standard error, step, row], past `unread` steps."""
+        values = np.empty((2, len(answers) - unread, len(rows)))
+        follow(self.grid, states, self.scratch(), rows, answers, values)
+        return values
 
     def exact(self, patterns: Patterns) -> Floats:
         """As [θ or standard error, pattern]."""
@@ -81,12 +79,8 @@ class Estimator(ABC):
 
     def final(self, patterns: Patterns) -> Floats:
         """The same, from the grid wherever that will do."""
-        values, at_once = np.empty((2, len(patterns.rows))), max(1, 2**16 // self.initial.size)
-        for start in range(0, len(patterns.rows), at_once):
-            rows, lengths = (x[start : start + at_once] for x in patterns[1:])
-            states = aligned(self.initial, len(rows))
-            _add_patterns(self.table, states, Patterns(patterns.answers, rows, lengths))
-            values[:, start : start + at_once] = self.read(states, np.arange(len(rows)))
+        values, room = np.empty((2, len(patterns.rows))), (aligned(self.initial), self.scratch())
+        read_patterns(self.grid, self.initial, *room, patterns, values)
         if len(unsure := np.flatnonzero(np.isnan(values[0]))):
             values[:, unsure] = self.exact(patterns.take(unsure))
         return values
@@ -98,31 +92,25 @@ class Mode(Estimator):
     def __init__(self, design: Design, tables: ResponseTables, method: str) -> None:
         super().__init__(design, tables, method)
         low, high = map(float, self.theta_range)
-        self._ends = low, high
         cells = (high - low) * max(tables.steepness.max(), 1) * _NODES_PER_LOGIT
         tables.require_room(3 * cells)
-        count = 8 * math.ceil((cells + 2 * _MARGIN + 1) / 8)
-        nodes = low + (np.arange(count) - _MARGIN) * (high - low) / (count - 2 * _MARGIN - 1)
+        count = _PASS * math.ceil((cells + 2 * MARGIN + 1) / _PASS)
+        nodes = low + (np.arange(count) - MARGIN) * (high - low) / (count - 2 * MARGIN - 1)
         bank, items = tables.in_use
         sums = [score_function(bank, nodes)[:, items, tables.responses]]
         sums.append(information(bank, nodes)[:, items])
         if method == "wle":
             sums.append(skews(bank, nodes)[:, items, 0])
-        self.table = aligned(np.transpose(sums, (2, 0, 1))).reshape(len(items), -1)
+        table = aligned(np.transpose(sums, (2, 0, 1))).reshape(len(items), -1)
         initial = np.zeros((len(sums), count))
         if method == "map":
             initial[1] = max(float(self.prior.sd), 1e-100) ** -2
             initial[0] = (float(self.prior.mean) - nodes) * initial[1]
-        self.initial, self._count = initial.ravel(), count
-
-    def read(self, states: Floats, rows: Integers) -> Floats:
-        values = np.empty((2, len(rows)))
-        _find_modes(states.reshape(len(states), -1, self._count), rows, *self._ends, values)
-        return values
+        self.grid, self.initial = Grid(table, nodes, low, high), initial.ravel()
 
 
 class Posterior(Estimator):
-    """The EAP. A state is the log posterior, on nodes closer than the narrowest posterior's SD."""
+    """The EAP. Nodes are closer than the narrowest posterior's SD."""
 
     def __init__(self, design: Design, tables: ResponseTables, method: str = "eap") -> None:
         super().__init__(design, tables, method)
@@ -135,171 +123,38 @@ class Posterior(Estimator):
         density = max(math.sqrt(precision) / 0.65, tables.steepness.max() / 0.6)
         # Halving the step squares the trapezoid rule's error, unless a user's model has a kink.
         is_custom = tables.packed.items["code"][tables.items].any()
-        density, self._converged = (2 * density, 1e-7) if is_custom else (density, 2e-4)
+        density, converged = (2 * density, 1e-7) if is_custom else (density, 2e-4)
         tables.require_room((high - low) * density)
-        offsets = np.linspace(low, high, 8 * math.ceil((high - low) * density / 8))
-        self.nodes, self.initial = mean + offsets, -((offsets / sd) ** 2) / 2
-        self.table = aligned(tables.log_probabilities(self.nodes))
+        offsets = np.linspace(low, high, _PASS * math.ceil((high - low) * density / _PASS))
+        table = aligned(np.exp(tables.log_probabilities(mean + offsets)))
+        self.grid = Grid(table, offsets, mean, mean, is_mean=True, converged=converged)
+        self.initial = np.exp(math.log(FULL_WEIGHT) - (offsets / sd) ** 2 / 2)
 
-    def read(self, states: Floats, rows: Integers) -> Floats:
-        values = np.empty((2, len(rows)))
-        _find_means(states, rows, self.nodes, self._converged, values)
-        return values
+    def mean_information(
+        self, states: Floats, answers: Answers, rows: Integers, taken: int
+    ) -> Floats:
+        """Take in answers[taken − 1]; give the information over the posterior, as [row, item].
 
-    def mean_information(self, states: Floats, rows: Integers) -> Floats:
-        """Each item's information averaged over the posterior, as [row, item of the bank]."""
-        weights = np.empty((len(rows), len(self.nodes)))
-        _fill_weights(states, rows, weights)
-        return weights @ self._information
+        Examinees come in order of θ, so neighbours have their weight on the same few nodes.
+        """
+        if not taken:
+            return self.initial[None] @ self._information / FULL_WEIGHT
+        merit = np.empty((len(rows), len(self.tables.bank)))
+        for start in range(0, len(rows), _TOGETHER):
+            own = rows[start : start + _TOGETHER]
+            weights = states[own] * self.grid.table[answers[taken - 1, own]]
+            weights /= weights.sum(axis=1, keepdims=True)
+            states[own] = weights * FULL_WEIGHT
+            first, last = np.flatnonzero(weights.max(axis=0) > 1e-17)[[0, -1]]
+            some = slice(first, last + 1)
+            np.matmul(weights[:, some], self._information[some], out=merit[start:][:_TOGETHER])
+        return merit
 
     @cached_property
     def _information(self) -> Floats:
-        return information(self.tables.bank, self.nodes)
+        return information(self.tables.bank, self.grid.low + self.grid.nodes)
 
 
 def estimator_of(design: Design, tables: ResponseTables) -> Estimator:
     method = design.estimator or "ml"
     return (Posterior if method == "eap" else Mode)(design, tables, method)
-
-
-@kernel
-def _add(table: Floats, states: Floats, rows: Integers, answers: Answers) -> None:
-    for at in range(len(rows)):
-        state = states[rows[at]]
-        for step in range(len(answers)):
-            added = table[answers[step, at]]
-            for cell in range(len(state)):
-                state[cell] += added[cell]
-
-
-@kernel
-def _add_patterns(table: Floats, states: Floats, patterns: Patterns) -> None:
-    for at in range(len(states)):
-        state = states[at]
-        for step in range(patterns.lengths[at]):
-            added = table[patterns.answers[patterns.rows[at], step]]
-            for cell in range(len(state)):
-                state[cell] += added[cell]
-
-
-@kernel
-def _find_modes(states: Floats, rows: Integers, low: float, high: float, values: Floats) -> None:
-    count = states.shape[2]
-    cells = count - 2 * _MARGIN - 1
-    slope, powers, spacing = np.empty(count), np.empty(_STENCIL), (high - low) / cells
-    for at in range(len(rows)):
-        row = rows[at]
-        for node in range(count):
-            slope[node] = states[row, 0, node]
-        if states.shape[1] > 2:
-            for node in range(count):
-                slope[node] += states[row, 2, node] / (2 * states[row, 1, node])
-        cell = _highest_turn(slope, cells, spacing)
-        theta = total = math.nan
-        if cell == -1 or cell == cells:
-            theta, total = low if cell < 0 else high, states[row, 1, _MARGIN + max(cell, 0)]
-        elif cell >= 0:
-            _fill_powers(slope, cell, powers)
-            x = _root(powers)
-            _fill_powers(states[row, 1], cell, powers)
-            if abs(powers[-1]) + abs(powers[-2]) <= _LAST_TERMS * powers[0]:
-                theta, total = low + (cell + 0.5 + x) * spacing, _value_and_slope(powers, x)[0]
-        values[0, at] = theta if total > 1e-200 else math.nan
-        values[1, at] = 1 / math.sqrt(total)
-
-
-@inlined
-def _highest_turn(slope: Floats, cells: int, spacing: float) -> int:
-    """The cell of the highest maximum: −1 or `cells` at an end of the range, and −2 in doubt."""
-    at_low, at_high = slope[_MARGIN] <= 0, slope[_MARGIN + cells] > 0
-    turns, best, finite = at_low + at_high, cells * at_high - at_low, True
-    for cell in range(cells):
-        before, after = slope[np.uint64(_MARGIN + cell)], slope[np.uint64(_MARGIN + cell + 1)]
-        turning = (before > 0) & (after <= 0)
-        turns, best = turns + turning, best + cell * turning
-        finite &= (abs(before) < math.inf) & (abs(after) < math.inf)
-    if turns == 1 or not finite:
-        return best if finite else -2
-    # Heights by the trapezoid rule, whose error is well inside the margin.
-    height, margin, best, top, rival = 0.0, 1e-3, -1, 0.0 if at_low else -math.inf, -math.inf
-    for cell in range(cells + 1):
-        before = slope[_MARGIN + cell]
-        after = slope[_MARGIN + cell + 1] if cell < cells else 0.0
-        if before > 0 >= after:
-            best, top, rival = (
-                cell if height > top else best,
-                max(top, height),
-                max(rival, min(top, height)),
-            )
-        height += spacing * (before + after) / 2
-        margin = max(margin, spacing * abs(after - before) * (cell < cells))
-    return best if top - rival > margin else -2
-
-
-@inlined
-def _fill_powers(values: Floats, first: int, powers: Floats) -> None:
-    """The polynomial around the middle of a cell, in units of the spacing."""
-    for power in range(_STENCIL):
-        total = 0.0
-        for node in range(_STENCIL):
-            total = multiply_add(values[np.uint64(first + node)], _TO_POWERS[node, power], total)
-        powers[power] = total
-
-
-@inlined
-def _value_and_slope(powers: Floats, x: float) -> tuple[float, float]:
-    value, slope = powers[_STENCIL - 1], 0.0
-    for power in range(_STENCIL - 2, -1, -1):
-        value, slope = multiply_add(value, x, powers[power]), multiply_add(slope, x, value)
-    return value, slope
-
-
-@inlined
-def _root(powers: Floats) -> float:
-    """By Newton's method, of a polynomial that is converged and nearly straight; or else NaN."""
-    fall: float = -powers[1]
-    if abs(powers[2]) > fall / 4 or abs(powers[-1]) + abs(powers[-2]) > _LAST_TERMS * fall:
-        return math.nan
-    x: float = powers[0] / fall
-    for _ in range(6):
-        value, slope = _value_and_slope(powers, x)
-        x -= value / slope
-        if abs(value) < 1e-6 * fall:
-            return x
-    return math.nan
-
-
-@inlined
-def _weigh(state: Floats, weights: Floats) -> None:
-    """The posterior's share at each node."""
-    top, total = -math.inf, 0.0
-    for node in range(len(state)):
-        top = max(top, state[node])
-    for node in range(len(state)):
-        weights[node] = weight = exp(max(state[node] - top, -100.0))  # underflow is slow
-        total = add_in_any_order(total, weight)
-    for node in range(len(state)):
-        weights[node] *= 1 / total
-
-
-@kernel
-def _fill_weights(states: Floats, rows: Integers, weights: Floats) -> None:
-    for at in range(len(rows)):
-        _weigh(states[rows[at]], weights[at])
-
-
-@kernel
-def _find_means(
-    states: Floats, rows: Integers, nodes: Floats, converged: float, values: Floats
-) -> None:
-    weights = np.empty(len(nodes))
-    for at in range(len(rows)):
-        _weigh(states[rows[at]], weights)
-        mean = variance = by_half = 0.0
-        for node in range(len(nodes)):
-            mean = add_in_any_order(mean, weights[node] * nodes[node])
-            by_half = add_in_any_order(by_half, -weights[node] if node & 1 else weights[node])
-        for node in range(len(nodes)):
-            variance = add_in_any_order(variance, weights[node] * (nodes[node] - mean) ** 2)
-        is_sure = abs(by_half) <= converged and weights[0] + weights[-1] <= 1e-11
-        values[0, at], values[1, at] = mean if is_sure else math.nan, math.sqrt(variance)

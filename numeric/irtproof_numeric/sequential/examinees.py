@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.true_model import TrueModel
+from irtproof_numeric.jit.borrowing import borrowing_kernel
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.models.dispatch import block_probabilities, category_terms, pack
+from irtproof_numeric.models.dispatch import block_probabilities, pack, response_terms
 from irtproof_numeric.models.packed import Packed
-from irtproof_numeric.sequential.draws import RESPONSE, Keys, uniform, uniforms
+from irtproof_numeric.sequential.draws import RESPONSE, Keys, uniform
 from irtproof_numeric.sequential.response_tables import Answers, ResponseTables
 from irtproof_numeric.true_responses import linked
 
@@ -23,6 +24,20 @@ _TILE = 64
 _ROUNDING = 1e-9
 # Where in an examinee's sequence of draws these start.
 _TESTLET, _INFORMED = 16 << 48, 17 << 48
+
+
+class Responder(NamedTuple):
+    """What `respond` needs of a group. An empty array stands for what does not apply."""
+
+    packed: Packed
+    first: Answers
+    keys: Keys
+    theta: Floats
+    testlets: Integers = np.zeros(0, np.int64)
+    testlet_sd: float = 0.0
+    known_scores: Integers = np.zeros(0, np.int64)
+    informed: float = 0.0
+    recorded: NDArray[np.int8] = np.zeros((0, 0), np.int8)
 
 
 class Simulated(NamedTuple):
@@ -36,34 +51,23 @@ class Simulated(NamedTuple):
     def unanswered(self) -> None:
         return None
 
-    def answer(self, tables: ResponseTables, rows: Integers, items: Integers) -> Answers:
-        if isinstance(self.bank, TrueModel):
-            return self._answer_by(self.bank, tables, rows, items)
-        answers = np.empty((len(items), len(rows)), np.uint32)
-        given = pack(self.bank), tables.first, items, self.keys.take(rows), self.theta.take(rows)
-        if items.shape[1] == 1:
-            _respond_in_tiles(*given, self.bank.max_categories, answers)
-        else:
-            _respond_singly(*given, answers)
-        return answers
+    def responder(self, tables: ResponseTables) -> Responder:
+        truth, (keys, theta) = self.bank, self[:2]
+        if not isinstance(truth, TrueModel):
+            return Responder(pack(truth), tables.first, keys, theta)
+        known = np.array(truth.known_scores if truth.leaked else (), np.int64)
+        testlets = np.array(truth.testlet_numbers if truth.members else (), np.int64)
+        departures = testlets, float(truth.testlet_sd or 0), known, float(truth.informed or 0)
+        return Responder(pack(truth.alone), tables.first, keys, linked(truth, theta), *departures)
 
-    def _answer_by(
-        self, truth: TrueModel, tables: ResponseTables, rows: Integers, items: Integers
-    ) -> Answers:
-        keys, theta = self.keys.take(rows), linked(truth, self.theta.take(rows))
-        testlets, known_scores = map(np.asarray, (truth.testlet_numbers, truth.known_scores))
-        if truth.members:
-            answers = np.empty((len(items), len(rows)), np.uint32)
-            given = pack(truth.alone), tables.first, items, keys, theta
-            _respond_in_testlets(*given, testlets, float(truth.testlet_sd), answers)
+    def answer(self, tables: ResponseTables, rows: Integers, items: Integers) -> Answers:
+        answers, responder = np.empty((len(items), len(rows)), np.uint32), self.responder(tables)
+        if items.shape[1] > 1 or len(responder.testlets) or len(responder.known_scores):
+            _respond_singly(responder, rows, items, answers)
         else:
-            answers = Simulated(keys, theta, truth.alone).answer(
-                tables, np.arange(len(rows)), items
-            )
-        if truth.leaked:
-            scores = known_scores[items]
-            is_known = (scores > 0) & (uniforms(keys, _INFORMED) < float(truth.informed))
-            np.copyto(answers, (tables.first[items] + scores).astype(np.uint32), where=is_known)
+            packed, first, keys, theta = responder[:4]
+            given = packed, first, items, keys.take(rows), theta.take(rows)
+            _respond_in_tiles(*given, int(packed.items["categories"].max()), answers)
         return answers
 
 
@@ -77,6 +81,10 @@ class Recorded(NamedTuple):
     def unanswered(self) -> NDArray[np.bool_]:
         return np.equal(self.responses, MISSING)
 
+    def responder(self, tables: ResponseTables) -> Responder:
+        recorded = np.require(self.responses, np.int8, ["C", "W"])
+        return Responder(tables.packed, tables.first, self.keys, np.zeros(0), recorded=recorded)
+
     def answer(self, tables: ResponseTables, rows: Integers, items: Integers) -> Answers:
         # An unanswered item comes up only past the end of a test, where nothing is judged.
         responses = np.maximum(self.responses[rows, items], 0)
@@ -86,48 +94,40 @@ class Recorded(NamedTuple):
 Examinees: TypeAlias = Simulated | Recorded
 
 
-@kernel
-def _respond_singly(
-    packed: Packed, first: Answers, items: Integers, keys: Keys, theta: Floats, answers: Answers
-) -> None:
-    """The response is the number of cumulative probabilities that the item's draw reaches."""
-    for step in range(len(items)):
-        for at in range(len(keys)):
-            answers[step, at] = _response(packed, first, items[step, at], keys[at], theta[at])
+@inlined
+def respond(responder: Responder, row: int, item: int) -> int:
+    """A simulated response counts the cumulative probabilities that the item's draw reaches."""
+    packed, first, keys, abilities, testlets, sd, known_scores, informed, recorded = responder
+    key, answer = keys[row], int(first[item])
+    if len(recorded):
+        return answer + int(recorded[row, item])
+    if len(known_scores) and known_scores[item] > 0 and uniform(key, _INFORMED) < informed:
+        return answer + int(known_scores[item])
+    theta, rest = abilities[row], uniform(key, RESPONSE + item)
+    if len(testlets) and testlets[item] >= 0:
+        theta += _testlet_shift(key, testlets[item], sd)
+    for k in range(packed.items[item]["categories"] - 1):
+        rest -= response_terms(packed, item, k, theta)[1]
+        answer += rest >= 0
+    return answer
 
 
 @inlined
-def _response(packed: Packed, first: Answers, item: int, key: np.uint64, theta: float) -> int:
-    rest, answer = uniform(key, RESPONSE + item), first[item]
-    for k in range(packed.items[item]["categories"] - 1):
-        rest -= category_terms(packed, item, k, theta)[0]
-        answer += rest >= 0
-    return answer  # type: ignore[no-any-return]
+def _testlet_shift(key: np.uint64, testlet: int, sd: float) -> float:
+    """From two draws of its own, by the Box-Muller transform."""
+    radius = math.sqrt(-2 * math.log(1 - uniform(key, _TESTLET + 2 * testlet)))
+    return sd * radius * math.cos(2 * math.pi * uniform(key, _TESTLET + 2 * testlet + 1))
 
 
-@kernel
-def _respond_in_testlets(
-    packed: Packed,
-    first: Answers,
-    items: Integers,
-    keys: Keys,
-    theta: Floats,
-    testlets: Integers,
-    sd: float,
-    answers: Answers,
+@borrowing_kernel
+def _respond_singly(
+    responder: Responder, rows: Integers, items: Integers, answers: Answers
 ) -> None:
-    """A testlet's γ comes from two draws of its own, by the Box-Muller transform."""
-    for at in range(len(keys)):
-        last, gamma = -1, 0.0
-        for step in range(len(items)):
-            item = items[step, min(at, items.shape[1] - 1)]
-            if testlets[item] != last:
-                last, gamma = testlets[item], 0.0
-                if last >= 0:
-                    radius = math.sqrt(-2 * math.log(1 - uniform(keys[at], _TESTLET + 2 * last)))
-                    angle = 2 * math.pi * uniform(keys[at], _TESTLET + 2 * last + 1)
-                    gamma = sd * radius * math.cos(angle)
-            answers[step, at] = _response(packed, first, item, keys[at], theta[at] + gamma)
+    for step in range(len(items)):
+        for at in range(len(rows)):
+            answers[step, at] = respond(
+                responder, rows[at], items[step, min(at, items.shape[1] - 1)]
+            )
 
 
 @kernel
@@ -140,7 +140,7 @@ def _respond_in_tiles(
     width: int,
     answers: Answers,
 ) -> None:
-    """The same for shared items. Neighbours in θ form a tile, with probabilities at its ends.
+    """`respond`, for shared items. Neighbours in θ form a tile, with probabilities at its ends.
 
     Where the straight line between them is too near a draw to tell, the tile is done in full.
     """

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric.arrays import Floats
-from irtproof_numeric.jit.kernels import inlined
+from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.sequential.response_tables import ResponseTables
 
 Units: TypeAlias = NDArray[np.int32]
@@ -47,8 +47,17 @@ def in_units(tables: ResponseTables, low: Floats, high: Floats) -> tuple[Units, 
     sizes = np.maximum(-low.reshape(len(low), -1).min(1), high.reshape(len(high), -1).max(1))
     unit = max(tables.largest_sum(sizes), 1e-200) / 10**9
     table = np.empty((*low.shape[:-1], 2, low.shape[-1]), np.int32)
-    table[..., 0, :], table[..., 1, :] = np.floor(low / unit), np.ceil(high / unit)
+    low, high = (np.ascontiguousarray(x).reshape(-1, x.shape[-1]) for x in (low, high))
+    _round_outward(low, high, unit, table.reshape(len(low), 2, -1))
     return table, unit
+
+
+@kernel
+def _round_outward(low: Floats, high: Floats, unit: float, table: Units) -> None:
+    for row in range(len(low)):
+        for node in range(low.shape[1]):
+            table[row, 0, node] = np.floor(low[row, node] / unit)
+            table[row, 1, node] = np.ceil(high[row, node] / unit)
 
 
 @inlined

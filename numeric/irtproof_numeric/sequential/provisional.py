@@ -5,15 +5,19 @@ prior is normal, centred on the range, with a twelfth of its width as standard d
 usual range, a standard normal prior and points 0.05 apart. It is finite from the start.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.rules import Rule
-from irtproof_numeric.jit.kernels import kernel
-from irtproof_numeric.sequential.response_tables import Answers, ResponseTables
+from irtproof_numeric.jit.kernels import inlined
+from irtproof_numeric.sequential.grids import LEAST, Units, add_cell
+from irtproof_numeric.sequential.response_tables import Answers, ResponseTables, aligned
 
-_NODES = 241
-_NODE_BITS = 8
+_NODES, _PADDED = 241, 256
+_FINE_BITS = 18
+_ONE_NODE = np.int32(2**16)
 
 
 def estimate_grid(rule: Rule) -> Floats:
@@ -21,8 +25,15 @@ def estimate_grid(rule: Rule) -> Floats:
     return np.linspace(float(low), float(high), _NODES)
 
 
+class ModeTables(NamedTuple):
+    """Logs in whole units, by [answer, node]. The last row of `fine` is the prior's."""
+
+    coarse: Units
+    fine: Integers
+
+
 class PosteriorMode:
-    """Log posteriors are integers whose low bits name the node, so a maximum also says where."""
+    """A state is the log posterior in coarse units. Fine ones part the nodes that those cannot."""
 
     first_node = _NODES // 2
 
@@ -30,22 +41,28 @@ class PosteriorMode:
         logs = tables.logs_for_maxima(estimate_grid(rule))
         prior = -(np.linspace(-6, 6, _NODES) ** 2) / 2
         unit = (tables.largest_sum(-logs.min(axis=1)) - prior[0]) / 2**48
-        self._table = np.rint(logs / unit).astype(np.int64) << _NODE_BITS
-        self.initial = (np.rint(prior / unit).astype(np.int64) << _NODE_BITS) + np.arange(_NODES)
-
-    def update(self, states: Integers, rows: Integers, answers: Answers, nodes: Integers) -> None:
-        """Take in one answer for each row, and move nodes[row] to the new mode."""
-        _update(self._table, states, rows, answers, nodes)
+        fine = np.rint(np.vstack([logs, prior]) / unit).astype(np.int64)
+        coarse = aligned(np.zeros(_PADDED, np.int32), len(fine))
+        coarse[:, :_NODES], coarse[-1, _NODES:] = fine >> _FINE_BITS, LEAST
+        self.tables, self.initial = ModeTables(coarse, fine), coarse[-1]
 
 
-@kernel
-def _update(
-    table: Integers, states: Integers, rows: Integers, answers: Answers, nodes: Integers
-) -> None:
-    for at in range(len(rows)):
-        state, added = states[rows[at]], table[answers[at]]
-        highest = -(2**62)
-        for node in range(len(state)):
-            state[node] += added[node]
-            highest = max(highest, state[node])
-        nodes[rows[at]] = highest & (2**_NODE_BITS - 1)
+@inlined
+def move_mode(tables: ModeTables, state: Units, answers: Answers, step: int, row: int) -> int:
+    """Add answers[step, row] to the state, and give the mode's node."""
+    added, highest, near = tables.coarse[answers[step, row]], LEAST, np.int32(0)
+    for node in range(_PADDED):
+        highest = max(highest, add_cell(state, added, node))
+    least = np.int32(highest - step - 2)  # each term was rounded down
+    for node in range(_PADDED):
+        near = np.int32(near + (np.int32(_ONE_NODE + node) if state[node] >= least else 0))
+    if near < 2 * _ONE_NODE:
+        return int(near - _ONE_NODE)
+    mode, top = 0, -(2**62)
+    for node in range(_NODES):
+        if state[node] >= least:
+            total = tables.fine[-1, node]
+            for earlier in range(step + 1):
+                total += tables.fine[answers[earlier, row], node]
+            mode, top = node if total >= top else mode, max(top, total)
+    return mode

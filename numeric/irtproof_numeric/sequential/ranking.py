@@ -37,13 +37,21 @@ def rank_items(bank: Bank, design: Design) -> Ranking:
     name = "order" if ranks_anew(design) else str(design.selection)
     merit, order_at = MERITS[name](bank, design.rule)
     areas, shares = content_areas(bank, design)
-    orders = np.hstack([members[_best_first(merit[:, members])] for members in areas])
     edges = np.cumsum([0, *map(len, areas)])
-    return Ranking(np.ascontiguousarray(orders, np.int32), order_at, edges, shares)
+    return ranked_by(
+        merit, Ranking(np.hstack(areas)[None].astype(np.int32), order_at, edges, shares)
+    )
+
+
+def ranked_by(merit: Floats, in_bank_order: Ranking) -> Ranking:
+    """The same areas, with an order for each row of merit[order, item]."""
+    areas = np.split(in_bank_order.orders[0], in_bank_order.edges[1:-1])
+    orders = np.hstack([members[_best_first(merit[:, members])] for members in areas])
+    return in_bank_order._replace(orders=np.ascontiguousarray(orders))
 
 
 def ranks_anew(design: Design) -> bool:
-    """Whether each examinee's merits are computed at each step. A `Ranking` then has only areas."""
+    """Whether merits are computed for each examinee. `rank_items` then gives only the areas."""
     by_estimator = design.built_in_selection.needs_estimate and design.estimator is not None
     return by_estimator or bool(design.selector) or design.selection == "posterior"
 
@@ -106,13 +114,14 @@ def _at_estimate(bank: Bank, rule: Rule) -> tuple[Floats, Integers]:
 
 
 def _at_nearest_cut(bank: Bank, rule: Rule) -> tuple[Floats, Integers]:
-    return information(bank, np.array(rule.cuts, float)), nearest_cut(rule, estimate_grid(rule))
+    nearest = np.searchsorted(halfway_between_cuts(rule), estimate_grid(rule))
+    return information(bank, np.array(rule.cuts, float)), nearest
 
 
-def nearest_cut(rule: Rule, theta: Floats) -> Integers:
+def halfway_between_cuts(rule: Rule) -> Floats:
+    """A little below, as an estimate midway takes the higher cut."""
     cuts = np.array(rule.cuts, float)
-    halfway = (cuts[:-1] + cuts[1:]) / 2 - 1e-9  # an estimate midway takes the higher cut
-    return np.searchsorted(halfway, theta)
+    return np.asarray((cuts[:-1] + cuts[1:]) / 2 - 1e-9)
 
 
 def _in_bank_order(bank: Bank, rule: Rule) -> tuple[Floats, Integers]:

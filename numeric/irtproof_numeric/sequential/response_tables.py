@@ -63,7 +63,7 @@ class ResponseTables:
     @cached_property
     def is_extreme(self) -> NDArray[np.bool_]:
         """Whether an answer is its item's lowest, and whether its highest, as [2, answer]."""
-        return np.asarray(self.responses == self.bank.derived(_extremes)[self.items].T)
+        return np.ascontiguousarray(self.responses == self.bank.derived(_extremes)[self.items].T)
 
     @cached_property
     def in_use(self) -> tuple[Bank, Integers]:

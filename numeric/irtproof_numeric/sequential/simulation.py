@@ -1,7 +1,6 @@
 """Simulating a classification test. Examinees are tested in groups and only counts are kept."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Sequence
 from threading import Lock
 from typing import Any, TypeAlias
 
@@ -15,11 +14,11 @@ from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
-from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import in_groups
 from irtproof_numeric.sequential.administration import Administration
 from irtproof_numeric.sequential.draws import Abilities, examinee_keys
-from irtproof_numeric.sequential.engine import Engine
+from irtproof_numeric.sequential.engine_reuse import engine_for
+from irtproof_numeric.sequential.engine_reuse import paths_key as paths_key
 from irtproof_numeric.sequential.examinees import Simulated
 from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.retakes import best_attempt
@@ -52,8 +51,8 @@ def simulate_together(
 
     Examinees are numbered from `first`, and each one's θ and responses depend only on that number,
     `seed` and `stream`. They respond by `true_bank`, if given, while the test goes by `bank`.
-    `admission` holds Sympson-Hetter parameters. With `retest`, each takes the test twice.
-    Each time, the best of `attempts` counts.
+    `admission` holds Sympson-Hetter parameters. With `retest`, each takes the first design's
+    test twice. Each time, the best of `attempts` counts.
     `advance` is told of each batch, and `watch` sees each group's test, in any order and thread.
     The designs share one pass, so they need one `paths_key`.
     """
@@ -62,7 +61,8 @@ def simulate_together(
         raise InputError("the true bank needs the bank's items, with the same categories")
     if len(set(map(paths_key, designs))) != 1:
         raise InputError("designs that are simulated together may differ only in when they stop")
-    engine = Engine(bank, designs, admission=admission)
+    engine = engine_for(bank, designs, admission)
+    alone = engine.with_stops(designs[:1], admission) if retest else engine
     abilities = Abilities(population)
     totals = [Tally.empty(bank, design) for design in designs]
     counting = Lock()
@@ -71,15 +71,15 @@ def simulate_together(
         start, stop = first + part.start, first + part.stop
         group, _ = _draw(true_bank or bank, abilities, seed, stream, start, stop)
         administration, keys = best_attempt(engine, group, attempts)
-        again = best_attempt(engine, group._replace(keys=keys), attempts)[0] if retest else None
+        again = best_attempt(alone, group._replace(keys=keys), attempts)[0] if retest else None
         if watch:
             watch(group, administration)
         with counting:
             for k, outcomes in enumerate(administration.outcomes):
                 totals[k].count(engine.rule, group.theta, outcomes)
                 administration.selector.count_exposure(outcomes.length, totals[k].exposure)
-                if again:
-                    np.add.at(totals[k].retests, (outcomes.decision, again.outcomes[k].decision), 1)
+            if again:
+                totals[0].count_retests(administration.outcomes[0], again.outcomes[0])
 
     in_groups(test, examinees, engine.group_size, advance)
     return totals
@@ -106,20 +106,3 @@ def _draw(
     theta = abilities.draw(keys)
     order = np.argsort(theta)
     return Simulated(keys[order], theta[order], bank), order
-
-
-def paths_key(design: Design) -> tuple[object, ...]:
-    """What decides the items an examinee gets and the statistic after each."""
-    # A user's statistic may read any of its rule's fields, and they need not be hashable.
-    rule = design.rule
-    values: list[object] = [id(rule)] if rule.is_users else []
-    owners: list[Rule | Design] = [design] if rule.is_users else [rule, design]
-    values += [
-        getattr(owner, each.name)
-        for owner in owners
-        for each in fields(owner)
-        if each.name != "rule" and not each.metadata.get("only_stops")
-    ]
-    return type(design.rule), *(
-        frozenset(x.items()) if isinstance(x, Mapping) else x for x in values
-    )

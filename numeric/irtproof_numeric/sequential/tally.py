@@ -38,6 +38,10 @@ class Tally(OutcomeDistribution):
         cuts, points = np.array(rule.cuts, float), indifference_points(rule)
         _count(cuts, points, theta, outcomes, self.counts, self.lengths)
 
+    def count_retests(self, first: Outcomes, second: Outcomes) -> None:
+        pairs = first.decision.astype(np.int64) * len(self.retests) + second.decision
+        self.retests.ravel()[:] += np.bincount(pairs, minlength=self.retests.size)
+
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*map(np.add, vars(self).values(), vars(other).values()))
 

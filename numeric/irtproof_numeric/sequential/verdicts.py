@@ -82,6 +82,28 @@ def judge(
     return doubts
 
 
+@kernel
+def extend_runs(
+    is_extreme: NDArray[np.bool_],
+    is_guarded: NDArray[np.bool_],
+    rows: Integers,
+    answers: NDArray[np.uint32],
+    taken: int,
+    extreme_runs: Integers,
+) -> bool:
+    """Take in the answers[step, row] after the first `taken`, and say whether any run goes on."""
+    goes_on = False
+    for side in range(2):
+        for at in range(len(rows)):
+            row, step = rows[at], 0
+            if is_guarded[row] and extreme_runs[side, row] == taken:
+                while step < len(answers) and is_extreme[side, answers[step, at]]:
+                    step += 1
+                extreme_runs[side, row] += step
+                goes_on |= step == len(answers)
+    return goes_on
+
+
 @inlined
 def _count_calm_steps(
     low: Floats, high: Floats, lower: Floats, upper: Floats, verdicts: Verdicts, calm: Integers

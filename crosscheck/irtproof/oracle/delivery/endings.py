@@ -161,9 +161,6 @@ class _LoggedOrder(NamedTuple):
     def choose(self, rows: Integers, start: int, stop: int) -> Integers:
         return self.items[start:stop].take(rows, axis=1)
 
-    def observe(self, rows: Integers, answers: Any) -> None:
-        pass
-
     def given(self, rows: Integers, stop: int) -> Integers:
         return self.choose(rows, 0, stop)
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import information
 from irtproof_numeric.data.rules import ConfidenceInterval, Rule
+from irtproof_numeric.jit.borrowing import borrowing_kernel
 from irtproof_numeric.jit.kernels import inlined, kernel
 from irtproof_numeric.models.dispatch import block_information
 from irtproof_numeric.models.packed import Packed
@@ -23,7 +24,7 @@ from irtproof_numeric.sequential.grids import (
 )
 from irtproof_numeric.sequential.procedure import Procedure, Update, normal_quantile
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
-from irtproof_numeric.sequential.rules.estimated import OfEstimate
+from irtproof_numeric.sequential.rules.estimated import STANDARDISED, OfEstimate
 
 _NODES = 256
 
@@ -72,12 +73,16 @@ def _crowded_nodes(cuts: Floats, low: float, high: float) -> Floats:
     return np.asarray(np.interp(np.linspace(mass[0], mass[-1], _NODES), mass, fine))
 
 
-@kernel
+@borrowing_kernel
 def _bracket(table: Units, unit: float, edges: Floats, cuts: Floats, update: Update) -> None:
-    states, rows, answers, low, high, _ = update
+    states, rows, answers, low, high, unjudged = update
     for at in range(len(rows)):
         state = states[rows[at]]
-        for step in range(len(answers)):
+        for step in range(unjudged):
+            added = table[answers[step, at]]
+            for cell in range(4 * _NODES):
+                add_cell(state, added, cell)
+        for step in range(unjudged, len(answers)):
             added = table[answers[step, at]]
             best = LEAST
             for node in range(_NODES):
@@ -131,6 +136,6 @@ PROCEDURES = {
         StandardisedEstimate,
         _bounds,
         forced_by_estimate=_by_estimate,
-        of_estimate=partial(OfEstimate, np.divide),
+        of_estimate=partial(OfEstimate, STANDARDISED),
     )
 }
