@@ -152,7 +152,7 @@ class Outcomes:
         return proportion(share, self.examinees, self.margin)
 
     def _headline(self, count: float, share: float, label: str, detail: str, kind: str) -> Headline:
-        if count <= 1:
+        if count <= 1 and share:
             label = re.sub("^are ", "is ", label)
         name = _FIGURES.get(kind) or ("accuracy" if self._several else "pass_rate")
         doubt = _likely(self._expected, name) if self._expected else _doubt(self._value(share))
@@ -247,7 +247,8 @@ class Outcomes:
         if not self._several:
             (_, _, missed), (_, found, _) = self.counts
             opening = "In the simulation," if self.examinees else "About"
-            text += f" {opening} {missed + found:,} in {PEOPLE:,} are truly {self.words.truly[1]}."
+            truly = f"{opening} {missed + found:,}" if missed + found else "Fewer than 1"
+            text += f" {truly} in {PEOPLE:,} are truly {self.words.truly[1]}."
         return f"{text} Another population would give other counts."
 
     def _truth(self) -> str:
