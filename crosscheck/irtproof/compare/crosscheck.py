@@ -85,7 +85,8 @@ class Crosscheck(Result):
 
     def _left_out(self) -> Iterator[Block]:
         if self.unchecked:
-            yield Text(f"Not checked: {'; '.join(each.words for each in self.unchecked)}.")
+            reasons = dict.fromkeys(each.words for each in self.unchecked)
+            yield Text(f"Not checked: {'; '.join(reasons)}.")
         yield from map(Text, self.notes)
 
     def verdict(self) -> Verdict:
