@@ -10,6 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import irtproof
+from irtproof.compare import cases
 from irtproof.report.blocks import Table
 from irtproof.report.files import write_csv
 from irtproof.report.printing import SHEET_WIDTH, sheets
@@ -95,3 +96,8 @@ def test_a_table_too_wide_for_paper_is_printed_in_parts_that_lose_nothing():
     assert [cell for part in parts for cell in part.rows[0][1:]] == row[1:]
     assert {part.rows[0][0] for part in parts} == {"Basic"}
     assert max(len("  ".join(part.rows[0])) for part in parts) <= SHEET_WIDTH
+
+
+def test_an_audits_main_figure_is_the_pass_curve_whatever_its_page_starts_with():
+    found = irtproof.audit(cases.POOL, cut=0, max_items=3, linking_shift=0.1)
+    assert found.plot(Figure().subplots()).get_ylabel() == "P(pass)"

@@ -72,6 +72,10 @@ class Audit(AuditFindings):
             yield from manual_tables.sections(self.manual, self._scale)
             yield from item_use(self)
 
+    def _drawings(self) -> list[Figure]:
+        own = {figure.name: figure for figure in self.figures()}
+        return [*own.values(), *(x for x in super()._drawings() if x.name not in own)]
+
     def _first_screen(self) -> Summary:
         return summary.of_audit(self)
 

@@ -144,8 +144,12 @@ class Result:
         self, folder: str | Path, *, format: export.FigureFormat = "pdf", keep: export.Paths = ()
     ) -> list[Path]:
         """Write each figure of the report as PDF, SVG or PNG; otherwise as `write_tables`."""
-        drawings = [block for block in self.page_blocks() if isinstance(block, Figure)]
-        return export.write_files(folder, export.figure_files(self._kind, drawings, format), keep)
+        files = export.figure_files(self._kind, self._drawings(), format)
+        return export.write_files(folder, files, keep)
+
+    def _drawings(self) -> list[Figure]:
+        """The main one first."""
+        return [block for block in self.page_blocks() if isinstance(block, Figure)]
 
     @property
     def _kind(self) -> str:
@@ -153,8 +157,8 @@ class Result:
         return slug(*re.findall("[A-Z][^A-Z]*", type(self).__name__))
 
     def plot(self, ax: "Axes | None" = None, *, figure: int = 0) -> "Axes":
-        """Draw the main figure, or another by its position in the report."""
-        drawings = [block for block in self.page_blocks() if isinstance(block, Figure)]
+        """Draw the main figure, or another by its place in the list that `write_figures` gives."""
+        drawings = self._drawings()
         if not 0 <= figure < len(drawings):
             raise InputError(f"this result has {len(drawings)} figures, counted from 0")
         return figures.plot(drawings[figure], ax)
