@@ -106,7 +106,7 @@ def test_a_wrong_panel_is_refused_by_name(old, new, message, tmp_path):
         (irtproof.audit, {"rule": "glr"}, "belongs to the rule panel"),
         (irtproof.audit, {"method": "simulate"}, "computed exactly by audit"),
         (irtproof.simulate, {}, "computed exactly by audit"),
-        (irtproof.tune, {}, "tune needs items in a fixed order"),
+        (irtproof.tune, {}, "a panel has no bounds to tune"),
     ],
 )
 def test_what_a_panel_cannot_do_is_refused(analysis, options, message):

@@ -11,7 +11,6 @@ import pytest
 import irtproof
 from irtproof import Normal
 from irtproof.auditing.designs import as_design
-from irtproof.auditing.tuned import simulated
 from irtproof_numeric.data.design import SELECTIONS
 from irtproof_numeric.sequential.characteristic import Simulation
 from irtproof_numeric.sequential.exact.frontier import Frontier, with_bounds
@@ -154,13 +153,13 @@ def test_a_saved_design_keeps_its_content_and_exposure_control(tmp_path):
 
 
 def test_bounds_are_fitted_to_the_exposure_control_that_goes_with_them(monkeypatch):
-    admissions, honest = [], simulated._search
+    admissions, honest = [], Search.__init__
 
-    def recorded(problem, sample):
+    def recorded(self, sample, *arguments, **options):
         admissions.append(sample.control.admission)
-        return honest(problem, sample)
+        honest(self, sample, *arguments, **options)
 
-    monkeypatch.setattr(simulated, "_search", recorded)
+    monkeypatch.setattr(Search, "__init__", recorded)
     irtproof.tune(POOL, cut=0, max_items=12, max_exposure=0.4, accuracy=0.82, **FEW)
     given, *_, searched, final = admissions
     assert abs(searched - final).max() < abs(given - final).max() / 3

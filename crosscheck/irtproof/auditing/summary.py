@@ -11,7 +11,6 @@ from irtproof.auditing.rates import Performance
 from irtproof.board.counts import union
 from irtproof.board.summary import Outcomes
 from irtproof.board.words import Words, listing, words_for
-from irtproof.levels import level_names
 from irtproof.report.digits import counted, fixed
 from irtproof.report.summary import Summary
 from irtproof_numeric.data.bank import Bank
@@ -75,22 +74,25 @@ def of_tuning(tuning: Any) -> Summary:
         alerts.insert(0, "Do not use this design: a second calculation disagrees with its figures.")
     elif not tuning.feasible:
         alerts.insert(0, "No design was found that meets the target. This is the nearest one.")
-    levels = level_names(None, len(tuning.cuts))
+    ranges = tuning.with_calibration_error
     tuned, given = (
         outcomes(
             rates,
             design,
             tuning._sample,
-            levels,
+            tuning.levels,
             certainty=tuning.conventions["certainty"],
             population=tuning._population,
             scale=tuning._scale,
+            departures=tuning.departures if rates is tuning else None,
+            ranges=ranges if rates is tuning else None,
             alerts=alerts,
         )
         for rates, design in ((tuning, tuning.design), (tuning.given, tuning.given_design))
     )
     before = f"Before tuning, the test took {average_length(tuning.given)} items on average"
-    return replace(tuned, remark=f"{before}, with {given.errors()}.").summary()
+    errors = given.errors() + " as calibrated" * bool(ranges)
+    return replace(tuned, remark=f"{before}, with {errors}.").summary()
 
 
 def average_length(rates: Performance) -> str:

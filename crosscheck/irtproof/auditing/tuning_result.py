@@ -9,6 +9,7 @@ from irtproof.auditing.explanation import point_labels
 from irtproof.auditing.rates import Measured
 from irtproof.auditing.tuned.findings import TuningFindings
 from irtproof.auditing.tuned.verdict import verdict
+from irtproof.calibration.ranges import calibration_blocks, calibration_verdicts
 from irtproof.report.blocks import Axes, Block, Figure, Section, Table, Text, Verdict
 from irtproof.report.digits import fixed, significant, with_error
 from irtproof.report.result import result
@@ -83,6 +84,9 @@ class Tuning(TuningFindings):
 
     def blocks(self) -> Iterator[Block]:
         yield self.verdict()
+        if self.departures:
+            yield self.departures.verdict()
+        yield from calibration_verdicts(self)
         yield Section("Before and after tuning")
         yield self._comparison()
         yield Text(TERMS + SHARPER * bool(self.difference))
@@ -101,6 +105,9 @@ class Tuning(TuningFindings):
                 name="bounds",
             )
         yield self._frontier_table()
+        if self.departures:
+            yield from self.departures.blocks()
+        yield from calibration_blocks(self)
 
     def _first_screen(self) -> Summary:
         return summary.of_tuning(self)
@@ -118,7 +125,11 @@ class Tuning(TuningFindings):
             designs["The same, simulated"] = self.simulated
             caption = "Computed, ± a guaranteed bracket if any; simulated, ± one standard error"
             caption += ". The given design is simulated" * bool(self.given.standard_errors)
-        if self.difference:
+        if self.difference and self.with_calibration_error:
+            designs["Expected difference"] = self.difference
+            caption = "As calibrated, and the difference with calibration error. Computed, ± a"
+            caption += " guaranteed bracket if any; simulated, ± one standard error"
+        elif self.difference:
             designs["Difference"] = self.difference
             caption = "Simulated, ± one standard error. The same examinees take both tests"
         rows = [
@@ -136,7 +147,8 @@ class Tuning(TuningFindings):
             return fixed(value, places) if error is None else with_error(value, error, places)
 
         caption = "The frontier" + ", with the standard held" * (not self.free_standard)
-        caption += ", on the same examinees (standard errors)" * (not self.simulated)
+        caption += ", as expected with calibration error" * bool(self.with_calibration_error)
+        caption += ", simulated (standard errors)" * (self.method != "exact")
         caption += ", all with the tuned design's exposure control" * bool(self._sample.control)
         rows = [[text(x, "mean_length", 1), text(x, "accuracy", 4)] for x in self.frontier]
         return Table(["Mean length", "Accuracy"], rows, caption=caption, align="r", name="frontier")
@@ -168,11 +180,16 @@ class Tuning(TuningFindings):
         if self.ceiling is not None:
             ax.axhline(100 * self.ceiling, color="0.3", linestyle=":", label="Ceiling")
         marks = (
-            (self, "*", 170, "Tuned" if self.feasible else "Nearest to the target"),
-            (self.given, "s", 45, f"Given design ({self.given_design.rule.name})"),
+            (
+                lambda x: self.real(x).value,
+                "*",
+                170,
+                "Tuned" if self.feasible else "Nearest to the target",
+            ),
+            (self.real_given, "s", 45, f"Given design ({self.given_design.rule.name})"),
         )
-        for rates, marker, size, label in marks:
-            place = rates.mean_length, 100 * rates.accuracy
+        for figure, marker, size, label in marks:
+            place = figure("mean_length"), 100 * figure("accuracy")
             ax.scatter(
                 *place, size, "white", marker=marker, edgecolors="black", zorder=3, label=label
             )

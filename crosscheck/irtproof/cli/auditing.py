@@ -89,8 +89,9 @@ def tune(
     examinees: int = defaults.TUNE_EXAMINEES,
     per_point: int = defaults.TUNE_PER_POINT,
     seed: int = 0,
+    levels: Levels = None,
     design: DesignOptions = USUAL_DESIGN,
-    analysis: Analysis = USUAL_ANALYSIS,
+    analysis: CalibratedAnalysis = AS_KNOWN,
 ) -> int:
     """
     Args:
@@ -113,6 +114,7 @@ def tune(
             **setting,
             accuracy=accuracy,
             max_loss=max_loss,
+            levels=levels,
             false_pass_cost=false_pass_cost,
             free_standard=free_standard,
             examinees=examinees,

@@ -9,12 +9,14 @@ import numpy as np
 from irtproof.auditing.tuning_result import Tuning
 from irtproof.compare.checks import Finding, by_chance
 from irtproof.witnesses import sequential
+from irtproof.witnesses.calibration import check_ranges
 from irtproof.witnesses.figures import Figures, spread, witness
 from irtproof.witnesses.items import borrowed_curves
 from irtproof.witnesses.limits import check_could_keep, check_limits
 from irtproof.witnesses.outcomes import Stated
 from irtproof.witnesses.rates import ASIDE, LENGTHS
 from irtproof.witnesses.sequential import (
+    _costs,
     _engine,
     _longest,
     _rates,
@@ -38,32 +40,35 @@ def tuning(figures: Figures[Tuning]) -> Iterator[Finding]:
         simulated = replace(rates, work=sequential.WORK / 3, label="in its own simulation")
         yield from simulated.performance(figures.part("simulated"), certainty)
     untuned = replace(result, _sample=result._given_sample)
-    given = _rates(untuned, result.given_design, sample.true_bank)
+    given = _rates(untuned, result.given_design, untuned._sample.true_bank)
     yield from replace(given, label="of the given design").performance(
         figures.part("given"), certainty
     )
     yield from _frontier(figures)
+    yield from _costs(figures)
+    yield from check_ranges(figures)
     if result.max_loss is None:
         yield figures.holds("target_accuracy", 0 < (result.target_accuracy or 0.5) < 1)
     else:
-        yield figures.follows("target_accuracy", result.given.accuracy - result.max_loss)
-    is_exact = result.method == "exact"
-    yield from _computed(figures) if is_exact else _simulated(figures)
+        yield figures.follows("target_accuracy", result.real_given("accuracy") - result.max_loss)
+    yield from _computed(figures) if result.method == "exact" else _simulated(figures)
     yield figures.unchecked("", "whether a design that the search missed would be shorter")
-    yield from _engine(sample.computed(TOLERANCE) if is_exact else sample, bank, design)
+    test = sample if result.standard_errors else sample.computed(TOLERANCE)
+    yield from _engine(test, bank, design)
     yield from borrowed_curves(bank)
 
 
 def _computed(figures: Figures[Tuning]) -> Iterator[Finding]:
     result = figures.record
     bank, design, target = result.bank, result.design, result.target_accuracy
-    items = _longest(bank, design)
+    truth = result._sample.true_bank
+    items = _longest(bank, design, truth)
     yield from check_limits(figures, items, design, result._population)
     yield from _within_limits(figures, result._sample)
     if result.whole_bank:
         whole = figures.part("whole_bank")
         yield whole.follows("items", len(bank))
-        yield from check_limits(whole, bank, design, result._population)
+        yield from check_limits(whole, truth or bank, design, result._population)
     if target:
         yield figures.follows("feasible", result.brackets["accuracy"][0] >= target)
         yield figures.follows("impossible", target > figures["ceiling"])
@@ -86,10 +91,10 @@ def _simulated(figures: Figures[Tuning]) -> Iterator[Finding]:
     if result.max_loss is not None and result.difference:
         spare = [result.difference.value("accuracy").through(lambda x: x + figures["max_loss"])]
     elif result.target_accuracy:
-        spare = [result.value("accuracy").through(lambda x: x - figures["target_accuracy"])]
+        spare = [result.real("accuracy").through(lambda x: x - figures["target_accuracy"])]
     else:
         size, nominal = result._sample.per_point, (float(rule.alpha), float(rule.beta))
-        pairs = zip(nominal, map(result.value, _RATES), strict=True)
+        pairs = zip(nominal, map(result.real, _RATES), strict=True)
         spare = [rate._replace(value=most - rate.value) for most, rate in pairs]
     room = [(x.value, by_chance(x.uncertainty, size)) for x in spare]
     may_be_met = all(value + reach >= 0 for value, reach in room)
@@ -111,12 +116,19 @@ def _difference(figures: Figures[Tuning]) -> Iterator[Finding]:
         apart = own.uncertainty + given.uncertainty
         error = change.record.standard_errors[name]
         span = result.design.max_items if name == "mean_length" else 1
-        allowed = by_chance(apart + error, size / span)
+        allowed = by_chance(apart + error, size / span) + _calibration_reach(result, name)
         yield change.follows(name, own.value - given.value, allowed=allowed)
         yield change.holds("standard_errors", 0 < error < math.inf)
     errors = change["wrongly_passed"] + change["wrongly_failed"]
     yield change.follows("accuracy", -errors)
     yield change.unchecked("standard_errors", "the size of the standard errors of a difference")
+
+
+def _calibration_reach(result: Tuning, name: str) -> float:
+    """An expected figure is checked as calibrated, with room for all that the draws do to one."""
+    if not (ranges := result.with_calibration_error):
+        return 0
+    return 2 * float(np.abs(ranges.draws[name] - ranges[name].as_calibrated).max())
 
 
 def _frontier(figures: Figures[Tuning]) -> Iterator[Finding]:
@@ -130,8 +142,10 @@ def _frontier(figures: Figures[Tuning]) -> Iterator[Finding]:
         length = Stated(record.mean_length, margin=0.01 * record.mean_length)
         if errors := record.standard_errors:
             size = result._sample.examinees
-            accuracy = accuracy._replace(size=size, margin=by_chance(errors["accuracy"], size))
-            length = length._replace(size=size)
+            doubt = by_chance(errors["accuracy"], size) + _calibration_reach(result, "accuracy")
+            accuracy = accuracy._replace(size=size, margin=doubt)
+            share = _calibration_reach(result, "mean_length") / result.mean_length
+            length = Stated(length.value, size, length.margin + share * length.value)
             yield point.holds("standard_errors", min(errors.values()) >= 0)
         right = np.trace(overall.confusion, axis1=1, axis2=2)
         yield point.compare("accuracy on the frontier", "accuracy", overall.share(right, accuracy))

@@ -17,19 +17,24 @@ from irtproof_numeric.sequential.exact.walk import is_walk
 
 def by_computation(problem: Problem) -> dict[str, Any]:
     """The fields of a `Tuning` that depend on how it was found."""
-    sample, population, hold = problem.sample, problem.population, problem.hold
+    population, hold = problem.population, problem.hold
+    sample, _ = problem.prepared(problem.sample.design)
     bank, given, start = sample.bank, sample.design, problem.start
 
     def measured(design: Design, method: str) -> Performance:
         test = replace(sample, design=design).by_method(method, population, TOLERANCE)
         return problem.measured(test)
 
+    truth = sample.true_bank
     before = measured(given, "auto")
     target = problem.least_accuracy(before.accuracy)
-    frontier = Frontier(bank, start, population, problem.cost, hold=hold)
+    frontier = Frontier(bank, start, population, problem.cost, hold=hold, true_bank=truth)
     points = frontier.points()
     with step("Searching for bounds"):
-        design = frontier.shortest(target) if target else constant_bounds(bank, start, hold=hold)
+        if target:
+            design = frontier.shortest(target)
+        else:
+            design = constant_bounds(bank, start, hold=hold, true_bank=truth)
 
     def meets(figures: Performance) -> bool:
         if target:
@@ -49,11 +54,11 @@ def by_computation(problem: Problem) -> dict[str, Any]:
     simulated = measured(design, "simulate")
     checks = simulation_checks(rates, simulated, sample)
     with step("Finding what any test could do"):
-        test = frontier.test
+        test = frontier.truth
         best = attainable.limits_of(test, design.rule, population)
         assert best is not None
-        whole = None if feasible else attainable.limits_of(bank, design.rule, population)
-        needed = None if feasible or target else items_needed(bank, design, hold=hold)
+        whole = None if feasible else attainable.limits_of(truth or bank, design.rule, population)
+        needed = None if feasible or target or truth else items_needed(bank, design, hold=hold)
         impossible = (
             target > best.ceiling if target else attainable.could_keep(test, given.rule) is False
         )
@@ -72,4 +77,5 @@ def by_computation(problem: Problem) -> dict[str, Any]:
         "disagreements": tuple(check.quantity for check in checks if not check.ok),
         "_sample": replace(sample, design=design),
         "_given_sample": sample,
+        "departures": problem.costs(problem.departures, replace(sample, design=design), rates),
     }

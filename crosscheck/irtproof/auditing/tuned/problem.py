@@ -4,9 +4,13 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from irtproof import defaults
+from irtproof.auditing.departing import sequential_costs, with_its_leak
 from irtproof.auditing.measuring import measure_performance
 from irtproof.auditing.rates import Performance
+from irtproof.departures.asked import Departures
+from irtproof.departures.costs import DepartureCosts, outcome_in
 from irtproof.reporting_scale import ReportingScale
+from irtproof_numeric.data.calibration import Calibration
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.numbers import Default, NumberLike, as_number, as_probability, show
@@ -15,6 +19,7 @@ from irtproof_numeric.data.rules import ConfidenceInterval, Rule, TunedSPRT
 from irtproof_numeric.data.score_rules import Multistage
 from irtproof_numeric.sequential.characteristic import SequentialTest, Simulation
 from irtproof_numeric.sequential.exact.frontier import with_bounds
+from irtproof_numeric.sequential.exact.solver import TOLERANCE
 
 # Brackets on rates below this cannot be narrow enough to tune by.
 SMALLEST_TARGET = 1e-8
@@ -37,6 +42,8 @@ class Problem:
     max_loss: float | None
     cost: float
     free_standard: bool
+    departures: Departures
+    calibration: Calibration | None
 
     def __post_init__(self) -> None:
         rule = self.sample.design.rule
@@ -46,6 +53,11 @@ class Problem:
             raise InputError("tune sets the bounds of a test with one cut")
         if self.cost <= 0:
             raise InputError(f"the cost of a false pass must be positive; got {self.cost:g}")
+        if self.calibration and self.departures.each_alone():
+            raise InputError(
+                "tune allows for calibration error or for other departures, not for both at once;"
+                " tune for one, and audit the saved design with both"
+            )
         if self.is_for_rates:
             _require_rates(rule, self.cost)
 
@@ -72,6 +84,23 @@ class Problem:
 
     def least_accuracy(self, given: float) -> float | None:
         return self.accuracy if self.max_loss is None else given - self.max_loss
+
+    def prepared(self, design: Design) -> tuple[Simulation, Departures]:
+        """As `audit` would run it: with its own leaked items and its own exposure control."""
+        sample = replace(self.sample, design=design)
+        departures = with_its_leak(self.departures, sample, self.population)
+        sample = replace(sample, true_bank=departures.truth)
+        return sample.with_exposure_control(self.population), departures
+
+    def costs(
+        self, departures: Departures, sample: Simulation, rates: Performance
+    ) -> DepartureCosts | None:
+        """What the departures cost the design of `sample`, which has these rates under them."""
+        if not departures.truth:
+            return None
+        test = sample if rates.standard_errors else sample.computed(TOLERANCE) or sample
+        known = {departures: outcome_in(rates)}
+        return sequential_costs(departures, test, sample, self.population, known)
 
     def measured(self, test: SequentialTest) -> Performance:
         return measure_performance(test, self.population, self.scale, defaults.CERTAINTY)

@@ -4,11 +4,11 @@ import math
 
 from irtproof.auditing.content import missed_targets
 from irtproof.auditing.explanation import ceiling, rate
-from irtproof.auditing.rates import Measured
 from irtproof.auditing.tuned.findings import TuningFindings
 from irtproof.auditing.tuned.simulated import REFUTING
+from irtproof.departures.costs import ERRORS
 from irtproof.report.blocks import Verdict
-from irtproof.report.digits import fixed, percent, these_items
+from irtproof.report.digits import fixed, percent, significant, these_items
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.numbers import show
 from irtproof_numeric.sequential.exact.frontier import HELD, departure
@@ -31,56 +31,57 @@ def verdict(found: TuningFindings) -> Verdict:
         if not (found.free_standard or found.impossible):
             gap += " The search held the standard; --free-standard lets it move."
         return Verdict(gap, False)
-    given, missed = found.given, missed_targets(found.content)
-    saves = found.max_loss is None or found.mean_length < given.mean_length
+    missed, length = missed_targets(found.content), found.real_given("mean_length")
+    saves = found.max_loss is None or found.real("mean_length").value < length
+    passed, failed = (percent(found.real(name).value) for name in ERRORS)
+    before = " and ".join(percent(found.real_given(name)) for name in ERRORS)
     sentences = [
         _achieved(found),
         "No shorter design than the given one was found." * (not saves),
-        _standard(found),
-        f"It wrongly passes {percent(found.wrongly_passed)} of the population and wrongly fails"
-        f" {percent(found.wrongly_failed)}; the given design, {percent(given.wrongly_passed)}"
-        f" and {percent(given.wrongly_failed)} with {fixed(given.mean_length, 1)} items.",
+        _expected_standard(found) or _standard(found),
+        f"It wrongly passes {passed} of the population and wrongly fails {failed}; the given"
+        f" design, {before} with {fixed(length, 1)} items.",
         _exposure(found),
         "An independent simulation agrees."
-        if found.simulated
-        else "These figures come from simulated examinees who had no part in the search; ± is one"
-        " standard error.",
+        if found.method == "exact"
+        else "No figure comes from the simulated examinees of the search; ± is one standard error.",
         missed,
     ]
     return Verdict(" ".join(filter(None, sentences)), saves and not missed)
 
 
 def _achieved(found: TuningFindings) -> str:
-    rule, length = found.design.rule, f"{fixed(found.mean_length, 1)} items on average"
+    length, what = found.real("mean_length").value, f"the real rates are {_rates(found)}"
     if found.target_accuracy:
-        is_short = found.accuracy < found.target_accuracy
-        if found.max_loss is not None:
-            is_short = _gain(found).value < -found.max_loss
         what = f"{_accuracy(found)} are classified correctly"
-    else:
-        is_short = found.false_pass > float(rule.alpha) or found.false_fail > float(rule.beta)
-        what = f"the real rates are {_rates(found)}"
-    within = ", within sampling error" * (is_short and not found.simulated)
-    text = f"The target is met{within}: {what}, with {length}."
+    how = _under(found) + ", within sampling error" * found._falls_short
+    text = f"The target is met{how}: {what}, with {fixed(length, 1)} items on average."
     if found.max_loss is None:
         return text
-    change = found.mean_length / found.given.mean_length - 1
+    change = length / found.real_given("mean_length") - 1
     return (
         f"{text} That is {percent(abs(change))} {'more' if change > 0 else 'fewer'} items than the"
         f" given design, and {_against_given(found)}; {_points(found.max_loss)} less was allowed."
     )
 
 
-def _accuracy(found: Measured) -> str:
-    value, error, _ = found.value("accuracy")
+def _under(found: TuningFindings) -> str:
+    if found.with_calibration_error:
+        return " in expectation under calibration error"
+    return f" under {found.departures._departures}" if found.departures else ""
+
+
+def _accuracy(found: TuningFindings) -> str:
+    value, error, _ = found.real("accuracy")
     return percent(value, 2) + (f" ± {fixed(max(100 * error, 0.01), 2)}" if error else "")
 
 
 def _rates(found: TuningFindings) -> str:
-    if not found.simulated:
-        return f"{found.text('false_pass')} and {found.text('false_fail')}"
     rule = found.design.rule
-    return f"{rate(found.false_pass, rule.alpha)} and {rate(found.false_fail, rule.beta)}"
+    if found.method == "exact":
+        return f"{rate(found.false_pass, rule.alpha)} and {rate(found.false_fail, rule.beta)}"
+    rates = map(found.real, ("false_pass", "false_fail"))
+    return " and ".join(f"{rate(x.value)} ± {significant(x.uncertainty, 1)}" for x in rates)
 
 
 def _gain(found: TuningFindings) -> Value:
@@ -98,6 +99,15 @@ def _against_given(found: TuningFindings) -> str:
 
 def _points(share: float) -> str:
     return f"{100 * share:g}"
+
+
+def _expected_standard(found: TuningFindings) -> str:
+    if not (ranges := found.with_calibration_error):
+        return ""
+    cut, places = ranges["effective_cut"], found._scale.places(3)
+    mean, low, high = (fixed(x, places) for x in (cut.mean, cut.low, cut.high))
+    aim = "was free to move" if found.free_standard else "was aimed at the cut"
+    return f"The standard {aim}: expect an effective cut of {mean} (90% range {low} to {high})."
 
 
 def _standard(found: TuningFindings) -> str:
@@ -134,6 +144,7 @@ def _accuracy_gap(found: TuningFindings) -> str:
     if found.max_loss is not None:
         target = f"the given design's accuracy, to within {_points(found.max_loss)} points"
         best += f", which is {_against_given(found)}"
+    target += _under(found)
     costs = "" if found.false_pass_cost == 1 else " at these costs"
     if found.ceiling is None:
         return (
@@ -142,7 +153,7 @@ def _accuracy_gap(found: TuningFindings) -> str:
         )
     text = f"No bounds were found that give {target}{costs}"
     if found.impossible:
-        text = f"{target.capitalize()} is out of reach"
+        text = f"{target[0].upper()}{target[1:]} is out of reach"
     text += (
         f": the best found is {best}, and no decision from"
         f" {these_items(found.design.max_items)} can exceed {ceiling(found.ceiling)}."
@@ -157,7 +168,8 @@ def _accuracy_gap(found: TuningFindings) -> str:
 def _rates_gap(found: TuningFindings) -> str:
     rule, bank = found.design.rule, found.bank
     targets, items = f"{show(rule.alpha)} and {show(rule.beta)}", found.design.max_items
-    if not found.simulated:
+    targets += _under(found)
+    if found.method != "exact":
         return (
             f"No bounds were found that give rates of {targets}, with room for sampling error: the"
             f" nearest are {_rates(found)}. {_more(found, '--per-point')}"
@@ -166,6 +178,8 @@ def _rates_gap(found: TuningFindings) -> str:
     if not found.impossible:
         text = f"No constant bounds were found that give rates of {targets}"
     text += f" with {these_items(items)}: the nearest are {_rates(found)}."
+    if found.departures:
+        return text
     if found.items_needed is None:
         return f"{text} Not even {limits.TEST_ITEMS:,} such items would do; try a larger delta."
     if found.items_needed <= len(bank):

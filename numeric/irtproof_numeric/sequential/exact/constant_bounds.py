@@ -24,7 +24,9 @@ from irtproof_numeric.sequential.exact.walk import in_order
 from irtproof_numeric.sequential.indifference import indifference_points
 
 
-def constant_bounds(bank: Bank, design: Design, *, hold: bool) -> Design:
+def constant_bounds(
+    bank: Bank, design: Design, *, hold: bool, true_bank: Bank | None = None
+) -> Design:
     """The narrowest constant bounds whose rates are within α and β, or else the nearest to it.
 
     For each distance between the bounds, their middle, where a forced decision turns, is set so
@@ -40,7 +42,7 @@ def constant_bounds(bank: Bank, design: Design, *, hold: bool) -> Design:
     def trial(middle: float, half: float) -> _Trial:
         bounds = np.outer([middle - half, middle + half], np.ones(design.max_items))
         candidate = with_bounds(design, *bounds)
-        found = operating_characteristic(bank, candidate, theta)
+        found = operating_characteristic(bank, candidate, theta, true_bank=true_bank)
         errors = np.fliplr(found.p_category).diagonal() + found.margin[:2]
         false_pass, false_fail = errors / targets
         over = float(found.p_pass[2]) - 0.5 if hold else 0
@@ -76,7 +78,7 @@ def constant_bounds(bank: Bank, design: Design, *, hold: bool) -> Design:
     widest = -math.log(targets.min() / 1000)
     tried: list[_Trial] = []
     allowed, halves = centred(widest)[0].departure, [widest]
-    possible = could_keep(in_order(bank, design, None)[0], design.rule)
+    possible = could_keep(in_order(bank, design, true_bank)[2], design.rule)
     if possible is None or (possible and allowed > 1):
         # The rates of a full-length test move in jumps, and may jump over the targets. Narrower
         # bounds can give rates in between, so try a range of widths.

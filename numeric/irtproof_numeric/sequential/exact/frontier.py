@@ -86,19 +86,27 @@ def as_tuned(bank: Bank, design: Design) -> Design:
 class Frontier:
     """The designs that trade errors against length at the best rate, one for each item price.
 
-    With `hold`, each has P(pass) at the cut as near ½ as could be found.
+    With `hold`, each has P(pass) at the cut as near ½ as could be found. People answer by
+    `true_bank`, if there is one, and `truth` has the test's items as they answer them.
     """
 
     def __init__(
-        self, bank: Bank, design: Design, population: Population, cost: float, *, hold: bool
+        self,
+        bank: Bank,
+        design: Design,
+        population: Population,
+        cost: float,
+        *,
+        hold: bool,
+        true_bank: Bank | None = None,
     ) -> None:
         self.population, self.cost, self.hold = population, cost, hold
         self.design = with_bounds(design, *np.zeros((2, design.max_items)))
-        self.test, self._in_order, _ = in_order(bank, self.design, None)
+        self.test, self._in_order, self.truth = in_order(bank, self.design, true_bank)
         rule = self.design.rule
         self.cut, (low, high) = float(rule.cuts[0]), indifference_points(rule)[0].tolist()
-        theta, weights = population_nodes(self.test, rule, population)
-        chances = route.probabilities(self.test, np.r_[self.cut, theta])
+        theta, weights = population_nodes(self.truth, rule, population)
+        chances = route.probabilities(self.truth, np.r_[self.cut, theta])
         steps = ratio_steps(self.test, low, high)
         self.chain = population_chain(steps, chances[0], chances[1:], weights, theta >= self.cut)
         self._free = np.full((2, design.max_items), np.nan)
@@ -212,7 +220,8 @@ class Frontier:
         return min(tried, key=distance)
 
     def _solver_of(self, design: Design) -> Solver:
-        return required_solver(self.test, replace(self._in_order, rule=design.rule))
+        ordered = replace(self._in_order, rule=design.rule)
+        return required_solver(self.test, ordered, true_bank=self.truth)
 
     def _p_pass_at_cut(self, design: Design) -> float:
         return float(self._solver(design).outcomes([self.cut], HELD).p_pass[0])

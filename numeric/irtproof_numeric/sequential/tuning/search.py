@@ -156,8 +156,10 @@ class Search:
         self, theta: Floats, weights: Floats, excess: Callable[[Design], float] | None
     ) -> Callable[[float], Design]:
         """A design for each log price. `excess` falls as the threshold rises, and is to be 0."""
-        information, least = self._at(self._cut).information, self._design.min_items
-        diffusion = Diffusion(information, theta - self._cut, weights, least)
+        at_cut, least = self._at(self._cut), self._design.min_items
+        diffusion = Diffusion(at_cut.information, theta - self._cut, weights, least)
+        # Where the model is wrong, the ratio of an examinee at the cut drifts.
+        drift = np.r_[np.zeros(least - 1), at_cut.ratios.mean(axis=0, dtype=float)]
         width = float(np.diff(self._points)[0])
         thresholds = {MIN_LOG_PRICE: 0.0}
 
@@ -165,7 +167,7 @@ class Search:
         def at(log_price: float) -> Design:
             def proposed(threshold: float | None) -> Design:
                 bounds = diffusion.bounds(math.exp(log_price), threshold, hold=self._hold)
-                return with_bounds(self._design, *(width * bounds))
+                return with_bounds(self._design, *(drift + width * bounds))
 
             if excess is None:
                 return proposed(None)

@@ -18,6 +18,7 @@ from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Population
+from irtproof_numeric.data.true_model import TrueModel
 from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.administration import Administration
@@ -136,6 +137,8 @@ class Cohort:
     def _known(
         self, group: Simulated, items: Integers, responses: Answers, above: Floats
     ) -> tuple[Floats, Floats]:
+        if isinstance(group.bank, TrueModel):  # its likelihood is no sum over the items' curves
+            return above, np.empty((len(above), 0))
         tables = ResponseTables(group.bank, np.flatnonzero(np.bincount(items.ravel())), len(items))
         answers = np.ascontiguousarray((tables.first[items] + responses).T)
         sums = np.zeros((len(answers), len(self.evidence.theta)))
