@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from inspect import signature
@@ -88,3 +89,13 @@ def test_output_survives_a_stream_that_cannot_encode_theta(monkeypatch):
     command = [sys.executable, "-m", "irtproof", "scores", str(SIX), "--theta", "0"]
     run = subprocess.run(command, capture_output=True, check=True)
     assert "At θ = 0" in run.stdout.decode("utf-8")
+
+
+def test_help_starts_with_the_three_options_of_a_first_audit(cli):
+    first_section = cli("audit", "--help").out.split("╭─ ")[1]
+    assert first_section.startswith("Start here")
+    assert re.findall(r"^│ +(--[\w-]+)  ?[A-Z]+ ", first_section, re.M) == [
+        "--cut",
+        "--max-items",
+        "--D",
+    ]

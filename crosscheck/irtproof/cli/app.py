@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from inspect import Signature
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cyclopts import App, Parameter
 
 import irtproof
-from irtproof.cli import exits
+from irtproof.cli import exits, groups
 
 command_line: ContextVar[Sequence[str]] = ContextVar("command_line", default=())
 plugin_files: ContextVar[Sequence[Path]] = ContextVar("plugin_files", default=())
@@ -23,6 +23,14 @@ class Command(NamedTuple):
     summary: str
 
 
+_SECTIONS = {
+    "scoring": groups.BANKS,
+    "scales": groups.SHORT_SCALES,
+    "auditing": groups.CLASSIFICATION_TESTS,
+    "studies": groups.CLASSIFICATION_TESTS,
+    "verification": groups.VERIFICATION,
+    "oracle": groups.VERIFICATION,
+}
 COMMANDS = {
     "verify": Command(
         "verification",
@@ -54,6 +62,16 @@ COMMANDS = {
 }
 
 
+_USUAL_SECTIONS: dict[str, Any] = {
+    "group_arguments": groups.START,
+    "group_parameters": groups.OWN_OPTIONS,
+}
+
+
+def with_subcommands(name: str) -> App:
+    return App(name=name, help=COMMANDS[name].summary, group_commands="Commands", **_USUAL_SECTIONS)
+
+
 def _default_in_words(default: object) -> str | None:
     if default is None or default is False or default is Signature.empty:
         return None
@@ -67,11 +85,19 @@ def build() -> App:
         version=irtproof.__version__,
         help_format="plaintext",
         default_parameter=Parameter(negative=(), show_default=_default_in_words),
+        group_commands=groups.ABOUT,
+        **_USUAL_SECTIONS,
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
     for position, (name, (module, summary)) in enumerate(COMMANDS.items()):
-        app.command(f"irtproof.cli.{module}:{name}", name=name, help=summary, sort_key=position)
+        app.command(
+            f"irtproof.cli.{module}:{name}",
+            name=name,
+            help=summary,
+            sort_key=position,
+            group=groups.START if name == "verify" else _SECTIONS[module],
+        )
     return app
 
 

@@ -12,6 +12,7 @@ from irtproof.cli.calibration_options import AS_KNOWN, CalibratedAnalysis
 from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
 from irtproof.cli.manual_options import NO_MANUAL, ManualOptions
 from irtproof.cli.options import (
+    PRECISION,
     USUAL_ANALYSIS,
     Analysis,
     Attempts,
@@ -29,13 +30,13 @@ def audit(
     bank: BankPath,
     /,
     *,
-    method: str = "auto",
+    method: Annotated[str, PRECISION] = "auto",
     theta: Numerals = (),
     certainty: Numeral = str(defaults.CERTAINTY),
-    tolerance: Numeral = str(defaults.AUDIT_TOLERANCE),
-    examinees: int = defaults.AUDIT_EXAMINEES,
-    per_point: int = defaults.AUDIT_PER_POINT,
-    seed: int = 0,
+    tolerance: Annotated[Numeral, PRECISION] = str(defaults.AUDIT_TOLERANCE),
+    examinees: Annotated[int, PRECISION] = defaults.AUDIT_EXAMINEES,
+    per_point: Annotated[int, PRECISION] = defaults.AUDIT_PER_POINT,
+    seed: Annotated[int, PRECISION] = 0,
     lowest_score: LowestScore = 0,
     levels: Levels = None,
     attempts: Attempts = 1,
@@ -46,8 +47,7 @@ def audit(
     """
     Args:
         method: exact, simulate, or auto, which is exact wherever it can be.
-        theta: Give P(pass) and the length at this θ; repeat it for more. Around the cut if left
-            out.
+        theta: Give P(pass) and the length at this θ, not around the cut. Repeat it for more.
         certainty: How often a decision must be right, outside the unreliability interval.
         tolerance: The greatest width of a bracket on P(pass) and on accuracy.
         examinees: The size of a simulated population.
@@ -86,9 +86,9 @@ def tune(
     free_standard: bool = False,
     save: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     bounds: Annotated[Path | None, Parameter(metavar="FILE")] = None,
-    examinees: int = defaults.TUNE_EXAMINEES,
-    per_point: int = defaults.TUNE_PER_POINT,
-    seed: int = 0,
+    examinees: Annotated[int, PRECISION] = defaults.TUNE_EXAMINEES,
+    per_point: Annotated[int, PRECISION] = defaults.TUNE_PER_POINT,
+    seed: Annotated[int, PRECISION] = 0,
     levels: Levels = None,
     design: DesignOptions = USUAL_DESIGN,
     analysis: CalibratedAnalysis = AS_KNOWN,
@@ -143,7 +143,7 @@ def replay(
     levels: Levels = None,
     csv: Path | None = None,
     traces: Path | None = None,
-    seed: int = 0,
+    seed: Annotated[int, PRECISION] = 0,
     design: DesignOptions = USUAL_DESIGN,
     analysis: Analysis = USUAL_ANALYSIS,
 ) -> None:

@@ -8,16 +8,15 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import irtproof
+from irtproof.cli import groups
 from irtproof.cli.departure_options import DepartingAnalysis
 from irtproof.cli.options import Shown, column_names
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.population import Normal
 
-_GROUP = "Calibration error"
 
-
-@Parameter(name="*", group=_GROUP)
+@Parameter(name="*", group=groups.CALIBRATION)
 @dataclass(frozen=True, kw_only=True)
 class CalibrationDesign:
     calibration_form_length: int | None = None
@@ -51,7 +50,7 @@ class CalibrationDesign:
 USUAL_CALIBRATION = CalibrationDesign()
 
 
-@Parameter(name="*", group=_GROUP)
+@Parameter(name="*", group=groups.CALIBRATION)
 @dataclass(frozen=True, kw_only=True)
 class CalibrationOptions:
     calibration_n: int | None = None

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from irtproof.cli import groups
 from irtproof.cli.options import Analysis, BankOptions, Numeral, Shown
 
 
-@Parameter(name="*", group="When the model is wrong")
+@Parameter(name="*", group=groups.DEPARTURES)
 @dataclass(frozen=True, kw_only=True)
 class DepartureOptions:
     true_bank: Annotated[str | None, Parameter(metavar="BANK")] = None

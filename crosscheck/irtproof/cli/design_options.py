@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import irtproof
+from irtproof.cli import groups
 from irtproof.cli.options import Numeral, Numerals, pairs
 from irtproof.plugins import rule_named
 from irtproof_numeric.data import design, rules, score_rules
@@ -30,9 +31,16 @@ _TYPES: dict[str, Any] = {
     "column": Annotated[str, Parameter(metavar="COLUMN")],
     "shares": Annotated[tuple[str, ...], Parameter(name="--content-share", metavar="AREA=SHARE")],
 }
+_SECTIONS = {
+    **dict.fromkeys(("cut", "max_items"), groups.START),
+    **dict.fromkeys(
+        ("selection", "content", "content_shares", "randomesque", "max_exposure"), groups.SELECTION
+    ),
+    **dict.fromkeys(("estimator", "prior_mean", "prior_sd", "theta_range"), groups.SCORING),
+}
 # Python keeps no docstrings of fields, so they are read from the source, as Cyclopts does.
 _HELP = {
-    ast.unparse(field.target): ast.literal_eval(after.value)
+    ast.unparse(field.target): " ".join(ast.literal_eval(after.value).split())
     for module in (rules, score_rules, design)
     for owner in ast.parse(inspect.getsource(module)).body
     if isinstance(owner, ast.ClassDef)
@@ -56,21 +64,25 @@ def _flags() -> Iterator[tuple[str, Any, str]]:
             yield name, _TYPES[kind], text
 
 
+def _field(name: str, kind: Any, text: str) -> tuple[str, Any, None]:
+    shown = Parameter(help=text, group=_SECTIONS.get(name, groups.STOPPING))
+    return name, Annotated[kind | None, shown], None
+
+
 _Flags: Any = make_dataclass(
-    "_Flags",
-    [(name, Annotated[kind | None, Parameter(help=text)], None) for name, kind, text in _flags()],
-    frozen=True,
-    kw_only=True,
+    "_Flags", [_field(*flag) for flag in _flags()], frozen=True, kw_only=True
 )
 
 
-@Parameter(name="*", group="Test design")
+@Parameter(name="*", group=groups.STOPPING)
 @dataclass(frozen=True, kw_only=True)
 class DesignOptions(_Flags):  # type: ignore[misc]
-    rule_option: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE")] = ()
+    rule_option: Annotated[
+        tuple[str, ...], Parameter(metavar="NAME=VALUE", group=groups.PLUGINS)
+    ] = ()
     """Set a parameter of a rule from --plugin. Repeat it for several."""
     design: Annotated[Path | None, Parameter(metavar="FILE")] = None
-    """A design saved by tune, in place of the options above."""
+    """A design saved by tune, in place of the options that describe the test."""
 
     def arguments(self, bank: Bank) -> dict[str, Any]:
         """The API's keywords. `rule` is the saved design, or else the rule's name."""

@@ -7,10 +7,11 @@ from cyclopts import Parameter
 
 import irtproof
 from irtproof import defaults
+from irtproof.cli import groups
 from irtproof.cli.options import Numeral, Output
 
 
-@Parameter(name="*", group="Technical manual")
+@Parameter(name="*", group=groups.MANUAL)
 @dataclass(frozen=True, kw_only=True)
 class ManualOptions:
     manual: Annotated[bool | None, Parameter(negative="--no-manual")] = None
@@ -25,7 +26,7 @@ class ManualOptions:
         return {"manual": manual, "score_range": self.score_range}
 
 
-@Parameter(name="*", group="Scoring")
+@Parameter(name="*", group=groups.SCORING)
 @dataclass(frozen=True, kw_only=True)
 class ScoringOptions:
     estimator: Literal["ml", "wle", "map", "eap"] | None = None

@@ -13,6 +13,7 @@ from rich.console import Console
 
 import irtproof
 from irtproof import defaults
+from irtproof.cli import groups
 from irtproof.cli.app import command_line, plugin_files
 from irtproof.plugins import population_named
 from irtproof.report import terminal
@@ -54,6 +55,7 @@ ZeroOffsets = Annotated[
 ]
 Digits = Annotated[int | None, Parameter(help="Compute this many digits, on the precise route.")]
 ROUTE = Parameter(help="The route that computes; fast if left out.")
+PRECISION = Parameter(group=groups.PRECISION)
 _CERTAINTY = Parameter(help="How often a person's classification must be right, as a proportion.")
 Certainty = Annotated[Numeral, _CERTAINTY]
 Certainties = Annotated[Numerals, _CERTAINTY]
@@ -79,7 +81,7 @@ def column_names(texts: Iterable[str]) -> dict[str, str]:
     return pairs("--columns", [pair for text in texts for pair in text.split(",")])
 
 
-@Parameter(name="*", group="Output")
+@Parameter(name="*", group=groups.OUTPUT)
 @dataclass(frozen=True, kw_only=True)
 class Output:
     json: bool = False
@@ -142,7 +144,7 @@ class Output:
         return outcome
 
 
-@Parameter(name="*", group="Your own methods")
+@Parameter(name="*", group=groups.PLUGINS)
 @dataclass(frozen=True, kw_only=True)
 class Plugins:
     """The files are loaded as the command line is read, so a command need only accept this."""
@@ -160,10 +162,10 @@ class Plugins:
 NO_PLUGINS = Plugins()
 
 
-@Parameter(name="*", group="Bank")
+@Parameter(name="*", group=groups.BANK)
 @dataclass(frozen=True, kw_only=True)
 class BankOptions:
-    D: Annotated[Numeral | None, Parameter(name="--D")] = None
+    D: Annotated[Numeral | None, Parameter(name="--D", group=groups.START)] = None
     """The constant that multiplies slopes (1, 1.7 or 1.702), if the file does not fix it."""
     model: str | None = None
     """The items' model, such as grm or gpcm, if the file does not name it."""
@@ -211,7 +213,7 @@ class BankOptions:
         return None if path is None else self.read(path)
 
 
-@Parameter(name="*", group="Population")
+@Parameter(name="*", group=groups.POPULATION)
 @dataclass(frozen=True, kw_only=True)
 class PopulationOptions:
     mean: Numeral | None = None

@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 
 import irtproof
 from irtproof import defaults
-from irtproof.cli.app import COMMANDS
+from irtproof.cli.app import with_subcommands
 from irtproof.cli.design_options import USUAL_DESIGN, DesignOptions
 from irtproof.cli.options import (
     AS_WRITTEN,
@@ -49,7 +49,7 @@ Tolerance = Annotated[
     Numeral | None, Parameter(help="Hold the values to this absolute error, and to no other.")
 ]
 
-oracle = App(name="oracle", help=COMMANDS["oracle"].summary)
+oracle = with_subcommands("oracle")
 
 
 @oracle.command(sort_key=0)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 
 import irtproof
 from irtproof import defaults
-from irtproof.cli.app import COMMANDS
+from irtproof.cli import groups
+from irtproof.cli.app import with_subcommands
 from irtproof.cli.calibration_options import AS_KNOWN, CalibratedAnalysis
 from irtproof.cli.calibration_plan import plan_calibration
 from irtproof.cli.manual_options import BY_SUM, NO_MANUAL, ManualOptions, ScoringOptions
@@ -28,15 +29,15 @@ from irtproof.cli.options import (
 
 FastOrPrecise = Annotated[Literal["fast", "precise"] | None, ROUTE]
 
-plan = App(name="plan", help=COMMANDS["plan"].summary)
+plan = with_subcommands("plan")
 
 
-@Parameter(name="*", group="Cut")
+@Parameter(name="*", group=groups.CUT)
 @dataclass(frozen=True, kw_only=True)
 class CutOptions:
-    cut: Numerals = ()
+    cut: Annotated[Numerals, Parameter(group=groups.START)] = ()
     """The cut, on θ or on --scale: who is truly above it."""
-    cut_score: Numerals = ()
+    cut_score: Annotated[Numerals, Parameter(group=groups.START)] = ()
     """The cut on the summed score, such as 10 for "10 or more". Give this, --cut or both."""
     ties: Ties = "pass"
     lowest_score: int = 0

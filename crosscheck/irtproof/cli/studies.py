@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 
 import irtproof
-from irtproof.cli.app import COMMANDS
+from irtproof.cli.app import with_subcommands
 from irtproof.cli.options import NO_PLUGINS, PLAIN_OUTPUT, Output, Plugins
 from irtproof.papers.thompson2010 import paper
 from irtproof.report.result import Result
 
-reproduce = App(name="reproduce", help=COMMANDS["reproduce"].summary)
+reproduce = with_subcommands("reproduce")
 
 
 def study(
