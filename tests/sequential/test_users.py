@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import irtproof
-from irtproof import SPRT, InputError, Normal
+from irtproof import SPRT, InputError, Normal, plugins
 from irtproof_numeric.data.rules import RULES
 from irtproof_numeric.sequential.simulation import simulated_responses
 from support import REFERENCE, banks, reference
@@ -225,8 +225,22 @@ def test_tuning_starts_from_a_users_rule():
     assert tuned.given.accuracy == pytest.approx(irtproof.audit(SHORT, rule, max_items=12).accuracy)
     assert tuned.usable
     assert '"height": 3' in tuned.to_json()
+    assert irtproof.tune(SHORT, rule, max_items=6, examinees=500, per_point=500).max_loss == 0.0005
     with pytest.raises(InputError, match="promises no rates"):
-        irtproof.tune(SHORT, rule, max_items=12)
+        irtproof.tune(SHORT, replace(rule, alpha=0.1), max_items=12)
+
+
+def test_tuning_keeps_a_users_selector(tmp_path, monkeypatch):
+    def easiest(history):
+        return irtproof.probabilities(history.bank, history.estimate("eap"))[..., 1]
+
+    sizes = {"examinees": 500, "per_point": 200, "max_items": 4}
+    tuned = irtproof.tune(SHORT, cut=0, selection=easiest, max_loss=0.03, **sizes)
+    tuned.save(tmp_path / "design.json")
+    with pytest.raises(InputError, match="easiest"):
+        irtproof.read_design(tmp_path / "design.json", SHORT)
+    monkeypatch.setitem(plugins.LOADED_SELECTORS, "easiest", tuned.design.selector)
+    assert irtproof.read_design(tmp_path / "design.json", SHORT).selector == tuned.design.selector
 
 
 def writes(history):

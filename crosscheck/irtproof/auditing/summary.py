@@ -91,7 +91,7 @@ def of_tuning(tuning: Any) -> Summary:
         for rates, design in ((tuning, tuning.design), (tuning.given, tuning.given_design))
     )
     before = f"Before tuning, the test took {average_length(tuning.given)} items on average"
-    errors = given.errors() + " as calibrated" * bool(ranges)
+    errors = given.errors() + ", if the items’ statistics were exact" * bool(ranges)
     return replace(tuned, remark=f"{before}, with {errors}.").summary()
 
 

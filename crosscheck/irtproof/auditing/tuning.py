@@ -22,9 +22,11 @@ from irtproof_numeric.data.numbers import NumberLike, as_number
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population
 from irtproof_numeric.data.rules import FixedLength, Rule
 from irtproof_numeric.sequential.characteristic import Simulation
+from irtproof_numeric.sequential.engine_reuse import reusing_engines
 from irtproof_numeric.sequential.exact.solver import TOLERANCE
 
 
+@reusing_engines()
 def tune(
     bank: Bank,
     rule: Rule | type[Rule] | Design | str = "sprt",
