@@ -4,10 +4,12 @@ A job returns the two calls, and a function that says whether their answers are 
 banks and models is outside the timing on both sides.
 """
 
+import json
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import baseline_cct
@@ -18,12 +20,26 @@ import irtproof
 BROAD = Path(__file__).parents[1] / "tests" / "reference" / "bank_broad.csv"
 DESIGN = {"cut": -0.5, "delta": 0.2, "alpha": 0.025, "beta": 0.025, "min_items": 20}
 CONVERGED_NODES = 201
+ADAPTIVE_EXAMINEES, PEER_SHARE = 100_000, 20
+LICENSURE = {
+    "rule": "ci",
+    "cut": 0,
+    "confidence": 0.95,
+    "selection": "estimate",
+    "min_items": 85,
+    "max_items": 150,
+    "content": "area",
+    "randomesque": 5,
+    "max_exposure": 0.25,
+}
 
 
 class Race(NamedTuple):
     ours: object
     peer: object
     agree: object
+    # The peer does this many times less, and its time is multiplied by it.
+    scale: float = 1
 
 
 def close(ours, peer):
@@ -144,32 +160,69 @@ def exact_accuracy(examinees):
     )
 
 
-def adaptive_selection(examinees, length=50):
-    """Both give each examinee `length` items, chosen at the current estimate."""
-    from catsim import estimation, initialization, selection, stopping
-    from catsim.simulation import Simulator
+def mirt_adaptive(a, b, length, theta):
+    """mirt's Rust simulator: EAP on its default nodes, and the most informative item."""
+    import mirt
+    from mirt.cat import CATEngine
 
-    bank = irtproof.read_bank(BROAD)
-    table = np.array([[item.D * item.a, item.b, item.c, 1] for item in bank], dtype=float)
-    options = {**DESIGN, "min_items": length, "max_items": length, "selection": "estimate"}
+    model = mirt.TwoParameterLogistic(len(a))
+    model.set_parameters(discrimination=a, difficulty=b)
+    model._is_fitted = True
+    engine = CATEngine(model, min_items=length, max_items=length, se_threshold=1e-9, seed=0)
+    assert engine._can_use_rust_simulation()
+    return partial(engine.run_batch_simulation, theta)
 
-    def peer():
-        simulator = Simulator(
-            table,
-            np.random.default_rng(0).standard_normal(examinees // 1000),
-            initialization.FixedPointInitializer(0),
-            selection.MaxInfoSelector(),
-            estimation.NumericalSearchEstimator(),
-            stopping.TestLengthStopper(max_items=length),
+
+def adaptive(items, length, rule, options):
+    """The peer gives as many items in all as we do, over PEER_SHARE, in tests of full length."""
+    random = np.random.default_rng(items)
+    a, b = random.uniform(0.5, 2, items), random.normal(size=items)
+    bank = irtproof.bank_from_arrays(a=a, b=b, D=1)
+    design = {"cut": 0, "max_items": length, "selection": "estimate"} | options
+    ours = partial(irtproof.simulate, bank, rule, examinees=ADAPTIVE_EXAMINEES, **design)
+    tests = round(ADAPTIVE_EXAMINEES * ours().mean_length / length / PEER_SHARE)
+    theta = random.normal(size=tests)
+
+    def agree(ours, peer):
+        """Only a test of fixed length is the peer's own. Its accuracy is then the same."""
+        accuracy = np.mean((np.array([test.theta for test in peer]) >= 0) == (theta >= 0))
+        is_near = abs(ours.accuracy - accuracy) < 4 * (accuracy * (1 - accuracy) / tests) ** 0.5
+        return {test.n_items_administered for test in peer} == {length} and (
+            is_near or rule != "fixed"
         )
-        simulator.simulate()
-        return np.mean([len(items) for items in simulator.administered_items])
 
-    return Race(
-        partial(irtproof.simulate, bank, examinees=examinees, **options),
-        peer,
-        lambda ours, peer: ours.mean_length == peer,
+    return Race(ours, mirt_adaptive(a, b, length, theta), agree, PEER_SHARE)
+
+
+def licensure_audit(how):
+    """A generated Rasch pool of 1,500 items in 8 areas. The peer gives plain 100-item tests."""
+    random, folder = np.random.default_rng(0), TemporaryDirectory()
+    b, path = random.normal(0, 0.8, 1_500).round(3), Path(folder.name, "pool.csv")
+    rows = [f"q{j},Rasch,{x},area {random.integers(8)}\n" for j, x in enumerate(b)]
+    path.write_text("id,model,b,area\n" + "".join(rows))
+    theta = random.normal(0.5, 0.5, 50_000 // PEER_SHARE)
+    peer = mirt_adaptive(np.ones(len(b)), b, 100, theta)
+    if how == "api":
+        bank, people = irtproof.read_bank(path), irtproof.Normal(0.5, 0.5)
+        ours = partial(irtproof.audit, bank, population=people, **LICENSURE)
+        return Race(ours, peer, lambda ours, _: 85 < ours.mean_length < 150, PEER_SHARE)
+    page = ["--html", Path(folder.name, "audit.html")] if how == "page" else []
+    ours = command("audit", path, *page, **LICENSURE, mean=0.5, sd=0.5)
+    # The folder lasts as long as this function of it does.
+    return Race(ours, peer, lambda ours, _, kept=folder: not ours.returncode, PEER_SHARE)
+
+
+def audit_command(rule, examinees, peer_examinees):
+    """The baseline keeps every examinee in memory, so it tests fewer."""
+    ours = command(
+        "audit", BROAD, "--json", **DESIGN, rule=rule, method="simulate", examinees=examinees
     )
+
+    def agree(ours, peer):
+        accuracy = json.loads(ours.stdout)["accuracy"]
+        return abs(accuracy - peer[0]) < 4 * (accuracy * (1 - accuracy) / peer_examinees) ** 0.5
+
+    return Race(ours, baseline(rule, peer_examinees), agree, examinees / peer_examinees)
 
 
 def own_model(job):
@@ -211,6 +264,11 @@ def python(*arguments):
     return partial(subprocess.run, [sys.executable, *arguments], capture_output=True)
 
 
+def command(*arguments, **options):
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    return python("-m", "irtproof", *arguments, *flags)
+
+
 def both_ran(ours, peer):
     return not (ours.returncode or peer.returncode)
 
@@ -240,6 +298,13 @@ def lengths(*counts):
     return {f"{items:,} × 2,001": (items, 2_001) for items in counts}
 
 
+def adaptive_tests(items, length, stop_se):
+    designs = {rule: (rule, {}) for rule in ("sprt", "glr", "ilr", "ci", "bayes")}
+    designs["se, EAP"] = "se", {"estimator": "eap", "stop_se": stop_se}
+    designs["fixed, EAP"] = "fixed", {"estimator": "eap"}
+    return {name: (items, length, *design) for name, design in designs.items()}
+
+
 # Name: the job, the peer, the target ratio, and the inputs.
 JOBS = {
     "Probabilities, 3PL": (partial(probabilities, "binary"), "mirt", 2, CURVES),
@@ -258,11 +323,22 @@ JOBS = {
     "SPRT simulation": (partial(simulation, "sprt"), "baseline", 10, SAMPLES),
     "GLR simulation": (partial(simulation, "glr"), "baseline", 50, SAMPLES),
     "Exact accuracy": (exact_accuracy, "baseline", 1, {"30,000": (30_000,)}),
-    "Selection at the estimate": (
-        adaptive_selection,
-        "catsim, 1/1,000 the sample",
-        1,
-        {"20,000": (20_000,)},
+    "Adaptive, 50 of 300 items": (adaptive, "mirt", 30, adaptive_tests(300, 50, 0.25)),
+    "Adaptive, 100 of 1,500 items": (adaptive, "mirt", 30, adaptive_tests(1_500, 100, 0.16)),
+    "Licensure audit": (licensure_audit, "mirt", 10, {"50,000": ("api",)}),
+    "`audit`, licensure": (licensure_audit, "mirt", 10, {"50,000": ("command",)}),
+    "`audit --html`, licensure": (licensure_audit, "mirt", 5, {"50,000": ("page",)}),
+    "`audit`, SPRT simulated": (
+        audit_command,
+        "baseline",
+        10,
+        {"30,000,000": ("sprt", 30_000_000, 100_000)},
+    ),
+    "`audit`, GLR simulated": (
+        audit_command,
+        "baseline",
+        50,
+        {"2,000,000": ("glr", 2_000_000, 10_000)},
     ),
     "Your own 3PL": (
         own_model,

@@ -46,7 +46,7 @@ def race(name, size, cores):
     job, _, _, sizes = JOBS[name]
     warm_up = job(*next(iter(sizes.values())))
     warm_up.ours(), warm_up.peer()
-    ours, peer, agree = job(*sizes[size])
+    ours, peer, agree, scale = job(*sizes[size])
     (our_answer, our_peak), (peer_answer, peer_peak) = with_peak(ours), with_peak(peer)
     if not agree(our_answer, peer_answer):
         sys.exit(f"{name}, {size}: the answers differ")
@@ -54,7 +54,8 @@ def race(name, size, cores):
     rounds = []
     while len(rounds) < LEAST_ROUNDS or sum(map(sum, rounds)) < SECONDS:
         rounds.append((seconds(ours), seconds(peer)))
-    return *map(min, zip(*rounds, strict=True)), our_peak, peer_peak
+    our_time, peer_time = map(min, zip(*rounds, strict=True))
+    return our_time, scale * peer_time, our_peak, peer_peak
 
 
 def in_fresh_process(name, size, cores):
@@ -69,7 +70,7 @@ def milliseconds(duration):
 
 def main(words):
     cores = len(os.sched_getaffinity(0))
-    packages = ("irtproof", "numpy", "numba", "mirt", "fast-poibin", "catsim")
+    packages = ("irtproof", "numpy", "numba", "mirt", "fast-poibin")
     print(", ".join(f"{name} {version(name)}" for name in packages), end="\n\n")
     print(f"| Job | Peer | Input | Ours, ms | Peer, ms | Target | {cores} cores | 1 core | MB |")
     print("|---|---|---|--:|--:|--:|--:|--:|--:|")

@@ -14,6 +14,7 @@ from irtproof import Design, FixedLength, InputError, Normal, StandardError, pla
 from irtproof.compare import cases
 from irtproof.precise import sequential as precise
 from irtproof.studies.plan import Plan
+from irtproof_numeric import route
 from irtproof_numeric.sequential.administration import Administration
 from irtproof_numeric.sequential.engine import Engine
 from irtproof_numeric.sequential.examinees import Recorded
@@ -174,3 +175,21 @@ def test_the_prior_and_the_limit_are_stated_on_the_reporting_scale():
 def test_what_describes_no_test_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         irtproof.simulate(cases.VARIED, cut=0, **options)
+
+
+@settings(max_examples=20)
+@given(banks(8), st.sampled_from(ESTIMATORS), st.integers(0, 99))
+def test_each_item_is_the_most_informative_of_those_left_and_answered(bank, estimator, seed):
+    responses = patterns(bank, 6, seed)
+    responses[::2, 0] = -1
+    design = design_of("fixed", estimator, len(bank), selection="estimate")
+    paths, so_far = replay(bank, design, responses), np.full_like(responses, -1)
+    theta = np.full(6, float(PRIOR.mean) * (estimator in ("map", "eap")))
+    options = {"method": estimator, "theta_range": (-6, 6), "prior": PRIOR}
+    for items in paths.items.T:
+        (rows,) = np.nonzero(items >= 0)
+        merit = np.where((so_far < 0) & (responses >= 0), route.information(bank, theta), 0)
+        assert (merit[rows, items[rows]] >= merit[rows].max(axis=1) * (1 - 1e-6)).all()
+        so_far[rows, items[rows]] = responses[rows, items[rows]]
+        theta = np.nan_to_num(route.estimate(bank, so_far, **options)[0])
+    assert (so_far == responses).all()

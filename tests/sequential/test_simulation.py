@@ -8,6 +8,9 @@ from scipy import stats
 
 import irtproof
 from irtproof import GLR, SPRT, Design, Discrete, InputError, Normal
+from irtproof_numeric.classification.figures import population_figures
+from irtproof_numeric.classification.levels import by_level
+from irtproof_numeric.data import limits
 from irtproof_numeric.sequential import draws
 from irtproof_numeric.sequential.replay import replay
 from irtproof_numeric.sequential.simulation import simulate, simulate_together, simulated_responses
@@ -159,3 +162,41 @@ def test_memory_does_not_grow_with_examinees(monkeypatch):
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         simulate(SHORT, QUICK, Normal(), **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"rule": "sprt", "curtailment": 0.9},
+        {"rule": "glr", "attempts": 2},
+        {"rule": "ci", "selection": "estimate", "randomesque": 3},
+    ],
+    ids=str,
+)
+def test_the_design_with_no_minimum_gets_from_a_shared_pass_what_it_gets_alone(options):
+    options = options | {"cut": -0.5, "max_items": 40, "method": "simulate", "theta": []}
+    options |= {"examinees": 2_000, "per_point": 500}
+    shared = irtproof.audit(BROAD, min_items=11, **options).without_minimum
+    alone = irtproof.audit(BROAD, min_items=1, **options)
+    for name in ("confusion", "p_length", "forced_share", "cuts"):
+        assert getattr(shared, name) == getattr(alone, name)
+
+
+def test_consistency_from_some_of_the_examinees_states_its_own_error(monkeypatch):
+    monkeypatch.setattr(limits, "retested", lambda examinees: examinees // 10)
+    design = Design(rule=SPRT(cut=0.8, delta=0.4), min_items=2, max_items=10)
+    tallies = (
+        simulate(SHORT, design, Normal(), examinees=5_000, seed=seed, retest=True)
+        for seed in range(200)
+    )
+    found = []
+    for table in (tally.category_means for tally in tallies):
+        assert table.retested == 500
+        figures = population_figures(table)
+        found.append(
+            [x[:2] for x in (figures.consistency, figures.kappa, by_level(table)[1].consistency)]
+        )
+    values, errors = np.transpose(found)
+    np.testing.assert_allclose(values.std(axis=1, ddof=1), errors.mean(axis=1), rtol=0.15)
+    exact = irtproof.audit(SHORT, design, theta=[])
+    assert values[:2].mean(axis=1) == pytest.approx([exact.consistency, exact.kappa], abs=0.008)

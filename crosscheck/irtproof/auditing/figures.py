@@ -14,6 +14,7 @@ from irtproof.report.digits import percent
 from irtproof.report.figures import legend_above, mark_cuts
 from irtproof.scales.figures import information_label
 from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
+from irtproof_numeric.sequential.engine_reuse import reusing_engines
 from irtproof_numeric.sequential.indifference import indifference_points
 
 # A plotted curve needs less precision than a table.
@@ -50,19 +51,28 @@ def audit_figures(audit: AuditFindings, curve: Callable[[], list[Point]]) -> lis
     ]
 
 
+@reusing_engines()
 def dense_curve(test: SequentialTest) -> list[Point]:
-    """Points that crowd around each cut, where the curves bend."""
-    rule = test.design.rule
-    offsets = max(2, 2 * float(rule.delta)) * np.sinh(np.linspace(-3, 3, 41)) / np.sinh(3)
+    """Points that crowd around each cut, where the curves bend.
+
+    A simulation has half as many, and one that it has run already stands for any near it.
+    """
+    rule, count = test.design.rule, 21 if isinstance(test, Simulation) else 41
+    offsets = max(2, 2 * float(rule.delta)) * np.sinh(np.linspace(-3, 3, count)) / np.sinh(3)
     cuts = np.array(rule.cuts, dtype=float)
     near = cuts[:, None] + offsets
     is_own = np.abs(near[..., None] - cuts).argmin(axis=2) == np.arange(len(cuts))[:, None]
-    theta = np.union1d(near[is_own], indifference_points(rule)).tolist()
-    if isinstance(test, Computation):
-        test = replace(test, tolerance=DRAWN_TOLERANCE)
-    elif isinstance(test, Simulation):
-        test = replace(test, per_point=min(test.per_point, DRAWN_EXAMINEES))
-    return list(measure_curve(test, theta))
+    theta = np.union1d(near[is_own], indifference_points(rule))
+    if not isinstance(test, Simulation):
+        assert isinstance(test, Computation)
+        return list(measure_curve(replace(test, tolerance=DRAWN_TOLERANCE), theta.tolist()))
+    known = np.array(test.simulated_points)
+    nearest = known[np.abs(theta[:, None] - known).argmin(axis=1)]
+    is_known = np.abs(nearest - theta) <= np.gradient(theta) / 2
+    fewer = test.changed(per_point=min(test.per_point, DRAWN_EXAMINEES))
+    points = measure_curve(test, np.unique(nearest[is_known]).tolist())
+    points += measure_curve(fewer, theta[~is_known].tolist())
+    return sorted(points, key=lambda point: point.theta)
 
 
 def _characteristic(ax: Axes, audit: AuditFindings, curve: list[Point]) -> None:

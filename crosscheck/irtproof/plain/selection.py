@@ -68,16 +68,18 @@ class Selector:
         """The view to choose by, then those as good; and the lead of the estimate's peak."""
         area = self.due[step]
         if not self.own:
-            at = self._points(sums, examinees)
+            at = self._points(sums, examinees, with_doubt)
             return [View(self.merit, self.rankings[area], points) for points in at], np.inf
         members, (merits, lead) = self.members[area], self.own(step, sums, with_doubt=with_doubt)
         return [View(x, members[_rank(x[:, members])], np.arange(examinees)) for x in merits], lead
 
-    def _points(self, sums: Sums, examinees: int) -> tuple[Ints, Ints]:
+    def _points(self, sums: Sums, examinees: int, with_doubt: bool) -> tuple[Ints, ...]:
         """Each examinee's row of `merit`; and again, by the highest mode if two are as likely."""
         if not self.follows_estimate:
             return (np.zeros(examinees, dtype=np.intp),) * 2
         posterior = sums["current"] + self.log_prior
+        if not with_doubt:
+            return (self.point[posterior.argmax(axis=1)],)
         is_mode = posterior >= posterior.max(axis=1, keepdims=True) - 1e-11
         return self.point[is_mode.argmax(axis=1)], self.point[::-1][is_mode[:, ::-1].argmax(axis=1)]
 

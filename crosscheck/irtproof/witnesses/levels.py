@@ -12,6 +12,7 @@ from irtproof.witnesses.figures import Figures
 from irtproof.witnesses.items import SUMS
 from irtproof.witnesses.outcomes import Outcomes, Stated
 from irtproof_numeric.arrays import Floats
+from irtproof_numeric.data import limits
 from irtproof_numeric.data.population import Population
 
 BY_LEVEL = "shares by level and by cut"
@@ -36,14 +37,17 @@ def check_classification(
     """`examinees` is the result's own sample, if it is simulated; `quadrature` its own error."""
     assert truth.retests is not None
     confusion, retests, everyone = truth.confusion, truth.retests, np.ones(2)
-    size = examinees if figures.record.standard_errors else math.inf
+    sizes = examinees, limits.retested(examinees)
+    tested, retested = sizes if figures.record.standard_errors else (math.inf, math.inf)
 
     def share(
         owner: Figures[Any], name: str, part: Floats, whole: Floats = everyone, own: float = 1
     ) -> Iterator[Finding]:
         """Within a group that has the share `whole` here, and `own` in the result."""
+        size = retested if name == "consistency" else tested
         # A sample may by chance have nobody from a group of which it expects under 15.
-        if whole.min() < _FEW or (not own and whole[0] * size < 15):
+        has_nobody = not own or math.isnan(getattr(owner.record, name))
+        if whole.min() < _FEW or (has_nobody and whole[0] * size < 15):
             yield owner.unchecked(name, "the figures of a level with next to nobody in it")
             return
         value, error, margin = owner.record.value(name)
@@ -83,6 +87,6 @@ def check_classification(
         yield from share(cut, "pass_rate", two_way[..., 1].sum(axis=1))
         yield from share(cut, "wrongly_passed", two_way[:, 0, 1])
         yield from share(cut, "wrongly_failed", two_way[:, 1, 0])
-    if size < math.inf:
+    if tested < math.inf:
         words = "the standard error of kappa at each cut, which is a first-order approximation"
         yield figures.unchecked("", words)

@@ -21,6 +21,7 @@ from irtproof.witnesses.figures import Figures, Truth
 from irtproof.witnesses.items import curves
 from irtproof.witnesses.outcomes import Outcomes, Reference, Stated, fixed_order
 from irtproof_numeric.arrays import Floats
+from irtproof_numeric.data import limits
 from irtproof_numeric.data.bank import label_key
 from irtproof_numeric.data.population import Population
 
@@ -287,7 +288,8 @@ class RatesWitness:
         errors = (owner or figures).record.quadrature_errors
         quadrature = errors.get("mean_length" if name == "mean_length" else "accuracy", 0)
         margin = (margin or 0) + 10 * quadrature / among
-        return Stated(value, math.inf if error is None else self.examinees, margin)
+        size = limits.retested(self.examinees) if name == "consistency" else self.examinees
+        return Stated(value, math.inf if error is None else size, margin)
 
     def _information(self, theta: float) -> Floats:
         return plain.information(self.test.truth, [theta], curves=curves).ravel()

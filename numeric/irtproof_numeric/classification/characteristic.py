@@ -43,7 +43,7 @@ class CategoryMeans(NamedTuple):
 
     `log_sizes` are the categories' sizes up to a factor, so that a far tail does not underflow.
     `margins` bound the error of a mean probability. A simulation has `examinees` in their place,
-    and `retests`, which counts them by [first decision, second decision].
+    and `retests`, which counts some or all of them by [first decision, second decision].
     """
 
     log_sizes: Floats
@@ -51,6 +51,10 @@ class CategoryMeans(NamedTuple):
     margins: Floats | float = 0
     examinees: int = 0
     retests: Integers | None = None
+
+    @property
+    def retested(self) -> int:
+        return self.examinees if self.retests is None else int(self.retests.sum())
 
     @property
     def sizes(self) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from irtproof_numeric.arrays import Floats, Integers
+from irtproof_numeric.arrays import Floats
 from irtproof_numeric.classification.characteristic import CategoryMeans, Moments, moments
 from irtproof_numeric.uncertainty import Value, proportion, sample_mean
 
@@ -58,8 +58,8 @@ def population_figures(table: CategoryMeans) -> Figures:
     return Figures(
         accuracy=overall(confusion.trace()),
         # Σ p² moves by at most twice what moves p.
-        consistency=proportion(1 - disagreement, table.examinees, 2 * margin),
-        kappa=_kappa(disagreement, by_chance, 2 * margin, table.retests),
+        consistency=proportion(1 - disagreement, table.retested, 2 * margin),
+        kappa=_kappa(disagreement, by_chance, 2 * margin, table),
         wrongly_passed=overall(np.triu(confusion, 1).sum()),
         wrongly_failed=overall(np.tril(confusion, -1).sum()),
         confusion=confusion,
@@ -75,19 +75,22 @@ def pooled(log_sizes: Floats, members: NDArray[np.bool_], rates: Floats) -> Floa
     return np.minimum((weights * rates).sum(axis=-1) / weights.sum(axis=-1), 1)  # type: ignore[no-any-return]
 
 
-def _kappa(disagreement: float, by_chance: float, margin: float, retests: Integers | None) -> Value:
+def _kappa(disagreement: float, by_chance: float, margin: float, table: CategoryMeans) -> Value:
     """A standard error is by the delta method, with the chance term from the first decisions."""
     if by_chance <= margin:
         return Value(1 - disagreement / by_chance if by_chance else math.nan, margin=math.inf)
     kappa = 1 - disagreement / by_chance
-    if retests is None:
+    if table.retests is None:
         return Value(
             kappa,
             margin=(disagreement + margin) / (by_chance - margin) - (1 - kappa) if margin else 0,
         )
-    shares = retests / retests.sum()
-    influence = (
-        1 - np.eye(len(shares)) + 2 * (1 - kappa) * shares.sum(axis=1)[:, None]
-    ) / by_chance
-    variance = (shares * (influence - (shares * influence).sum()) ** 2).sum()
-    return sample_mean(kappa, float(variance), int(retests.sum()))
+    shares = table.retests / table.retested
+
+    def spread(influence: Floats) -> float:
+        return float((shares * (influence - (shares * influence).sum()) ** 2).sum()) / by_chance**2
+
+    # Disagreement is seen in those who were retested, and the chance term in everyone.
+    differs, part = 1 - np.eye(len(shares)), table.retested / table.examinees
+    together = spread(differs + 2 * (1 - kappa) * shares.sum(axis=1)[:, None])
+    return sample_mean(kappa, part * together + (1 - part) * spread(differs), table.retested)

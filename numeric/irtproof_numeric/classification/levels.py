@@ -25,9 +25,12 @@ def by_level(table: CategoryMeans) -> list[Level]:
     sizes, means, count = table.sizes, Moments.of(table.means), table.examinees
     margins = np.broadcast_to(table.margins, len(sizes))
     shares, margin = sizes @ means.decided, float(sizes @ margins)
-    twice = sizes @ means.twice if table.retests is None else table.retests.diagonal() / count
+    twice = sizes @ means.twice
+    if table.retests is not None:
+        with np.errstate(invalid="ignore"):
+            twice = shares * (table.retests.diagonal() / table.retests.sum(axis=1))
 
-    def among(part: float, whole: float, reach: float) -> Value:
+    def among(part: float, whole: float, reach: float, count: int = count) -> Value:
         if not whole:
             return proportion(math.nan)
         return proportion(part / whole, count * whole, reach / max(whole - margin, reach, 1e-300))
@@ -38,7 +41,7 @@ def by_level(table: CategoryMeans) -> list[Level]:
             share=proportion(shares[k], count, margin),
             accuracy=proportion(math.nan if is_empty else right, count * sizes[k], margins[k]),
             predictive_value=among(sizes[k] * right, shares[k], 2 * margin),
-            consistency=among(twice[k], shares[k], 3 * margin),
+            consistency=among(twice[k], shares[k], 3 * margin, table.retested),
         )
         for k, right in enumerate(means.decided.diagonal())
         for is_empty in [np.isinf(table.log_sizes[k])]
@@ -53,7 +56,7 @@ def at_one_cut(table: CategoryMeans, cut: int) -> Figures:
     two_way[:, -1] = means.split[:, cut]
     retests = None if table.retests is None else sides @ table.retests @ sides.T
     if retests is not None:
-        two_way[:, -1] = 1 - retests.trace() / table.examinees
+        two_way[:, -1] = 1 - retests.trace() / table.retested
     logs = np.where(sides, table.log_sizes, -math.inf)
     log_sizes: Floats = np.logaddexp.reduce(logs, axis=1)
     weights = np.exp(logs - np.nan_to_num(log_sizes, neginf=0)[:, None])

@@ -24,3 +24,8 @@ def require_count(name: str, value: object, *, least: int = 1, most: int) -> Non
 
 def require_seed(seed: object) -> None:
     require_count("the seed", seed, least=0, most=2**63 - 1)
+
+
+def retested(examinees: int) -> int:
+    """How many of a simulation's examinees take the test again, for its consistency."""
+    return min(examinees, max(50_000, examinees // 10))

@@ -25,6 +25,7 @@ from irtproof_numeric.sequential.verdicts import (
     Outcomes,
     Verdicts,
     extend_runs,
+    follow_outcomes,
     judge,
 )
 from irtproof_numeric.sequential.walks import ByEstimator, Walk
@@ -38,6 +39,11 @@ class _Span(NamedTuple):
     low: Floats
     high: Floats
     curtailing_ratio: Floats | None
+
+    def from_step(self, step: int) -> "_Span":
+        skip, ratio = max(0, step - self.taken), self.curtailing_ratio
+        ratio = None if ratio is None else ratio[skip:]
+        return _Span(self.taken + skip, self.rows, self.low[skip:], self.high[skip:], ratio)
 
 
 class Administration:
@@ -77,10 +83,15 @@ class Administration:
             bank = engine.tables.bank
             self._curtailment = [curtailment_bounds(bank, each, ahead) for each in engine.designs]
         for span in self._spans():
-            for index in range(len(engine.designs)):
-                verdicts = self._judge(index, span)
-                if record is not None:
-                    record[span.rows, span.taken : span.taken + len(verdicts)] = verdicts.T
+            for index, design in enumerate(engine.designs):
+                if stop and span.taken + 1 >= engine.like_first_from[index]:
+                    follow_outcomes(span.rows, self.outcomes[0], self.outcomes[index])
+                    continue
+                own = span.from_step(min(design.min_items, self._soonest_forced) - 1)
+                if len(own.low):
+                    verdicts = self._judge(index, own)
+                    if record is not None:
+                        record[own.rows, own.taken : own.taken + len(verdicts)] = verdicts.T
 
     def final_estimates(self, index: int = 0) -> Floats:
         """As [θ or standard error, examinee], by the design's estimator, where each test ended."""

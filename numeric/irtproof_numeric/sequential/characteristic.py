@@ -235,6 +235,10 @@ class Simulation(SequentialTest):
         )
         return slope if slope > 0 else whole if whole > 0 else math.nan
 
+    @property
+    def simulated_points(self) -> list[float]:
+        return sorted(self._searched)
+
     def highest_exposure(self, found: Mapping[str, float]) -> float:
         """As calibrated: of the rates `found` over the population, if they serve as a check."""
         assert self.control

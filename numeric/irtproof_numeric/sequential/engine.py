@@ -1,5 +1,6 @@
 """The parts that a design is run with. All groups and threads share them."""
 
+import math
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cache, partial
@@ -102,6 +103,12 @@ class Engine:
             raise InputError("a design with max_exposure needs the result of exposure_control")
         self.designs, self.rule, self._admission = designs, designs[0].rule, admission
         self.bounds = [stopping_bounds(each) for each in designs]
+        # From this item on, a design that only lets the first one's test end sooner is that test.
+        least = designs[0].min_items
+        self.like_first_from = [math.inf] + [
+            least if each.min_items < least and _is_but_for_minimum(each, designs[0]) else math.inf
+            for each in designs[1:]
+        ]
         curtailed = any(each.curtailment for each in designs)
         self.curtailing_ratio = LogRatio(self.rule, self.tables) if curtailed else None
 
@@ -178,3 +185,7 @@ class Engine:
             admission=self._admission,
             unanswered=examinees.unanswered,
         )
+
+
+def _is_but_for_minimum(design: Design, other: Design) -> bool:
+    return all(x is vars(other)[name] for name, x in vars(design).items() if name != "min_items")

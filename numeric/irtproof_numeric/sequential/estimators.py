@@ -66,10 +66,14 @@ class Estimator:
             rows, lengths = (x[start : start + at_once] for x in patterns[1:])
             row, step = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
             answers = patterns.answers[rows[row], step]
-            responses = np.full((len(rows), len(tables.bank)), MISSING, np.int8)
-            responses[row, tables.items[answers]] = tables.responses[answers]
+            bank, items = tables.bank, tables.items[answers]
+            if len(items) < len(bank) / 2:  # each item of the bank would be tabulated
+                given, items = np.unique(items, return_inverse=True)
+                bank = bank.take(given.tolist())
+            responses = np.full((len(rows), len(bank)), MISSING, np.int8)
+            responses[row, items] = tables.responses[answers]
             values[:, start : start + at_once] = estimate(
-                tables.bank,
+                bank,
                 responses,
                 method=self.method,
                 theta_range=self.theta_range,

@@ -51,8 +51,8 @@ def simulate_together(
 
     Examinees are numbered from `first`, and each one's θ and responses depend only on that number,
     `seed` and `stream`. They respond by `true_bank`, if given, while the test goes by `bank`.
-    `admission` holds Sympson-Hetter parameters. With `retest`, each takes the first design's
-    test twice. Each time, the best of `attempts` counts.
+    `admission` holds Sympson-Hetter parameters. With `retest`, the first `limits.retested` take
+    the first design's test twice. Each time, the best of `attempts` counts.
     `advance` is told of each batch, and `watch` sees each group's test, in any order and thread.
     The designs share one pass, so they need one `paths_key`.
     """
@@ -63,23 +63,29 @@ def simulate_together(
         raise InputError("designs that are simulated together may differ only in when they stop")
     engine = engine_for(bank, designs, admission)
     alone = engine.with_stops(designs[:1], admission) if retest else engine
-    abilities = Abilities(population)
+    abilities, retested = Abilities(population), limits.retested(examinees) * retest
     totals = [Tally.empty(bank, design) for design in designs]
     counting = Lock()
 
     def test(part: slice) -> None:
         start, stop = first + part.start, first + part.stop
-        group, _ = _draw(true_bank or bank, abilities, seed, stream, start, stop)
+        group, order = _draw(true_bank or bank, abilities, seed, stream, start, stop)
         administration, keys = best_attempt(engine, group, attempts)
-        again = best_attempt(alone, group._replace(keys=keys), attempts)[0] if retest else None
+        (twice,) = np.nonzero(order < retested - part.start)
+        if len(twice):
+            again = best_attempt(
+                alone, group._replace(keys=keys[twice], theta=group.theta[twice]), attempts
+            )[0]
         if watch:
             watch(group, administration)
         with counting:
             for k, outcomes in enumerate(administration.outcomes):
                 totals[k].count(engine.rule, group.theta, outcomes)
                 administration.selector.count_exposure(outcomes.length, totals[k].exposure)
-            if again:
-                totals[0].count_retests(administration.outcomes[0], again.outcomes[0])
+            if len(twice):
+                totals[0].count_retests(
+                    administration.outcomes[0].decision[twice], again.outcomes[0].decision
+                )
 
     in_groups(test, examinees, engine.group_size, advance)
     return totals

@@ -12,7 +12,7 @@ from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.jit.kernels import kernel
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.outcome_distribution import OutcomeDistribution
-from irtproof_numeric.sequential.verdicts import Outcomes
+from irtproof_numeric.sequential.verdicts import Outcomes, Verdicts
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Tally(OutcomeDistribution):
     """Adding two tallies pools their examinees.
 
     exposure: by the bank's item, how many were given it.
-    retests: by [decision, decision on a second administration], if there was one.
+    retests: by [decision, decision on a second administration], of those who had one.
     """
 
     is_sample = True
@@ -38,8 +38,8 @@ class Tally(OutcomeDistribution):
         cuts, points = np.array(rule.cuts, float), indifference_points(rule)
         _count(cuts, points, theta, outcomes, self.counts, self.lengths)
 
-    def count_retests(self, first: Outcomes, second: Outcomes) -> None:
-        pairs = first.decision.astype(np.int64) * len(self.retests) + second.decision
+    def count_retests(self, first: Verdicts, second: Verdicts) -> None:
+        pairs = first.astype(np.int64) * len(self.retests) + second
         self.retests.ravel()[:] += np.bincount(pairs, minlength=self.retests.size)
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -50,7 +50,7 @@ class Tally(OutcomeDistribution):
         log_sizes, decided = self._per_category(self.confusion)
         means = moments(decided)
         # Disagreement is seen in the retests alone.
-        means[:, -1] = 1 - self.retests.trace() / self.examinees
+        means[:, -1] = 1 - self.retests.trace() / max(self.retests.sum(), 1)
         retests = self.retests if self.retests.any() else None
         return CategoryMeans(log_sizes, means, examinees=self.examinees, retests=retests)
 

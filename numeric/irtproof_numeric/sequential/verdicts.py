@@ -83,6 +83,18 @@ def judge(
 
 
 @kernel
+def follow_outcomes(rows: Integers, leading: Outcomes, outcomes: Outcomes) -> None:
+    """End the tests that are still going as the leading design's have ended."""
+    for row in rows:
+        if outcomes.decision[row] == GO_ON:
+            outcomes.decision[row], outcomes.length[row] = (
+                leading.decision[row],
+                leading.length[row],
+            )
+            outcomes.forced[row] = leading.forced[row]
+
+
+@kernel
 def extend_runs(
     is_extreme: NDArray[np.bool_],
     is_guarded: NDArray[np.bool_],
