@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import irtproof
 from irtproof import GradedItem, LogisticItem, oracle, read_bank
 from irtproof.oracle.answers import as_answer
 from irtproof.oracle.faults import FAULTS
@@ -150,6 +151,32 @@ def test_log_of_mirt_departs_by_its_coarse_grid():
         "integrates over only 21 Gauss-Hermite points",
         0,
     )
+
+
+@pytest.mark.parametrize("estimator", ["eap", "map"])
+def test_our_engine_gives_the_tests_that_mirt_gives_on_a_fine_grid(estimator):
+    python_adapter("mirt", "1.2")
+    import mirt
+    from mirt.cat import CATEngine
+
+    _, (a, b, _) = simulated_bank()
+    bank = irtproof.bank_from_arrays(a=a, b=b, D=1)
+    model = mirt.TwoParameterLogistic(len(bank))
+    model.set_parameters(discrimination=a, difficulty=b)._is_fitted = True
+    lengths = {"min_items": 3, "max_items": 20}
+    theirs = CATEngine(
+        model, scoring_method=estimator.upper(), se_threshold=0.42, n_quadpts=201, seed=1, **lengths
+    )
+    runs = [theirs.run_simulation(theta) for theta in np.linspace(-2, 2, 9)]
+    responses = np.zeros((len(runs), len(bank)))
+    for row, run in zip(responses, runs, strict=True):
+        row[run.items_administered] = run.responses
+    design = {"cut": 0.3, "stop_se": 0.42, "selection": "estimate", "estimator": estimator}
+    ours = irtproof.replay(bank, "se", responses, **design, **lengths)
+    assert len(set(ours.length.tolist())) > 2
+    assert ours.decision.tolist() == [run.theta >= 0.3 for run in runs]
+    for name, run in zip(ours.examinee, runs, strict=True):
+        assert ours.trace(name).items == [bank.ids[j] for j in run.items_administered]
 
 
 def causes(judgement):

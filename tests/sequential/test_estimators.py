@@ -14,6 +14,7 @@ from irtproof import Design, FixedLength, InputError, Normal, StandardError, pla
 from irtproof.compare import cases
 from irtproof.precise import sequential as precise
 from irtproof.studies.plan import Plan
+from irtproof.witnesses import sequential as sequential_witness
 from irtproof_numeric import route
 from irtproof_numeric.sequential.administration import Administration
 from irtproof_numeric.sequential.engine import Engine
@@ -116,7 +117,7 @@ def test_the_engine_gives_the_tests_that_mirtcat_gave():
 
 
 @pytest.mark.parametrize("selection", ["estimate", "posterior"])
-@pytest.mark.parametrize(("rule", "estimator"), list(itertools.product(RULES, ESTIMATORS)))
+@pytest.mark.parametrize(("rule", "estimator"), list(itertools.product(RULES, (*ESTIMATORS, None))))
 def test_a_log_of_the_engine_passes_the_oracle(rule, estimator, selection):
     bank, responses = cases.VARIED, patterns(cases.VARIED, 12)
     design = design_of(rule, estimator, 10, selection=selection)
@@ -142,6 +143,25 @@ def test_replay_sets_a_fixed_test_beside_a_full_test_by_the_same_estimator(estim
     assert result.agreement == 1
     assert f"by the {estimator.upper()} estimate" in str(result)
     assert result.check().ok
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"rule": "fixed", "max_items": 9}, {"max_items": 5, "selection": "posterior", "prior": PRIOR}],
+    ids=["fixed", "posterior"],
+)
+def test_no_witness_gives_up_on_such_a_design(options, monkeypatch):
+    monkeypatch.setattr(sequential_witness, "WORK", 0.02)
+    checks = irtproof.audit(cases.VARIED, cut=0, examinees=400, per_point=200, **options).check()
+    assert checks.ok
+    assert "beyond their witness" not in " ".join(str(checks).split())
+
+
+@pytest.mark.parametrize("cut", [None, 0])
+def test_a_log_that_ends_early_departs_from_a_fixed_length(cut):
+    log = {"examinee": [1, 1, 2], "item": ["v0", "v1", "v0"], "response": [1, 0, 0]}
+    found = irtproof.oracle.log(cases.VARIED, log, "fixed", cut=cut, max_items=2, selection="order")
+    assert (found.departing, found.aspects["stop"].departures) == (1, 1)
 
 
 def test_a_study_crosses_estimators_and_gives_the_prior_to_those_that_use_it():

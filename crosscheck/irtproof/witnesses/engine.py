@@ -13,7 +13,7 @@ from irtproof.witnesses.outcomes import MOST_ORDERED, indifference_points
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Normal
-from irtproof_numeric.data.rules import Rule
+from irtproof_numeric.data.rules import FixedLength, Rule
 from irtproof_numeric.data.score_rules import SummedScore
 from irtproof_numeric.sequential.exact.lattice import Lattice
 from irtproof_numeric.sequential.exact.recursion import rounded
@@ -59,7 +59,8 @@ def check_steps(
         yield from check_plainly(bank, design, control, responses, paths, np.arange(len(theta)))
     if not is_quick(design.rule):
         most = min(design.max_items, STEPS_OF_OTHER_RULES)
-        design = replace(design, min_items=min(design.min_items, most // 2 + 1), max_items=most)
+        least = most if isinstance(design.rule, FixedLength) else most // 2 + 1
+        design = replace(design, min_items=min(design.min_items, least), max_items=most)
     yield from check_precisely(bank, design, control, responses[:PATTERNS])
     yield from design_notes(design)
 

@@ -84,8 +84,9 @@ def audit(figures: Figures[Audit]) -> Iterator[Finding]:
         yield from rates.point(curve[k])
     if len(curve) > CURVE_POINTS:
         yield f"The curve was checked at {CURVE_POINTS} of its {len(curve):,} points."
+    shorter = replace(design, min_items=1) if result.without_minimum else design
     for name, label, changed in (
-        ("without_minimum", "with no minimum length", (replace(design, min_items=1), truth)),
+        ("without_minimum", "with no minimum length", (shorter, truth)),
         ("as_calibrated", "if calibrated", (design, None)),
     ):
         if getattr(result, name):
@@ -128,7 +129,8 @@ def _longest(bank: Bank, design: Design, truth: Bank | None = None) -> Bank:
     """The true items of the longest test; where the order varies, the best ones at the cut."""
     if design.why_order_varies:
         rule = with_same_points(design.rule)
-        design = replace(design, rule=rule, selection="cut", randomesque=1, max_exposure=None)
+        fixed: dict[str, Any] = {"selection": "cut", "randomesque": 1, "max_exposure": None}
+        design = replace(design, rule=rule, prior=None, **fixed)
     return (truth or bank).take(fixed_order(bank, design) or ())
 
 
