@@ -13,6 +13,7 @@ from scipy.special import ndtri
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.calibration import standard_errors
+from irtproof_numeric.calibration.asymptotes import without_prior
 from irtproof_numeric.calibration.coordinates import (
     FAMILIES,
     LOCATION,
@@ -129,6 +130,7 @@ class Posterior:
             unit = Likelihood(coordinates, np.array(free, int), people, gains[positions])
             if self.calibration.n:
                 unit = replace(unit, sizes=self.calibration.n * unit.sizes)
+                unit = without_prior(unit) if self.calibration.shrink else unit
             elif free:
                 each = replace(unit, sizes=np.ones(len(positions)))
                 errors = self._errors(coordinates)

@@ -12,11 +12,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.calibration.coordinates import Coordinates, differences
+from irtproof_numeric.calibration.coordinates import LOCATION, Binary, Coordinates, differences
 
 NODES = np.linspace(-4, 4, 21)
 _WEIGHTS = np.exp(-(NODES**2) / 2) / np.exp(-(NODES**2) / 2).sum()
 _RAREST = 1e-14
+FLATTEST = 1e-9
 
 
 def people_by_evidence(information: Floats) -> Floats:
@@ -32,12 +33,20 @@ def people_by_evidence(information: Floats) -> Floats:
     return np.asarray(_WEIGHTS[:, None] * np.diff(below, prepend=0, append=1))
 
 
+def regularised(information: Floats) -> Floats:
+    """No direction has less than the share FLATTEST of a column's, so it has an inverse."""
+    return np.asarray(
+        information + FLATTEST * (information + 1e-100) * np.eye(information.shape[-1])
+    )
+
+
 @dataclass(frozen=True)
 class Likelihood:
     """Of the `free` columns of items of one kind. Every `z` here is [item, free column].
 
     `people` is from `people_by_evidence`, and `sizes` has each item's sample size. `rest` is any
-    further precision, as [item, column, column], which counts as that of a normal error.
+    further precision, as [item, column, column], which counts as that of a normal error. `rise`
+    is the gradient at the estimates, if they are not its maximum.
     """
 
     coordinates: Coordinates
@@ -45,10 +54,17 @@ class Likelihood:
     people: Floats
     sizes: Floats
     rest: Floats | None = None
+    rise: Floats | None = None
 
     @cached_property
     def estimates(self) -> Floats:
         return self.coordinates.estimates[:, self.free]
+
+    @property
+    def asymptotes(self) -> list[int]:
+        """Which of the free columns are."""
+        is_binary = type(self.coordinates) is Binary
+        return [k for k, column in enumerate(self.free) if is_binary and column > LOCATION]
 
     def whole(self, z: Floats) -> Floats:
         """With the fixed columns too."""
@@ -59,11 +75,13 @@ class Likelihood:
         return out
 
     def log(self, z: Floats) -> Floats:
-        """Each item's log likelihood, less its maximum."""
+        """Each item's log likelihood, less that of its estimates."""
         value = self.sizes * np.einsum("jc,jc->j", self._seen, np.log(self._cells(z) / self._seen))
         if self.rest is not None:
             errors = self._errors(z)
             value -= np.einsum("jp,jpq,jq->j", errors, self.rest, errors) / 2
+        if self.rise is not None:
+            value += np.einsum("jp,jp->j", self.rise, self._errors(z))
         return np.asarray(value)
 
     def derivatives(self, z: Floats) -> tuple[Floats, Floats]:
@@ -76,6 +94,8 @@ class Likelihood:
             slopes = differences(self._errors, z, columns)
             gradient -= slopes.mT @ self.rest @ self._errors(z)[..., None]
             information += slopes.mT @ self.rest @ slopes
+        if self.rise is not None:
+            gradient += differences(self._errors, z, columns).mT @ self.rise[..., None]
         return gradient[..., 0], information
 
     def _cells(self, z: Floats) -> Floats:

@@ -14,6 +14,8 @@ from irtproof_numeric.calibration.coordinates import SLOPE
 from irtproof_numeric.calibration.likelihood import Likelihood
 
 BURN_IN, THINNING = 40, 4
+# Where the responses say little about c, the items and their prior hold one another in place.
+SLOWER = 3
 POWERS = np.linspace(0, 1, 5)
 # The guesses at the prior's mean and at its SDs weigh as much as this many items.
 MEAN_WEIGHT, SPREAD_WEIGHT = 0.05, 2
@@ -38,8 +40,9 @@ def posterior_draws(
     z, prior, (curvature, pull) = model.mode()
     height, powered = likelihood.log(z), model.powered(z)
     draws = np.empty((count, *z.shape))
-    for iteration in range(-BURN_IN, count * THINNING):
-        if shrink and iteration > -BURN_IN + THINNING:  # once the items have left their modes
+    burn_in, thinning = (x * (SLOWER if likelihood.asymptotes else 1) for x in (BURN_IN, THINNING))
+    for iteration in range(-burn_in, count * thinning):
+        if shrink and iteration > -burn_in + thinning:  # once the items have left their modes
             prior = model.drawn_prior(powered, random)
         precision = curvature + prior.precision
         proposed, log_odds = _proposal(z, precision, pull + prior.mean @ prior.precision, random)
@@ -51,8 +54,12 @@ def posterior_draws(
         z[taken], height[taken] = proposed[taken], new_height[taken]
         powered[:, taken] = new_powered[:, taken]
         if iteration >= 0:
-            draws[iteration // THINNING] = z
+            draws[iteration // thinning] = z
     return draws
+
+
+def posterior_modes(likelihood: Likelihood) -> Floats:
+    return _Model(likelihood, shrink=True).mode()[0]
 
 
 class _Model:

@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from irtproof_numeric.arrays import Floats
-from irtproof_numeric.calibration.coordinates import Binary, Coordinates
-from irtproof_numeric.calibration.likelihood import Likelihood
+from irtproof_numeric.calibration.coordinates import Coordinates
+from irtproof_numeric.calibration.likelihood import FLATTEST, Likelihood, regularised
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import item_label
 from irtproof_numeric.data.standard_errors import ItemErrors
 
 # What a calibration's prior may have added to the information on an asymptote, as a multiple of it.
 _ASYMPTOTE_PRIORS = np.r_[0, np.logspace(-5, 1, 31)]
-_FLATTEST = 1e-9  # no direction has less information than this share of a column's
 
 
 def moves(coordinates: Coordinates, errors: Sequence[ItemErrors]) -> list[Floats]:
@@ -58,14 +57,12 @@ def matched(
     to_columns = np.array([x[unit.free][:, own(e)] for x, e in zip(slopes, errors, strict=True)])
     to_estimates = np.linalg.inv(to_columns)
     given = np.array([[e.estimates[k].standard_error for k in own(e)] for e in errors])
-    information = unit.derivatives(unit.estimates)[1]
-    diagonal = (information + 1e-100) * np.eye(len(unit.free))
-    information += _FLATTEST * diagonal
+    information = regularised(unit.derivatives(unit.estimates)[1])
 
     # Most programs put a prior on c. It loosens c's tie to a and b, which their errors show.
-    is_asymptote = (unit.free > 1) & (type(unit.coordinates) is Binary)
+    is_asymptote = np.isin(np.arange(len(unit.free)), unit.asymptotes)
     weights = _ASYMPTOTE_PRIORS[: None if is_asymptote.any() else 1, None, None, None]
-    precisions = information + weights * diagonal * is_asymptote
+    precisions = information + weights * information * np.diag(is_asymptote)
     covariances = (
         to_estimates @ (np.linalg.inv(precisions) + of_scale @ of_scale.mT) @ to_estimates.mT
     )
@@ -92,4 +89,4 @@ def matched(
 
 def _power(correlations: Floats, exponent: float) -> Floats:
     values, vectors = np.linalg.eigh(correlations)
-    return np.asarray(vectors * values.clip(_FLATTEST / 100)[:, None] ** exponent @ vectors.mT)
+    return np.asarray(vectors * values.clip(FLATTEST / 100)[:, None] ** exponent @ vectors.mT)
