@@ -134,7 +134,8 @@ def test_calibration_error_is_ranked_among_the_departures():
     assert {row.name for row in result.departures.ranked} >= {"calibration", "linking"}
     given = result.with_calibration_error["accuracy"].as_calibrated
     assert given == pytest.approx(result.as_calibrated.accuracy)
-    assert "With calibration error alone" in str(result)
+    assert "in place of the departures" in " ".join(str(result).split())
+    assert "This table leaves the departures out" in str(result)
 
 
 def test_a_promise_that_is_kept_only_as_calibrated_is_named():

@@ -168,3 +168,11 @@ def test_posterior_draws_are_thinned_and_left_as_they_are():
 def test_refusals_name_the_cause(bank, options, message):
     with pytest.raises(InputError, match=message):
         true_banks(bank, Calibration(**options))
+
+
+def test_a_prior_on_c_is_taken_out_of_its_estimates():
+    """Easy items' c sit at the prior's mode of 0.15, and the hard ones' show that it is too low."""
+    b = np.linspace(-2, 1.5, 60)
+    estimates = 0.15 + 0.1 / (1 + np.exp(1 - 2 * b))
+    bank = irtproof.bank_from_arrays(a=1.3 + np.arange(60) % 3 / 10, b=b, c=estimates, D=1)
+    assert estimates.max() < drawn(bank, "c", n=500, count=30).mean() < 0.35

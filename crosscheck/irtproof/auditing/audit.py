@@ -150,7 +150,7 @@ def audit(
             )
     if kept is None and (test_could_keep if covered is items else bank_could_keep) is False:
         kept = False
-    ranges = sequential_ranges(test, population, reporting, level, rates, calibration)
+    ranges = sequential_ranges(test, population, reporting, level, rates, calibration, names)
     return Audit(
         **vars(rates),
         method="exact" if isinstance(test, Computation) else "simulate",

@@ -13,6 +13,7 @@ from irtproof.calibration import measuring
 from irtproof.calibration.keywords import CalibrationKeywords
 from irtproof.calibration.measuring import unnumbered
 from irtproof.calibration.ranges import Basis, CalibrationRanges
+from irtproof.levels import LevelsLike, level_names
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric import route
 from irtproof_numeric.arrays import Floats
@@ -41,6 +42,7 @@ def sequential_ranges(
     certainty: Number,
     performance: Performance,
     calibration: Calibration | None,
+    levels: LevelsLike = None,
 ) -> CalibrationRanges | None:
     """`performance` is that of `test`. Any true bank or departure that it has is left out."""
     if calibration is None:
@@ -54,7 +56,7 @@ def sequential_ranges(
         for k, record in records
         for name in (*record.brackets, *record.standard_errors)
     }
-    return ranges_around(test, population, scale, calibration, stated, certainty)
+    return ranges_around(test, population, scale, calibration, stated, certainty, levels)
 
 
 def ranges_around(
@@ -64,6 +66,7 @@ def ranges_around(
     calibration: Calibration,
     stated: Mapping[str, Value],
     certainty: Number | None = None,
+    levels: LevelsLike = None,
 ) -> CalibrationRanges:
     """Each draw's figure is the `stated` one, plus what the draw changes in an interpolated curve.
 
@@ -102,9 +105,8 @@ def ranges_around(
         draws[name] = np.where(is_at_limit, values[0, 1:], drawn.clip(*limits))
         noise[name] = math.hypot(spread, given.standard_error or 0)
     certainties = [] if certainty is None else [certainty]
-    basis = Basis(
-        test, truths, calibration, scale, len(cuts), certainties, len(halves) > 1, population
-    )
+    names, is_simulated = level_names(levels, len(cuts)), len(halves) > 1
+    basis = Basis(test, truths, calibration, scale, names, certainties, is_simulated, population)
     rule = test.design.rule
     promised = {"false_pass": rule.alpha, "false_fail": rule.beta} if rule.promises else {}
     headline = *promised, "accuracy", "mean_length"

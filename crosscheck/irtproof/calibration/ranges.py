@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from irtproof.calibration.asked import source_words
 from irtproof.calibration.measuring import unnumbered
 from irtproof.departures.costs import ERRORS, DepartureCosts
+from irtproof.levels import cut_name
 from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
 from irtproof.report.digits import NumberText, certainty_words, fixed, percent, significant
 from irtproof.reporting_scale import ReportingScale
@@ -40,7 +41,12 @@ LABELS = {
     "consistency_below": "Consistency below the cut",
     "consistency_above": "Consistency above the cut",
 }
-_AT_SEVERAL_CUTS = {"wrongly_passed": "Placed too high", "wrongly_failed": "Placed too low"}
+_AT_SEVERAL_CUTS = {
+    "false_pass": "Highest false-pass rate",
+    "false_fail": "Highest false-fail rate",
+    "wrongly_passed": "Placed too high",
+    "wrongly_failed": "Placed too low",
+}
 _OF_AN_INTERVAL = tuple(LABELS)[-6:]
 _OF_A_CUT = ("sensitivity", "specificity", "pass_rate", "effective_cut", *_OF_AN_INTERVAL)
 _RATES = ("false_pass", "false_fail")
@@ -57,10 +63,14 @@ class Basis(NamedTuple):
     truths: Sequence[Bank]
     calibration: Calibration
     scale: ReportingScale
-    cuts: int
+    levels: Sequence[str]
     certainties: Sequence[Number]
     is_simulated: bool
     population: Population
+
+    @property
+    def cuts(self) -> int:
+        return len(self.levels) - 1
 
 
 class CalibrationRanges(Mapping[str, Range]):
@@ -101,8 +111,9 @@ class CalibrationRanges(Mapping[str, Range]):
     def verdict(self, opening: str = "With", *, alone: bool = False) -> Verdict:
         """With `alone`, it says that the departures are left out."""
         source = source_words(self.basis.calibration)
-        clauses = "; ".join(self._clause(name, k == 0) for k, name in enumerate(self.headline))
-        subject = f"{opening} calibration error" + " alone" * alone
+        base = " with neither" if alone else " as calibrated"
+        clauses = "; ".join(self._clause(x, k == 0, base) for k, x in enumerate(self.headline))
+        subject = f"{opening} calibration error" + " in place of the departures" * alone
         text = f"{subject}, from {source}, expect {clauses}."
         rates = [(self[name], float(nominal)) for name, nominal in self.promised.items()]
         if all(rate.as_calibrated <= nominal for rate, nominal in rates):
@@ -112,8 +123,13 @@ class CalibrationRanges(Mapping[str, Range]):
                 return Verdict(f"{text} So a real rate may be above the nominal one.")
         return Verdict(text)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, *, alone: bool = False) -> Iterator[Block]:
         yield Heading("With calibration error")
+        if alone:
+            yield Text(
+                "This table leaves the departures out, so its figures as calibrated are not the"
+                " result's own."
+            )
         yield self.table()
         yield Text(self._method())
 
@@ -140,7 +156,8 @@ class CalibrationRanges(Mapping[str, Range]):
         plain, k = unnumbered(name)
         scale, cuts, certainties = self.basis.scale, self.basis.cuts, self.basis.certainties
         label = (LABELS | (_AT_SEVERAL_CUTS if cuts > 1 else {}))[plain].format(scale.name)
-        label += f", cut {k % cuts + 1}" * (cuts > 1 and plain in _OF_A_CUT)
+        if cuts > 1 and plain in _OF_A_CUT:
+            label += f" ({cut_name(self.basis.levels, k % cuts)})"
         if len(certainties) > 1 and plain in _OF_AN_INTERVAL:
             label += f", at {certainty_words(certainties[k // cuts])}"
         return label
@@ -155,17 +172,17 @@ class CalibrationRanges(Mapping[str, Range]):
             outcome[name] = Value(getattr(base, name) + rise, standard_error=self[name].mean_error)
         return costs.with_row("calibration", "calibration error, as expected", outcome)
 
-    def _clause(self, name: str, is_first: bool) -> str:
+    def _clause(self, name: str, is_first: bool, base: str) -> str:
         figure, text = self[name], percent
         if name in _RATES:
             text = partial(significant, digits=3)
         elif name == "mean_length":
             text = partial(fixed, places=1)
-        label = self.label(name)
-        label = label.lower() if name in ("accuracy", *ERRORS) else f"a {label.lower()} of"
+        label, mean = self.label(name).lower(), text(figure.mean)
+        said = {"accuracy": f"an accuracy of {mean}", **dict.fromkeys(ERRORS, f"{mean} {label}")}
         span = f"{'90% range ' * is_first}{text(figure.low)} to {text(figure.high)}"
-        given = f"{text(figure.as_calibrated)}{' as calibrated' * is_first}"
-        return f"{label} {text(figure.mean)} ({span}), against {given}"
+        given = f"{text(figure.as_calibrated)}{base * is_first}"
+        return f"{said.get(name, f'a {label} of {mean}')} ({span}), against {given}"
 
     def _method(self) -> str:
         calibration = self.basis.calibration
@@ -201,7 +218,7 @@ def calibration_verdicts(outcome: Any, opening: str = "With") -> Iterator[Verdic
 def calibration_blocks(outcome: Any) -> Iterator[Block]:
     """Of a result that has `with_calibration_error`: its section, or what it leaves out."""
     if outcome.with_calibration_error:
-        yield from outcome.with_calibration_error.blocks()
+        yield from outcome.with_calibration_error.blocks(alone=outcome.departures is not None)
     elif "item_parameters" in outcome.conventions:
         yield KNOWN_PARAMETERS
 

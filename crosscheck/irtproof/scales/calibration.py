@@ -10,6 +10,7 @@ from irtproof.calibration.measuring import numbered, unnumbered
 from irtproof.calibration.ranges import Basis, CalibrationRanges
 from irtproof.defaults import CERTAINTY
 from irtproof.departures.costs import ERRORS
+from irtproof.levels import level_names
 from irtproof.scales.fixed_test import FixedTest
 from irtproof_numeric import route
 from irtproof_numeric.calibration.draws import true_banks
@@ -73,18 +74,13 @@ def _ranges(
             rows.append(figures(truth))
             advance(1)
     calibrated = figures(None)
+    levels = level_names(test.levels or None, len(test.cuts))
     basis = Basis(
-        test,
-        truths,
-        test.calibration,
-        test.scale,
-        len(test.cuts),
-        certainties,
-        False,
-        test.population,
+        test, truths, test.calibration, test.scale, levels, certainties, False, test.population
     )
     draws = {name: np.array([row[name] for row in rows]) for name in calibrated}
-    return CalibrationRanges(basis, calibrated, draws, headline)
+    said = ("accuracy", *ERRORS) if len(test.cuts) > 1 else headline
+    return CalibrationRanges(basis, calibrated, draws, said)
 
 
 def _true_scores(test: FixedTest, bounds: dict[str, float]) -> dict[str, float]:
