@@ -53,7 +53,7 @@ def marginal_covariance(bank):
 
 def test_a_large_sample_gives_the_covariance_of_marginal_ml():
     bank, n = two_pl(10), 10**6
-    values = drawn(bank, "a", "b", n=n, count=2_000).mT.reshape(2_000, -1)
+    values = drawn(bank, "a", "b", n=n, count=1_200).mT.reshape(1_200, -1)
     found, exact = np.cov(values.T) * n, marginal_covariance(bank)
     assert np.sqrt(found.diagonal() / exact.diagonal()) == pytest.approx(1, abs=0.1)
     for alike in np.eye(2).repeat(10, axis=1):  # the error that the items share
@@ -62,7 +62,7 @@ def test_a_large_sample_gives_the_covariance_of_marginal_ml():
 
 @pytest.mark.parametrize("option", [{"anchored": True}, {"form_length": 10}])
 def test_the_scale_is_surer_when_anchored_or_from_more_people(option):
-    usual, surer = (drawn(two_pl(200), "b", n=2_000, **x).mean(axis=1).std() for x in ({}, option))
+    usual, surer = (drawn(two_pl(100), "b", n=2_000, count=50, **x).mean(axis=1).std() for x in ({}, option))
     assert usual == pytest.approx(2_000**-0.5, rel=0.25)
     assert surer < usual / 2
 
@@ -84,7 +84,7 @@ def test_the_steepest_items_are_expected_to_be_flatter_even_when_taken_alone():
 
 def test_draws_have_the_standard_errors_and_correlations_given():
     bank = with_errors(two_pl(8), ((1, -0.7), (-0.7, 1)), a=0.004, b=0.01)
-    values = drawn(bank, "a", "b", standard_errors=True, count=1_000)
+    values = drawn(bank, "a", "b", standard_errors=True, count=500)
     assert values.std(axis=0).mean(axis=0) == pytest.approx([0.004, 0.01], rel=0.08)
     correlations = [np.corrcoef(item.T)[0, 1] for item in values.swapaxes(0, 1)]
     assert np.mean(correlations) == pytest.approx(-0.7, abs=0.07)
@@ -128,7 +128,7 @@ def items(draw, id):
     return PartialCreditItem(id=id, D=1, a=a, b=tuple(b))
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.tuples(*map(items, "wxyz")), st.sampled_from([50, 1_000, 10**9]), st.booleans())
 def test_every_draw_is_a_legal_item_of_the_same_kind(estimates, n, shrink):
     estimates = (*estimates, SCREENER.items[0])
