@@ -62,7 +62,9 @@ def test_a_large_sample_gives_the_covariance_of_marginal_ml():
 
 @pytest.mark.parametrize("option", [{"anchored": True}, {"form_length": 10}])
 def test_the_scale_is_surer_when_anchored_or_from_more_people(option):
-    usual, surer = (drawn(two_pl(100), "b", n=2_000, count=50, **x).mean(axis=1).std() for x in ({}, option))
+    usual, surer = (
+        drawn(two_pl(100), "b", n=2_000, count=50, **x).mean(axis=1).std() for x in ({}, option)
+    )
     assert usual == pytest.approx(2_000**-0.5, rel=0.25)
     assert surer < usual / 2
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from irtproof.auditing.departing import TestKeywords
 from irtproof.auditing.measuring import measure_performance
-from irtproof.auditing.rates import Performance
+from irtproof.auditing.rates import Performance, has_indifference_region
 from irtproof.calibration import measuring
 from irtproof.calibration.keywords import CalibrationKeywords
 from irtproof.calibration.measuring import unnumbered
@@ -25,7 +25,7 @@ from irtproof_numeric.data.calibration import Calibration
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.sequential.across_banks import sweep
-from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
+from irtproof_numeric.sequential.characteristic import Computation, SequentialTest
 from irtproof_numeric.sequential.exact.solver import required_solver
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.uncertainty import Value
@@ -48,7 +48,7 @@ def sequential_ranges(
     if calibration is None:
         return None
     if test.true_bank is not None:
-        test = _as_calibrated(test, population)
+        test = _as_calibrated(test)
         performance = measure_performance(test, population, scale, certainty)
     records = [*enumerate(performance.cuts), *enumerate(performance.standards), (0, performance)]
     stated = {
@@ -56,6 +56,8 @@ def sequential_ranges(
         for k, record in records
         for name in (*record.brackets, *record.standard_errors)
     }
+    if not has_indifference_region(test.design.rule):
+        del stated["false_pass"], stated["false_fail"]
     return ranges_around(test, population, scale, calibration, stated, certainty, levels)
 
 
@@ -70,17 +72,18 @@ def ranges_around(
 ) -> CalibrationRanges:
     """Each draw's figure is the `stated` one, plus what the draw changes in an interpolated curve.
 
-    Without a certainty, the effective cut and the interval are left out.
+    Without a certainty, the effective cut and the interval are left out. So are the rates at θ₁
+    and θ₂, unless they are stated.
     """
     truths, points = true_banks(test.bank, calibration), indifference_points(test.design.rule)
     cuts = test.theta_cuts
     grid = Grid(cuts, route.standard_error(test.full_test, cuts), points.ravel(), population)
-    has_region = bool((points[:, 0] < points[:, 1]).all())
+    has_rates = "false_pass" in stated
 
     def figures(once: Floats, length: Floats) -> dict[str, float]:
         curve = Tabulated(grid, best_of(test.attempts, once))
         found = measuring.shares(curve.over_population()) | {"mean_length": grid.mean(length)}
-        if has_region or test.design.rule.promises:
+        if has_rates:
             at = curve.p[-points.size :].reshape(len(cuts), 2, -1)
             found["false_pass"] = max(p[0, k + 1 :].sum() for k, p in enumerate(at))
             found["false_fail"] = max(p[1, : k + 1].sum() for k, p in enumerate(at))
@@ -108,7 +111,9 @@ def ranges_around(
     names, is_simulated = level_names(levels, len(cuts)), len(halves) > 1
     basis = Basis(test, truths, calibration, scale, names, certainties, is_simulated, population)
     rule = test.design.rule
-    promised = {"false_pass": rule.alpha, "false_fail": rule.beta} if rule.promises else {}
+    promised = (
+        {"false_pass": rule.alpha, "false_fail": rule.beta} if rule.promises and has_rates else {}
+    )
     headline = *promised, "accuracy", "mean_length"
     return CalibrationRanges(basis, calibrated, draws, headline, noise, promised)
 
@@ -128,8 +133,7 @@ def _limits(name: str, test: SequentialTest) -> tuple[float, float]:
     }.get(plain, (0, 1))
 
 
-def _as_calibrated(test: SequentialTest, population: Population) -> SequentialTest:
+def _as_calibrated(test: SequentialTest) -> SequentialTest:
     if isinstance(test, Computation):
         return replace(test, true_bank=None, solver=required_solver(test.bank, test.design))
-    assert isinstance(test, Simulation)
-    return replace(test, true_bank=None).with_exposure_control(population)
+    return replace(test, true_bank=None)

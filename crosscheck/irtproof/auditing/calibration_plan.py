@@ -9,6 +9,7 @@ from irtproof import defaults
 from irtproof.auditing.calibration import sequential_ranges
 from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.auditing.measuring import measure_performance
+from irtproof.auditing.rates import has_indifference_region
 from irtproof.calibration.asked import calibration_conventions, split_calibration
 from irtproof.calibration.ranges import CalibrationRanges
 from irtproof.departures.costs import ERRORS
@@ -146,7 +147,7 @@ def plan_calibration(
     population = examinee_population(bank, design, reporting, population)
     rates = rates or ("nominal" if design.rule.promises else "population")
     require_choice("rates", rates, RATES)
-    if rates == "nominal" and not design.rule.delta:
+    if rates == "nominal" and not has_indifference_region(design.rule):
         raise InputError("this test has no θ₁ and θ₂; give --delta, or --rates population")
     for name in calibration or ():
         require_choice("a field of the calibration", name, _DESCRIBING)

@@ -1,7 +1,7 @@
 """What an audit finds."""
 
 from irtproof.auditing.panels import PanelPath
-from irtproof.auditing.rates import Performance, Point, Rates
+from irtproof.auditing.rates import Performance, Point, Rates, has_indifference_region
 from irtproof.auditing.summed_scores import ShortestOrder
 from irtproof.calibration.ranges import CalibrationRanges
 from irtproof.departures.costs import DepartureCosts
@@ -12,7 +12,7 @@ from irtproof.reporting_scale import ReportingScale
 from irtproof.scales.retakes import AtCut, Retakes
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
-from irtproof_numeric.data.numbers import Default, Number
+from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.sequential.characteristic import SequentialTest, Simulation
 from irtproof_numeric.sequential.exact.attainable import Wald
@@ -103,7 +103,4 @@ class AuditFindings(Result, Performance):
 
     @property
     def has_indifference_region(self) -> bool:
-        """Whether θ₁ and θ₂ are points that the rule or the user chose."""
-        rule = self.design.rule
-        is_chosen = not rule.rates_set_bounds or not isinstance(rule.delta, Default)
-        return self.promises or (is_chosen and rule.delta > 0)
+        return has_indifference_region(self.design.rule)

@@ -7,6 +7,7 @@ from irtproof.auditing.content import AreaShare
 from irtproof.measured import Measured as Measured
 from irtproof.measured import joined as joined
 from irtproof.measured import stated as stated
+from irtproof_numeric.data.numbers import Default
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.sequential.exact.attainable import all_of
 
@@ -134,6 +135,12 @@ class Difference(Measured):
     wrongly_passed: float
     wrongly_failed: float
     pass_rate: float
+
+
+def has_indifference_region(rule: Rule) -> bool:
+    """Whether θ₁ and θ₂ are points that the rule or the user chose."""
+    is_chosen = not rule.rates_set_bounds or not isinstance(rule.delta, Default)
+    return rule.promises or (is_chosen and rule.delta > 0)
 
 
 def _plausible_range(share: float, size: int) -> tuple[float, float]:
