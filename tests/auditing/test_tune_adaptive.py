@@ -192,5 +192,5 @@ def test_the_table_is_enough_to_decide_on_the_items_that_were_chosen(tmp_path):
 def test_a_version_3_file_opens():
     bank = irtproof.read_bank(SHORT_FILE)
     design = irtproof.read_design(Path(__file__).with_name("design_version_3.json"), bank)
-    assert (design.selection, design.randomesque) == ("estimate", 2)
+    assert (design.selection, design.estimator, design.prior.sd) == ("estimate", "eap", 2)
     assert irtproof.simulate(bank, design).accuracy == pytest.approx(0.84, abs=0.015)

@@ -27,11 +27,6 @@ from irtproof_numeric.sequential.indifference import indifference_points
 
 FORMAT = "irtproof design"
 VERSION = 3
-# What every version has. A file without any other field of a design was saved before there was one.
-_ALWAYS = (
-    "rule min_items max_items forced curtailment selection content content_shares randomesque"
-    " max_exposure"
-)
 
 
 def write_design(path: str | Path, bank: Bank, design: Design) -> None:
@@ -60,7 +55,11 @@ def read_design(path: str | Path, bank: Bank) -> Design:
             f" versions 1 to {VERSION}"
         )
     try:
-        return _for_bank(_from_version_1(content) if content["version"] == 1 else content, bank)
+        if content["version"] < 2:
+            content = _from_version_1(content)
+        if content["version"] < 3:
+            content["design"] |= {"estimator": None, "prior": None}
+        return _for_bank(content, bank)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except KeyError as error:
@@ -88,9 +87,9 @@ def _for_bank(content: dict[str, Any], bank: Bank) -> Design:
         )
     rule = content["design"]["rule"]
     # A missing entry must not turn into a default.
-    stored = {name: content["design"][name] for name in _ALWAYS.split()} | content["design"]
+    stored = {f.name: content["design"][f.name] for f in fields(Design)} | content["design"]
     stored["selection"] = plugins.selection_named(stored["selection"])
-    if prior := stored.get("prior"):
+    if prior := stored["prior"]:
         stored["prior"] = Normal(**prior)
     rule = {f.name: rule[f.name] for f in fields(TunedSPRT)} | rule
     for side, never in (("lower", -math.inf), ("upper", math.inf)):

@@ -54,7 +54,9 @@ WORK, MOST_WORK, SHARE = 0.3, 2, 0.15
 CURVE_POINTS = 9
 
 
-def _rates(result: Audit | Tuning | Simulated, design: Design, truth: Bank | None) -> RatesWitness:
+def rates_witness(
+    result: Audit | Tuning | Simulated, design: Design, truth: Bank | None
+) -> RatesWitness:
     sample = result._sample
     test: Reference
     if isinstance(design.rule, Multistage):
@@ -74,7 +76,7 @@ def _rates(result: Audit | Tuning | Simulated, design: Design, truth: Bank | Non
 def audit(figures: Figures[Audit]) -> Iterator[Finding]:
     result = figures.record
     bank, design, truth = result._sample.bank, result.design, result._sample.true_bank
-    rates = _rates(result, design, truth)
+    rates = rates_witness(result, design, truth)
     yield from rates.performance(figures, float(result.certainty))
     if result.first_attempt:
         once = replace(rates, test=rates.test.retaken(1), label="at the first attempt")
@@ -90,9 +92,9 @@ def audit(figures: Figures[Audit]) -> Iterator[Finding]:
         ("as_calibrated", "if calibrated", (design, None)),
     ):
         if getattr(result, name):
-            other = replace(_rates(result, *changed), work=rates.work / 3, label=label)
+            other = replace(rates_witness(result, *changed), work=rates.work / 3, label=label)
             yield from other.rates(figures.part(name))
-    yield from _costs(figures)
+    yield from check_costs(figures)
     if result.manual:
         yield from check_audit_manual(figures, rates)
     yield from check_ranges(figures)
@@ -103,11 +105,11 @@ def audit(figures: Figures[Audit]) -> Iterator[Finding]:
         order = figures.part("shortest_order")
         yield from check_order(order, truth or bank, design, result._population)
     if result.wald:
-        yield from check_wald(figures.part("wald"), _longest(bank, design), design)
+        yield from check_wald(figures.part("wald"), longest_test(bank, design), design)
     if isinstance(rates.test, EveryRoute):
         yield from rates.test.check_paths(figures, result._population)
     else:
-        yield from _engine(result._test, bank, design)
+        yield from check_engine(result._test, bank, design)
     brackets = [each.brackets.get("p_pass", (0, 0)) for each in result.curve]
     brackets += [result.brackets.get(x, (0, 0)) for x in ("accuracy", "false_pass", "false_fail")]
     is_narrow = np.diff(brackets).max() <= getattr(result._test, "tolerance", 0)
@@ -115,17 +117,19 @@ def audit(figures: Figures[Audit]) -> Iterator[Finding]:
     yield from borrowed_curves(bank)
 
 
-def _costs(figures: Figures[Any]) -> Iterator[Finding]:
+def check_costs(figures: Figures[Any]) -> Iterator[Finding]:
     result = figures.record
 
     @cache
     def over(truth: Bank | None) -> Outcomes:
-        return _rates(result, result._sample.design, truth).test.over(result._population, WORK / 2)
+        return rates_witness(result, result._sample.design, truth).test.over(
+            result._population, WORK / 2
+        )
 
     return check_test_costs(figures, over, result._sample.examinees)
 
 
-def _longest(bank: Bank, design: Design, truth: Bank | None = None) -> Bank:
+def longest_test(bank: Bank, design: Design, truth: Bank | None = None) -> Bank:
     """The true items of the longest test; where the order varies, the best ones at the cut."""
     if design.why_order_varies:
         rule = with_same_points(design.rule)
@@ -134,10 +138,10 @@ def _longest(bank: Bank, design: Design, truth: Bank | None = None) -> Bank:
     return (truth or bank).take(fixed_order(bank, design) or ())
 
 
-def _engine(test: Any, bank: Bank, design: Design) -> Iterator[Finding]:
+def check_engine(test: Any, bank: Bank, design: Design) -> Iterator[Finding]:
     yield from check_steps(bank, design, test.control if isinstance(test, Simulation) else None)
     if isinstance(test, Computation) and isinstance(test.solver.model, Lattice):
-        yield from check_rounding(test.solver.model, _longest(bank, design), design)
+        yield from check_rounding(test.solver.model, longest_test(bank, design), design)
         yield from check_known_lattice(*cases.LONG_SPRT)
 
 
@@ -201,17 +205,17 @@ def check_exposure_limit(figures: Figures[Audit | Tuning]) -> Iterator[Finding]:
 def _limits(figures: Figures[Audit]) -> Iterator[Finding]:
     result = figures.record
     bank, design = result._sample.bank, result.design
-    whole, items = result.true_bank or bank, _longest(bank, design, result.true_bank)
+    whole, items = result.true_bank or bank, longest_test(bank, design, result.true_bank)
     covered = whole if design.why_order_varies else items
     yield figures.follows("limits_cover", len(covered))
     if result.ceiling is not None:
         yield from check_limits(figures, covered, design, result._population)
-        yield from _within_limits(figures, result._sample)
+        yield from check_within_limits(figures, result._sample)
     yield from check_could_keep(figures, "test_could_keep", result.test_could_keep, items, design)
     yield from check_could_keep(figures, "bank_could_keep", result.bank_could_keep, whole, design)
 
 
-def _within_limits(figures: Figures[Any], sample: Simulation) -> Iterator[Finding]:
+def check_within_limits(figures: Figures[Any], sample: Simulation) -> Iterator[Finding]:
     def reach(record: Any, name: str, size: int) -> float:
         _, error, margin = record.value(name)
         return float(by_chance(error, size) if error else margin + 1e-9)
@@ -232,8 +236,10 @@ def simulation(figures: Figures[Simulated]) -> Iterator[Finding]:
     result = figures.record
     sample = result._sample
     size, design = sample.examinees, sample.design
-    overall = _rates(result, design, sample.true_bank).test.over(result._population, 3 * WORK)
-    yield from _costs(figures)
+    overall = rates_witness(result, design, sample.true_bank).test.over(
+        result._population, 3 * WORK
+    )
+    yield from check_costs(figures)
     confusion, lengths = figures["confusion"] / size, figures["lengths"] / size
     for quantity, name, own, shares in (
         (POPULATION, "confusion", confusion, overall.confusion),
@@ -253,5 +259,5 @@ def simulation(figures: Figures[Simulated]) -> Iterator[Finding]:
     yield figures.compare(SPREADS, "content", truth, result._exposure)
     longest = np.flatnonzero(lengths).max()
     yield from check_content(figures, sample.bank, design, result._exposure, longest)
-    yield from _engine(sample, sample.bank, design)
+    yield from check_engine(sample, sample.bank, design)
     yield from borrowed_curves(sample.bank)

@@ -16,12 +16,12 @@ from irtproof.witnesses.limits import check_could_keep, check_limits
 from irtproof.witnesses.outcomes import Stated
 from irtproof.witnesses.rates import ASIDE, LENGTHS
 from irtproof.witnesses.sequential import (
-    _costs,
-    _engine,
-    _longest,
-    _rates,
-    _within_limits,
+    check_costs,
+    check_engine,
     check_exposure_limit,
+    check_within_limits,
+    longest_test,
+    rates_witness,
 )
 from irtproof_numeric.sequential.exact.solver import TOLERANCE
 
@@ -33,19 +33,19 @@ _RATES = ("false_pass", "false_fail")
 def tuning(figures: Figures[Tuning]) -> Iterator[Finding]:
     result = figures.record
     bank, design, sample = result.bank, result.design, result._sample
-    rates = _rates(result, design, sample.true_bank)
+    rates = rates_witness(result, design, sample.true_bank)
     certainty = float(result.conventions["certainty"])  # type: ignore[arg-type]
     yield from rates.performance(figures, certainty)
     if result.simulated:
         simulated = replace(rates, work=sequential.WORK / 3, label="in its own simulation")
         yield from simulated.performance(figures.part("simulated"), certainty)
     untuned = replace(result, _sample=result._given_sample)
-    given = _rates(untuned, result.given_design, untuned._sample.true_bank)
+    given = rates_witness(untuned, result.given_design, untuned._sample.true_bank)
     yield from replace(given, label="of the given design").performance(
         figures.part("given"), certainty
     )
     yield from _frontier(figures)
-    yield from _costs(figures)
+    yield from check_costs(figures)
     yield from check_ranges(figures)
     if result.max_loss is None:
         yield figures.holds("target_accuracy", 0 < (result.target_accuracy or 0.5) < 1)
@@ -54,7 +54,7 @@ def tuning(figures: Figures[Tuning]) -> Iterator[Finding]:
     yield from _computed(figures) if result.method == "exact" else _simulated(figures)
     yield figures.unchecked("", "whether a design that the search missed would be shorter")
     test = sample if result.standard_errors else sample.computed(TOLERANCE)
-    yield from _engine(test, bank, design)
+    yield from check_engine(test, bank, design)
     yield from borrowed_curves(bank)
 
 
@@ -62,9 +62,9 @@ def _computed(figures: Figures[Tuning]) -> Iterator[Finding]:
     result = figures.record
     bank, design, target = result.bank, result.design, result.target_accuracy
     truth = result._sample.true_bank
-    items = _longest(bank, design, truth)
+    items = longest_test(bank, design, truth)
     yield from check_limits(figures, items, design, result._population)
-    yield from _within_limits(figures, result._sample)
+    yield from check_within_limits(figures, result._sample)
     if result.whole_bank:
         whole = figures.part("whole_bank")
         yield whole.follows("items", len(bank))
@@ -136,7 +136,7 @@ def _frontier(figures: Figures[Tuning]) -> Iterator[Finding]:
     result, points = figures.record, figures.each("frontier")
     for k in spread(len(points), FRONTIER_POINTS):
         point, record = points[k], points[k].record
-        test = _rates(result, record._design, result._sample.true_bank).test
+        test = rates_witness(result, record._design, result._sample.true_bank).test
         overall = test.over(result._population, ASIDE * sequential.WORK)
         accuracy = Stated(record.accuracy, margin=1e-3)
         length = Stated(record.mean_length, margin=0.01 * record.mean_length)

@@ -64,6 +64,7 @@ class TuningFindings(Result, Performance):
     with_calibration_error: CalibrationRanges | None = None
     bank: Bank
     _falls_short: bool = False
+    _held_in_search: bool = False
     _sample: Simulation
     _given_sample: Simulation
     _population: Population

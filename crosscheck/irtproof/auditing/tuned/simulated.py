@@ -77,6 +77,7 @@ def by_simulation(problem: Problem) -> dict[str, Any]:
         "departures": problem.costs(departures, tuned, rates),
         "with_calibration_error": ranges,
         "_falls_short": any(x.value < 0 for x in spare.values()),
+        "_held_in_search": search.holds_standard(design),
         "_sample": tuned,
         "_given_sample": given,
     }

@@ -7,8 +7,9 @@ from irtproof.auditing.explanation import ceiling, rate
 from irtproof.auditing.tuned.findings import TuningFindings
 from irtproof.auditing.tuned.simulated import REFUTING
 from irtproof.departures.costs import ERRORS
+from irtproof.measured import value_text
 from irtproof.report.blocks import Verdict
-from irtproof.report.digits import fixed, percent, significant, these_items
+from irtproof.report.digits import counted, fixed, percent, these_items
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.numbers import show
 from irtproof_numeric.sequential.exact.frontier import HELD, departure
@@ -80,8 +81,7 @@ def _rates(found: TuningFindings) -> str:
     rule = found.design.rule
     if found.method == "exact":
         return f"{rate(found.false_pass, rule.alpha)} and {rate(found.false_fail, rule.beta)}"
-    rates = map(found.real, ("false_pass", "false_fail"))
-    return " and ".join(f"{rate(x.value)} ± {significant(x.uncertainty, 1)}" for x in rates)
+    return " and ".join(value_text(found.real(name)) for name in ("false_pass", "false_fail"))
 
 
 def _gain(found: TuningFindings) -> Value:
@@ -116,13 +116,14 @@ def _standard(found: TuningFindings) -> str:
     chance += f" ± {fixed(max(error, 0.001), 3)}" if error else ""
     if departure(p_pass) == 1:
         return f"The standard is held: {chance}."
-    if error and abs(p_pass - 0.5) <= HELD + REFUTING * error and not found.free_standard:
+    if found._held_in_search and abs(p_pass - 0.5) <= HELD + REFUTING * (error or 0):
         return f"The standard is held, within sampling error: {chance}."
     if math.isfinite(found.effective_cut):
         places = found._scale.places(3)
         chance += f", and the effective cut is {fixed(found.effective_cut, places)}"
     if error and abs(p_pass - 0.5) <= REFUTING * error:
-        return f"The standard was free to move: {chance}."
+        aim = "was free to move" if found.free_standard else "could not be held exactly"
+        return f"The standard {aim}: {chance}."
     moved = "lower" if p_pass > 0.5 else "higher"
     if found.free_standard:
         return f"The standard is {moved} than the cut: {chance}."
@@ -191,6 +192,6 @@ def _rates_gap(found: TuningFindings) -> str:
 
 
 def _more(found: TuningFindings, option: str) -> str:
-    longer = f"Allow more than {found.design.max_items:,} items; or if"
+    longer = f"Allow more than {counted(found.design.max_items, 'item')}; or if"
     longer = longer if found.design.max_items < len(found.bank) else "If"
     return f"{longer} that is near the target, raise {option}."

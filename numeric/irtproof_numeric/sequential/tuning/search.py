@@ -100,14 +100,18 @@ class Search:
         family = self._family(theta, weights, self._off_standard if self._hold else imbalance)
         return self._shortest(family, lambda design: 1 - multiples(design).max())
 
+    def holds_standard(self, design: Design) -> bool:
+        return self._hold and self._departure(design) == 1
+
     def mean_length(self, design: Design) -> float:
         return float(self.people.traces.endings(design).length.mean())
 
     def frontier(self, cohort: Cohort) -> tuple[FrontierPoint, ...]:
         """From the shortest test to the most accurate, as long as accuracy visibly rises."""
         points: list[FrontierPoint] = []
-        with step("Tracing the frontier", len(FRONTIER_PRICES)) as advance:
-            for design in map(self._by_accuracy, FRONTIER_PRICES):
+        prices = [*FRONTIER_PRICES, MIN_LOG_PRICE]
+        with step("Tracing the frontier", len(prices)) as advance:
+            for design in map(self._by_accuracy, prices):
                 point = _point(design, cohort.traces)
                 rises = not points or round(point.accuracy, 4) > round(points[-1].accuracy, 4)
                 if rises and self._is_allowed(self._by_accuracy, design):
