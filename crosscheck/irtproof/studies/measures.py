@@ -12,6 +12,7 @@ from irtproof.studies.plan import BATCHES, Cell, Sampling
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.population import Population
 from irtproof_numeric.sequential.characteristic import Simulation
+from irtproof_numeric.sequential.engine_reuse import reusing_engines
 from irtproof_numeric.sequential.exposure import exposure_control
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.simulation import simulate_together
@@ -32,6 +33,7 @@ Measures: TypeAlias = dict[str, Measure]
 _OVER_POPULATION = ("accuracy", "mean_length", "forced_share")
 
 
+@reusing_engines()
 def measure_together(cells: Sequence[Cell], sampling: Sampling) -> list[Measures]:
     """The cells differ only in when they stop, so one pass over the examinees serves them all."""
     bank, design, population = cells[0].bank, cells[0].design, cells[0].population
