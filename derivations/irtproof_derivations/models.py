@@ -1,6 +1,7 @@
 """Each model, defined once, and every quantity derived from its category probabilities."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import TypeAlias
 
@@ -13,6 +14,7 @@ Categories: TypeAlias = Sequence[Expr]
 """One expression per category, from 0 up."""
 
 
+@lru_cache(maxsize=4096, typed=True)
 def symbol(name: str, *index: object) -> Expr:
     """The real variable of that name: symbol("b", 2) is b_2."""
     return sympy.Symbol("_".join(map(str, (name, *index))), real=True)

@@ -247,9 +247,10 @@ class Scope:
 
 def position(index: Expr, array: Sequence[Any]) -> int:
     """Python would count a negative index from the end, and no other language does."""
-    if not (Rational(index).q == 1 and 0 <= index < len(array)):
+    ratio = index if isinstance(index, Rational) else Rational(index)
+    if ratio.q != 1 or not 0 <= ratio.p < len(array):
         raise UnprovedError(f"the index {index} is out of range")
-    return int(index)
+    return int(ratio.p)
 
 
 def _elements(index: ast.expr) -> Sequence[ast.expr]:
