@@ -1,16 +1,18 @@
 from decimal import Decimal
 from fractions import Fraction
+from math import comb
 
 import gmpy2
 import mpmath
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 from irtproof import Bank, GradedItem, InputError, LogisticItem, NominalItem, PartialCreditItem
 from irtproof.precise import route
-from irtproof.precise.arithmetic import UnconfirmedError
-from irtproof.precise.scores import enumerated, summed
+from irtproof.precise.arithmetic import UnconfirmedError, exact, mpfr
+from irtproof.precise.scores import enumerated, summed, summed_in_fixed_point
 from irtproof.precise.sensitivity import tolerance_scale
 from support import banks, decimals, hard_case_bank, reference
 
@@ -154,6 +156,27 @@ def test_sound_score_distributions_of_cacirt():
 def test_the_product_tree_equals_enumeration():
     items = [[Fraction(k + j, 7) for k in range(1, 3 + j % 3)] for j in range(7)]
     assert list(summed(items)) == list(enumerated(items))
+
+
+@given(st.lists(st.lists(st.floats(0, 1), min_size=2, max_size=5), min_size=1, max_size=10))
+def test_fixed_point_bounds_the_exact_product_whatever_the_items_sum_to(items):
+    def product(rounding):
+        with mpfr(60, rounding):
+            return list(
+                map(exact, summed_in_fixed_point([list(map(gmpy2.mpfr, x)) for x in items]))
+            )
+
+    truth = summed([list(map(Fraction, item)) for item in items])
+    width = np.prod([max(1, sum(item)) for item in items]) * 2.0**-58
+    for low, p, high in zip(product(gmpy2.RoundDown), truth, product(gmpy2.RoundUp), strict=True):
+        assert low <= p <= high < low + Fraction(width)
+
+
+@pytest.mark.parametrize("rounding", [gmpy2.RoundDown, gmpy2.RoundUp])
+def test_fixed_point_loses_nothing_that_it_can_hold(rounding):
+    with mpfr(128, rounding):
+        found = summed_in_fixed_point([[gmpy2.mpfr(0.5)] * 2] * 101)
+    assert list(map(exact, found)) == [Fraction(comb(101, s), 2**101) for s in range(102)]
 
 
 @given(banks(3), decimals(-5, 5))

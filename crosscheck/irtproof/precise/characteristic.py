@@ -12,9 +12,11 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import gmpy2
+import mpmath
 import numpy as np
+from mpmath import libmp
 
-from irtproof.precise.arithmetic import Real, Reals, to_mpfr
+from irtproof.precise.arithmetic import GUARD_BITS, Real, Reals, to_mpf, to_mpfr
 from irtproof.precise.cuts import (
     Cut,
     bracket,
@@ -25,9 +27,9 @@ from irtproof.precise.cuts import (
 )
 from irtproof.precise.definitions import Curve, models_of
 from irtproof.precise.evaluator import Evaluator, evaluators
-from irtproof.precise.integrals import End, normal_above
+from irtproof.precise.integrals import End
 from irtproof.precise.likelihood import Range
-from irtproof.precise.scores import summed
+from irtproof.precise.scores import summed, summed_in_fixed_point
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.numbers import Number
 from irtproof_numeric.data.rules import THETA_RANGE
@@ -75,6 +77,10 @@ class ResponseCharacteristic(Characteristic):
     def given(self, items: ItemProbabilities) -> Conditional:
         """Only sums and products of values ≥ 0, so that rounding every step down gives a bound."""
 
+    def chances(self, items: ItemProbabilities) -> Sequence[Real] | Reals:
+        """`given`'s probabilities, where an error that is small beside 1 will do."""
+        return self.given(items).probabilities
+
     def at(self, theta: Real, goal: int) -> Conditional:
         return self.given(self.evaluators(goal).values(Curve.probabilities, theta))
 
@@ -99,6 +105,10 @@ class SummedScore(ResponseCharacteristic):
     def given(self, items: ItemProbabilities) -> Conditional:
         return Conditional(self._weights @ summed(items), len(items))
 
+    def chances(self, items: ItemProbabilities) -> Reals:
+        chances: Reals = self._weights @ summed_in_fixed_point(items)
+        return chances
+
 
 class NormalEstimate(Characteristic):
     """A fixed form, classified by an estimate distributed as N(θ, 1/I(θ)) (Rudner 2005).
@@ -114,8 +124,7 @@ class NormalEstimate(Characteristic):
     def at(self, theta: Real, goal: int) -> Conditional:
         precision = gmpy2.sqrt(self.evaluators(goal).total(Curve.information, theta))
         z = [(to_mpfr(cut) - theta) * precision for cut in self.theta_cuts(goal)]
-        sides = pairwise([-math.inf, *z, math.inf])
-        return Conditional([_normal_between(*pair) for pair in sides], len(self.models))
+        return Conditional(_normal_between(z), len(self.models))
 
 
 def cuts_on_theta(cuts: Sequence[Number]) -> list[Cut]:
@@ -131,8 +140,16 @@ def _theta_cut(cut: Cut, evaluator: Evaluator) -> Fraction:
     return low if ratio is None else ratio
 
 
-def _normal_between(low: Real, high: Real) -> Real:
-    """Taken from the nearer tail, so that a small probability keeps its digits."""
-    if low < 0:
-        low, high = -high, -low
-    return normal_above(low) - normal_above(high)
+def _normal_between(z: Sequence[Real]) -> list[Real]:
+    """The mass that these points divide, from the nearer tail so that a small one keeps its digits.
+
+    The tails are mpmath's, since MPFR's can take 50 times as long.
+    """
+    bits, root = gmpy2.get_context().precision + GUARD_BITS, gmpy2.sqrt(2)
+    twice = (libmp.mpf_erfc(to_mpf(abs(x) / root)._mpf_, bits) for x in z)
+    tails = (to_mpfr(mpmath.mp.make_mpf(x)) / 2 for x in twice)
+    points = [(-math.inf, 0), *zip(z, tails, strict=True), (math.inf, 0)]
+    return [
+        left - right if low >= 0 else right - left if high <= 0 else 1 - left - right
+        for (low, left), (high, right) in pairwise(points)
+    ]

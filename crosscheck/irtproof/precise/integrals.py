@@ -20,7 +20,7 @@ MOST_PANELS = 2_000
 
 
 class Panel(NamedTuple):
-    """Over low to high: ∫ f, ∫ |f|, and how far the rule of half the nodes is from the first."""
+    """Over low to high: ∫ f, ∫ |f|, and the error of a rule of half the order."""
 
     low: Real
     high: Real
@@ -50,7 +50,7 @@ def total(new_panel: NewPanel, panels: list[Panel], goal: int) -> Reals:
 def refined(new_panel: NewPanel, panels: list[Panel], goal: int) -> list[Panel]:
     """Halve panels until each one's `error` is at most 2^−(2 goal/3) of the whole ∫ |f|.
 
-    On a smooth f, doubling the nodes squares the relative error. So the full rule is wrong by about
+    On a smooth f, doubling the order squares the relative error. So the full rule is wrong by about
     2^−(4 goal/3), which is below 2^−goal. That is no proof: callers confirm it at a second goal.
     """
     while len(panels) <= MOST_PANELS:
@@ -71,38 +71,60 @@ def degree(goal: int) -> int:
 
 
 def plain_panel(f: Integrand, goal: int, low: Real, high: Real) -> Panel:
-    n, half = degree(goal), (high - low) / 2
-    rules = _clenshaw_curtis(n, goal) * half, _clenshaw_curtis(n // 2, goal) * half
-    return _by_rules(f, goal, low, high, *rules)
+    """By Gauss-Lobatto, which samples the ends, so a step just inside one is seen.
+
+    The rule is exact to twice the `degree`. f's highest Legendre terms stand for the error at half
+    of that.
+    """
+    nodes, weights, highest = _lobatto(degree(goal), goal)
+    values, half = _sampled(f, low, high, nodes), (high - low) / 2
+    error = abs(highest @ values).sum(axis=0)
+    return Panel(low, high, weights @ values * half, weights @ abs(values) * half, error * half)
 
 
 def weighted_panel(f: Integrand, goal: int, low: Real, high: Real, moments: Reals) -> Panel:
     """For ∫ f w, given the integrals of w times each Chebyshev polynomial up to the `degree`."""
-    rules = _weights(moments, goal), _weights(moments[: degree(goal) // 2 + 1], goal)
-    return _by_rules(f, goal, low, high, *rules)
-
-
-def _by_rules(f: Integrand, goal: int, low: Real, high: Real, fine: Reals, coarse: Reals) -> Panel:
-    """`fine` weighs f at the nodes cos(kπ/n) of the panel, and `coarse` at every other one."""
-    n = len(fine) - 1
-    middle, half = to_mpfr((low + high) / 2), to_mpfr((high - low) / 2)
-    values = np.array([f(middle + half * x) for x in _cosines(n, goal)[: n + 1]], dtype=object)
+    n = degree(goal)
+    fine, coarse = _weights(moments, goal), _weights(moments[: n // 2 + 1], goal)
+    values = _sampled(f, low, high, _cosines(n, goal)[: n + 1])
     value = fine @ values
     return Panel(low, high, value, abs(fine @ abs(values)), abs(value - coarse @ values[::2]))
+
+
+def _sampled(f: Integrand, low: Real, high: Real, nodes: Reals) -> Reals:
+    middle, half = to_mpfr((low + high) / 2), to_mpfr((high - low) / 2)
+    return np.array([f(middle + half * x) for x in nodes], dtype=object)
+
+
+@lru_cache(maxsize=32)
+def _lobatto(n: int, goal: int) -> tuple[Reals, Reals, Reals]:
+    """For an even n: the roots of (1 − x²) P′_n, their weights, and those times P_n−1 and P_n."""
+
+    def newton(x: Real) -> tuple[Real, Real, Real]:
+        before, P = x**0, x
+        for k in range(1, n):
+            xP = x * P
+            before, P = P, xP + (xP - before) * k / (k + 1)
+        return (x * P - before) / ((n + 1) * P), before, P
+
+    x = np.sin(np.arange(n // 2 + 1) * np.pi / n)
+    for _ in range(6):
+        x -= newton(x)[0]
+    with mpfr(goal + 2 * GUARD_BITS):
+        x = np.array(list(map(gmpy2.mpfr, x)))
+        step, before, P = newton(x)
+        while max(abs(step)) > gmpy2.exp2(-goal - GUARD_BITS):
+            x -= step
+            step, before, P = newton(x)
+        x, before, P = np.hstack([np.array([-x, -before, P])[:, :0:-1], [x, before, P]])
+        weights = 2 / (n * (n + 1) * P * P)
+        return x, weights, np.array([weights * before, weights * P])
 
 
 @lru_cache(maxsize=32)
 def _cosines(n: int, goal: int) -> Reals:
     with mpfr(goal + GUARD_BITS):
         return np.array([gmpy2.cos(gmpy2.const_pi() * k / n) for k in range(2 * n)])
-
-
-@lru_cache(maxsize=32)
-def _clenshaw_curtis(n: int, goal: int) -> Reals:
-    """The weights for ∫ f on [−1, 1]."""
-    with mpfr(goal + GUARD_BITS):
-        moments = [0 if j % 2 else gmpy2.mpfr(2) / (1 - j * j) for j in range(n + 1)]
-        return _weights(np.array(moments), goal)
 
 
 def _weights(moments: Reals, goal: int) -> Reals:

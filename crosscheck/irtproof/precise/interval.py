@@ -39,6 +39,7 @@ from irtproof.precise.cuts import (
     short_ratio,
     true_score_function,
 )
+from irtproof.precise.definitions import Curve
 from irtproof.precise.integrals import End
 from irtproof.precise.likelihood import grid
 from irtproof.precise.populations import Distribution, distribution_of
@@ -228,7 +229,7 @@ class _Solver:
         test, goal = self.test, self.evaluator.goal
 
         def value(theta: Real) -> Real:
-            return sum(test.at(theta, goal).probabilities[start:stop])
+            return sum(test.chances(self.evaluator.values(Curve.probabilities, theta))[start:stop])
 
         def enclose(theta: End) -> Enclosure:
             enclosures = [list(map(ends, item)) for item in test.enclosed_items(theta, goal)]
@@ -237,7 +238,7 @@ class _Solver:
             def end(side: int, rounding: int) -> Fraction:
                 with mpfr(goal + 32, rounding):
                     bounds = [[to_mpfr(max(0, p[side])) for p in item] for item in enclosures]
-                    return exact(sum(test.given(bounds).probabilities[start:stop]))
+                    return exact(sum(test.chances(bounds)[start:stop]))
 
             return end(0, gmpy2.RoundDown), end(1, gmpy2.RoundUp)
 

@@ -82,7 +82,11 @@ class _Normal(Distribution):
         panel = partial(integrals.plain_panel, weighted, goal)
 
         def panels(start: int, stop: int) -> list[Panel]:
-            ends = [min(max(gmpy2.mpfr(z), first), last) for z in range(start, stop + 1, PANEL_SDS)]
+            """They double in width away from the mean, as ever fewer of their digits count."""
+            doubling = [PANEL_SDS << k for k in range(max(-start, stop).bit_length())]
+            inside = (z for z in (0, *doubling, *(-z for z in doubling)) if start < z < stop)
+            marks = [start, *sorted(inside), stop] if start < stop else []
+            ends = [min(max(gmpy2.mpfr(z), first), last) for z in marks]
             return [panel(a, b) for a, b in pairwise(ends) if a < b]
 
         def reach(size: Real) -> int:
