@@ -1,7 +1,7 @@
 """A fixed form's chance of each classification, over again."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,7 @@ class Form:
     is_precise: bool
     attempts: int = 1
     truth: Bank | None = None
+    _known: dict[float, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
@@ -66,10 +67,13 @@ class Form:
         return plain.true_score_distribution(self.truth or self.bank, theta, curves)
 
     def p_above(self, theta: Floats) -> Floats:
-        """At any number of θ, as [θ, cut]."""
-        return self.retaken(
-            plain.true_score_distribution(self.truth or self.bank, theta, curves) @ self.above.T
-        )
+        """At any number of θ, as [θ, cut]. They are kept, since every average asks for the same."""
+        points = np.ravel(theta).tolist()
+        if new := sorted(set(points).difference(self._known)):
+            scores = plain.true_score_distribution(self.truth or self.bank, np.array(new), curves)
+            self._known.update(zip(new, scores @ self.above.T, strict=True))
+        rows = np.reshape([self._known[point] for point in points], (-1, len(self.above)))
+        return self.retaken(rows)
 
     def retaken(self, p_above: Floats) -> Floats:
         """From one attempt's chance to that of any."""
