@@ -5,6 +5,7 @@ banks and models is outside the timing on both sides.
 """
 
 import json
+import os
 import subprocess
 import sys
 from functools import partial
@@ -110,11 +111,11 @@ def graded_scores(items, points):
     )
 
 
-def estimates(method, patterns, nodes=None):
-    """On 40 graded items, where the likelihood has one peak, so that the peer finds it too."""
+def estimates(method, patterns, nodes=None, kind="graded"):
+    """On 40 items. With graded ones the likelihood has one peak, so that the peer finds it too."""
     import mirt
 
-    bank, model = bank_and_model("graded", 40)
+    bank, model = bank_and_model(kind, 40)
     random = np.random.default_rng(0)
     shares = irtproof.probabilities(bank, random.uniform(-1.5, 1.5, patterns)).cumsum(axis=2)
     responses = (random.random((patterns, 40, 1)) > shares[:, :, :-1]).sum(axis=2)
@@ -281,6 +282,17 @@ def interval_command():
     )
 
 
+def first_verify():
+    """With nothing compiled, and so in a new cache folder each time."""
+    verify = command("verify")
+
+    def cold():
+        with TemporaryDirectory() as empty:
+            return verify(env=os.environ | {"NUMBA_CACHE_DIR": empty})
+
+    return Race(cold, verify, both_ran)
+
+
 def thompson_command():
     glr = baseline("glr", 10_000)
     return Race(
@@ -318,7 +330,12 @@ JOBS = {
         partial(estimates, "eap"),
         "mirt",
         2,
-        {"2,000 patterns": (2_000,), "the same, peer on 201 nodes": (2_000, CONVERGED_NODES)},
+        {
+            "2,000 patterns": (2_000,),
+            "the same, peer on 201 nodes": (2_000, CONVERGED_NODES),
+            "50,000 patterns": (50_000,),
+            "2,000 patterns, 3PL": (2_000, None, "binary"),
+        },
     ),
     "SPRT simulation": (partial(simulation, "sprt"), "baseline", 10, SAMPLES),
     "GLR simulation": (partial(simulation, "glr"), "baseline", 50, SAMPLES),
@@ -353,4 +370,5 @@ JOBS = {
     "Your own SPRT": (own_rule, "baseline", 0.5, {"100,000": (100_000,)}),
     "`interval` command": (interval_command, "`import scipy.stats` + 0.5 s", 1, {"9 items": ()}),
     "`reproduce thompson2010`": (thompson_command, "5 baseline GLR runs", 1, {"180 cells": ()}),
+    "`verify`, first run": (first_verify, "a later run", 0.5, {"The examples": ()}),
 }

@@ -82,7 +82,7 @@ def kl_information(bank: Bank, theta: ArrayLike, other: ArrayLike) -> Floats:
 
 def total_information(bank: Bank, theta: ArrayLike) -> Floats:
     """The sum of the items' information."""
-    return _over_theta(partial(_total_information, pack(bank)), bank, theta)
+    return _over_theta(partial(_total_information, pack(bank)), bank, theta, make=np.zeros)
 
 
 def standard_error(bank: Bank, theta: ArrayLike) -> Floats:
@@ -100,22 +100,28 @@ def standard_error(bank: Bank, theta: ArrayLike) -> Floats:
 
 def expected_score(bank: Bank, theta: ArrayLike) -> Floats:
     """The test characteristic curve Σ_j Σ_k k P_jk(θ)."""
-    return _over_theta(partial(_expected_score, pack(bank), bank.max_categories), bank, theta)
+    return _over_theta(
+        partial(_expected_score, pack(bank), bank.max_categories), bank, theta, make=np.zeros
+    )
 
 
 def _over_theta(
-    fill: Callable[[Floats, Floats], None], bank: Bank, theta: ArrayLike, *shape: int
+    fill: Callable[[Floats, Floats], None],
+    bank: Bank,
+    theta: ArrayLike,
+    *shape: int,
+    make: Callable[[tuple[int, ...]], Floats] = np.empty,
 ) -> Floats:
     """Run `fill(θ, out)` on slices of θ, where out is [theta, *shape]."""
     points = as_floats(theta)
-    out = np.empty((len(points), *shape))
+    out = make((len(points), *shape))
     by_rows(fill, points, out, grain=THREAD_WORTH // (bank.max_score + len(bank)))
     return out
 
 
 def _derivative_table(quantity: int, bank: Bank, theta: ArrayLike) -> Floats:
     fill = partial(_derivatives, pack(bank), quantity)
-    return _over_theta(fill, bank, theta, len(bank), bank.max_categories)
+    return _over_theta(fill, bank, theta, len(bank), bank.max_categories, make=np.zeros)
 
 
 @kernel
@@ -148,7 +154,6 @@ def _information(packed: Packed, theta: Floats, out: Floats) -> None:
 @kernel
 def _total_information(packed: Packed, theta: Floats, out: Floats) -> None:
     block = np.empty(BLOCK)
-    out[:] = 0.0
     for start in range(0, len(theta), BLOCK):
         points, rows = theta[start : start + BLOCK], out[start : start + BLOCK]
         for j in range(len(packed.items)):
@@ -160,7 +165,6 @@ def _total_information(packed: Packed, theta: Floats, out: Floats) -> None:
 @kernel
 def _expected_score(packed: Packed, width: int, theta: Floats, out: Floats) -> None:
     block = np.empty((width, BLOCK))
-    out[:] = 0.0
     for start in range(0, len(theta), BLOCK):
         points, rows = theta[start : start + BLOCK], out[start : start + BLOCK]
         for j in range(len(packed.items)):
@@ -172,7 +176,6 @@ def _expected_score(packed: Packed, width: int, theta: Floats, out: Floats) -> N
 
 @kernel
 def _derivatives(packed: Packed, quantity: int, theta: Floats, out: Floats) -> None:
-    out[:] = 0.0
     for t in range(len(theta)):
         for j in range(len(packed.items)):
             for k in range(packed.items[j]["categories"]):
@@ -190,7 +193,8 @@ def _derivatives(packed: Packed, quantity: int, theta: Floats, out: Floats) -> N
 @kernel
 def _kl_information(packed: Packed, pairs: Floats, out: Floats) -> None:
     """As Σ P_k(θ) (e^r − 1 − r), with r the log ratio, so that no term is negative."""
-    for t, j in np.ndindex(out.shape):
+    for cell in range(out.size):
+        t, j = cell // out.shape[1], cell % out.shape[1]
         theta, other, total = pairs[t, 0], pairs[t, 1], 0.0
         for k in range(packed.items[j]["categories"]):
             p, r = category_terms(packed, j, k, theta)[0], log_ratio(packed, j, k, theta, other)

@@ -22,8 +22,9 @@ import numpy as np
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import THREAD_WORTH
 from irtproof_numeric.data.errors import InputError
-from irtproof_numeric.jit.kernels import by_rows, kernel
-from irtproof_numeric.jit.simd_math import add_in_any_order, exp
+from irtproof_numeric.jit.generated import pointer
+from irtproof_numeric.jit.kernels import by_rows, formula, kernel
+from irtproof_numeric.jit.simd_math import add_in_any_order, exp, larger
 
 Quadrature: TypeAlias = tuple[Floats, Floats]
 """Nodes and their weights."""
@@ -44,6 +45,7 @@ _LOBATTO_NODES = np.array([-1, *_LEGENDRE.deriv().roots().real, 1])
 _LOBATTO_WEIGHTS = 2 / (12 * 13 * _LEGENDRE(_LOBATTO_NODES) ** 2)
 _TO_LEGENDRE = np.linalg.inv(np.polynomial.legendre.legvander(_LOBATTO_NODES, 12))
 
+SUMMARY = 5  # the numbers that sum up one posterior
 _FIRST_REACH = 10.0  # prior standard deviations
 _HALF_PRECISION = 1e-8
 _SETTLED = 1e-11
@@ -156,20 +158,19 @@ class Evidence(NamedTuple):
 
     rows: int
     log_likelihood: _ByRow
-    # Upper bounds on ℓ below the first of two θ, and above the second.
-    tail_bound: _ByRow
+    # Takes rows, θ, the same nodes on the scale that the mean and SD are wanted on, and their log
+    # weights. Gives what `summarise` does and a bound on ℓ beyond the nodes, as [row, SUMMARY].
+    summaries: Callable[[Integers, Floats, Floats, Floats], Floats]
     # About the greatest curvature that an ℓ has at the given θ. It sets the first step.
     sharpness: Callable[[Floats], float]
     # A marginal likelihood below this need not be resolved.
     least_log_marginal: float
-    # How many values of ℓ to ask for at once.
-    piece: int
 
 
 def posterior_by_sum(evidence: Evidence, rows: Integers, nodes: Floats, weights: Floats) -> Floats:
     """Under a prior of point masses."""
     nodes, weights = nodes[weights > 0], weights[weights > 0]
-    return _moments(evidence, rows, nodes, nodes, np.log(weights))[:, :3]
+    return evidence.summaries(rows, nodes, nodes, np.log(weights))[:, :3]
 
 
 def posterior_by_gauss_panels(
@@ -203,11 +204,10 @@ def posterior_by_trapezoid(evidence: Evidence, mean: float, sd: float) -> Floats
         _require_few_nodes(2 * half)
         z: Floats = step * np.arange(-half, half + 1, dtype=np.float64)
         theta, log_weights = mean + sd * z, math.log(step / math.sqrt(2 * math.pi)) - z * z / 2
-        moments = _moments(evidence, rows, theta, z, log_weights)
-        log_marginal, coarse_error, moments = moments[:, 2], moments[:, 3], moments[:, :3]
-        log_beyond = evidence.tail_bound(rows, theta[[0, -1]]).max(axis=1) - reach**2 / 2
+        moments = evidence.summaries(rows, theta, z, log_weights)
+        _, _, log_marginal, coarse_error, log_beyond = moments.T
         least = evidence.least_log_marginal
-        short = log_beyond > np.maximum(log_marginal, least) + _LOG_NEGLIGIBLE
+        short = log_beyond - reach**2 / 2 > np.maximum(log_marginal, least) + _LOG_NEGLIGIBLE
         rough = ~short & (coarse_error > _HALF_PRECISION) & (log_marginal > least)
         if short.any():
             moments[short] = in_sds(rows[short], 1.6 * reach, step)
@@ -217,7 +217,8 @@ def posterior_by_trapezoid(evidence: Evidence, mean: float, sd: float) -> Floats
 
     sharpness = evidence.sharpness(mean + sd * np.linspace(-3, 3, 13))
     first_step = 0.45 / math.sqrt(1 + sharpness * sd**2)
-    return in_sds(np.arange(evidence.rows), _FIRST_REACH, first_step) * [sd, sd, 1] + [mean, 0, 0]
+    z, spread, log_marginal, _, _ = in_sds(np.arange(evidence.rows), _FIRST_REACH, first_step).T
+    return np.array([mean + sd * z, sd * spread, log_marginal]).T
 
 
 def _require_few_nodes(count: int) -> None:
@@ -228,45 +229,59 @@ def _require_few_nodes(count: int) -> None:
         )
 
 
-def _moments(
-    evidence: Evidence, rows: Integers, theta: Floats, nodes: Floats, log_weights: Floats
+def summaries_in_pieces(
+    log_likelihood: _ByRow,
+    piece: int,
+    rows: Integers,
+    theta: Floats,
+    nodes: Floats,
+    log_weights: Floats,
 ) -> Floats:
-    """The mean, SD, log marginal and the error of the rule on every other node, as [row, 4].
-
-    `nodes` is `theta` on the scale that the mean and SD are wanted on.
-    """
-    out = np.empty((len(rows), 4))
-    at_once = max(1, evidence.piece // len(nodes))
-    summarise = partial(_summarise, log_weights, nodes)
+    """`Evidence.summaries` from `piece` values of ℓ at a time. Beyond the nodes, ℓ is at most 0."""
+    out = np.zeros((len(rows), SUMMARY))
+    at_once = max(1, piece // len(nodes))
+    work = partial(_summarise_rows, log_weights, nodes)
     for first in range(0, len(rows), at_once):
-        piece = slice(first, first + at_once)
-        logs = evidence.log_likelihood(rows[piece], theta)
-        by_rows(summarise, logs, out[piece], grain=THREAD_WORTH // len(nodes))
+        some = slice(first, first + at_once)
+        by_rows(
+            work, log_likelihood(rows[some], theta), out[some], grain=THREAD_WORTH // len(nodes)
+        )
     return out
 
 
 @kernel
-def _summarise(log_weights: Floats, nodes: Floats, log_likelihoods: Floats, out: Floats) -> None:
-    weights = np.empty(len(nodes))
+def _summarise_rows(log_weights: Floats, nodes: Floats, logs: Floats, out: Floats) -> None:
     for n in range(len(out)):
-        top, mode = -math.inf, 0.0
+        own = pointer(logs, n * len(nodes))
         for t in range(len(nodes)):
-            weights[t] = log_likelihoods[n, t] + log_weights[t]
-            if weights[t] > top:
-                top, mode = weights[t], nodes[t]
-        mass = moment = 0.0
-        for t in range(len(nodes)):
-            weights[t] = exp(weights[t] - top)
-            mass = add_in_any_order(mass, weights[t])
-            moment = add_in_any_order(moment, weights[t] * (nodes[t] - mode))
-        # Even nodes less odd ones: what dropping either set would change.
-        squares = mass_change = moment_change = 0.0
-        for t in range(len(nodes)):
-            deviation = (nodes[t] - mode) - moment / mass
-            signed = -weights[t] if t & 1 else weights[t]
-            squares = add_in_any_order(squares, weights[t] * deviation * deviation)
-            mass_change = add_in_any_order(mass_change, signed)
-            moment_change = add_in_any_order(moment_change, signed * deviation)
-        out[n, 0], out[n, 1] = mode + moment / mass, math.sqrt(squares / mass)
-        out[n, 2] = top + math.log(mass)
-        out[n, 3] = math.hypot(mass_change, moment_change / out[n, 1]) / mass if squares else 1.0
+            own[t] += log_weights[t]
+        summarise(own, pointer(nodes, 0), len(nodes), pointer(out, n * SUMMARY))
+
+
+@formula
+def summarise(weights: Floats, nodes: Floats, count: int, out: Floats) -> None:
+    """The mean, SD, log of the mass, and the error of the rule on every other node.
+
+    `weights` comes in logs, and is overwritten.
+    """
+    top = mode = -math.inf
+    for t in range(count):
+        top = larger(top, weights[t])
+    for t in range(count):
+        mode = larger(mode, nodes[t] if weights[t] == top else -math.inf)
+    mass = moment = 0.0
+    for t in range(count):
+        weights[t] = exp(weights[t] - top)
+        mass = add_in_any_order(mass, weights[t])
+        moment = add_in_any_order(moment, weights[t] * (nodes[t] - mode))
+    # Even nodes less odd ones: what dropping either set would change.
+    squares = mass_change = moment_change = 0.0
+    for t in range(count):
+        deviation = (nodes[t] - mode) - moment / mass
+        signed = -weights[t] if t & 1 else weights[t]
+        squares = add_in_any_order(squares, weights[t] * deviation * deviation)
+        mass_change = add_in_any_order(mass_change, signed)
+        moment_change = add_in_any_order(moment_change, signed * deviation)
+    out[0], out[1] = mode + moment / mass, math.sqrt(squares / mass)
+    out[2] = top + math.log(mass)
+    out[3] = math.sqrt(mass_change**2 + (moment_change / out[1]) ** 2) / mass if squares else 1.0

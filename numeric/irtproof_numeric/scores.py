@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from irtproof_numeric.arrays import Floats, Integers, as_floats
 from irtproof_numeric.curves import THREAD_WORTH, probability_filler
 from irtproof_numeric.data.bank import Bank
-from irtproof_numeric.jit.kernels import by_rows, in_threads, inlined, kernel
+from irtproof_numeric.jit.generated import pointer
+from irtproof_numeric.jit.kernels import by_rows, formula, in_threads, kernel
 from irtproof_numeric.jit.simd import LANES, add_product, load, store, zero, zero_rows
 from irtproof_numeric.models.dispatch import pack
 
@@ -79,8 +80,8 @@ def _convolve(counts: Integers, p: Floats, out: Floats) -> None:
     for first in range(0, len(p), LANES):
         used = min(LANES, len(p) - first)
         for lane in range(LANES):
-            own = p[first + min(lane, used - 1)].ravel()
-            for cell in range(len(own)):
+            own = pointer(p, (first + min(lane, used - 1)) * len(item))
+            for cell in range(len(item)):
                 item[cell, lane] = own[cell]
         _set_constant(total, origin, _SCALE)
         low = high = origin
@@ -104,7 +105,7 @@ def _convolve(counts: Integers, p: Floats, out: Floats) -> None:
                 out[first + lane, score] = (scaled if scaled > _NEGLIGIBLE else 0.0) * (1 / _SCALE)
 
 
-@inlined
+@formula
 def _set_constant(polynomial: Floats, origin: int, value: float) -> None:
     for row in range(origin, len(polynomial)):
         store(polynomial, row, zero())
@@ -112,7 +113,7 @@ def _set_constant(polynomial: Floats, origin: int, value: float) -> None:
         polynomial[origin, lane] = value
 
 
-@inlined
+@formula
 def _multiply(polynomial: Floats, low: int, high: int, by: Floats, first: int, terms: int) -> None:
     """Multiply in place by the polynomial by[first : first + terms]; low..high holds the result."""
     for row in range(high, low - 1, -_ROWS_AT_ONCE):
@@ -129,7 +130,7 @@ def _multiply(polynomial: Floats, low: int, high: int, by: Floats, first: int, t
         store(polynomial, row - 3, sum_d)
 
 
-@inlined
+@formula
 def _dropped(polynomial: Floats, row: int) -> bool:
     """Clear the row if it is negligible in every lane."""
     for lane in range(LANES):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from irtproof import Bank, Discrete, GradedItem, InputError, LogisticItem, Normal, PartialCreditItem
 from irtproof_derivations import route as generated
 from irtproof_numeric import route
+from irtproof_numeric.estimation.likelihood import PIECE
 from irtproof_numeric.estimation.patterns import gather, greatest_curvature
 from irtproof_numeric.models.dispatch import pack
 from support import banks
@@ -215,3 +216,29 @@ def test_wle_where_the_information_underflows():
 def test_a_prior_narrower_than_the_spacing_of_floats():
     theta, error, _ = estimate(logistic((1, 0)), [[1]], "eap", prior=Normal(1, 1e-20))
     assert [*theta, *error] == pytest.approx([1, 1e-20], rel=1e-14, abs=0)
+
+
+@pytest.mark.parametrize("piece", [PIECE, 2**11], ids=["one table", "in pieces"])
+@pytest.mark.parametrize("seed", range(3))
+def test_eap_leaves_out_no_mode(seed, piece, monkeypatch):
+    monkeypatch.setattr("irtproof_numeric.estimation.eap.PIECE", piece)
+    rng = np.random.default_rng(seed)
+    rows = [
+        (rng.choice([-1, 1]) * rng.uniform(1, 6), rng.uniform(-7, 7), 1e-4, 1) for _ in range(60)
+    ]
+    bank, theta = logistic(*rows), np.linspace(-25, 25, 5001)
+    patterns = random_patterns(bank, 40, seed)
+    logs = generated.log_likelihood(bank, patterns, theta) + log_prior(theta)
+    weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+    weights /= weights.sum(axis=1, keepdims=True)
+    mean = weights @ theta
+    sd = np.sqrt((weights * (theta - mean[:, None]) ** 2).sum(axis=1))
+    np.testing.assert_allclose(estimate(bank, patterns, "eap")[:2], [mean, sd], rtol=0, atol=1e-12)
+
+
+def test_a_far_point_mass_of_no_weight_still_sets_the_posterior_sd():
+    """With one point all but certain, the SD is the other's distance times the root of its odds."""
+    nodes, weights = np.linspace(0, 5, 41), [1, *[1e-200] * 39, 1e-60]
+    _, sd, _ = estimate(logistic((1, 0)), [[1]], "eap", prior=Discrete(nodes, weights))
+    odds = 1e-60 * 2 / (1 + math.exp(-5))
+    assert sd[0] == pytest.approx(5 * math.sqrt(odds), rel=1e-12, abs=0)

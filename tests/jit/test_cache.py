@@ -1,3 +1,4 @@
+import gc
 import re
 import runpy
 import shutil
@@ -97,3 +98,14 @@ def test_kernels_run_uncached_if_numba_renames_an_internal(fresh_kernel, monkeyp
             monkeypatch.setattr(dispatcher.Dispatcher, method, vars(renamed.Dispatcher)[method])
     assert compiles(fresh_kernel(), 1.5)
     assert compiles(fresh_kernel(), 1.5)
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_compiling_leaves_the_garbage_collector_as_it_was(fresh_kernel, switch):
+    switch()
+    before = gc.isenabled()
+    try:
+        assert compiles(fresh_kernel(), 1.5)
+        assert gc.isenabled() == before
+    finally:
+        gc.enable()

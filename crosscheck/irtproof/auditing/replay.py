@@ -7,7 +7,7 @@ import numpy as np
 from irtproof.auditing.content import area_shares
 from irtproof.auditing.designs import as_design, design_conventions, examinee_population
 from irtproof.auditing.replay_result import Replay
-from irtproof.files.patterns import examinee_sheet, response_notes, unanswered_items
+from irtproof.files.patterns import examinee_names, response_notes, scored_sheet, unanswered_items
 from irtproof.levels import LevelsLike, level_names
 from irtproof.placement import is_default, population_words
 from irtproof.quantities import Values
@@ -52,8 +52,8 @@ def replay(
     if design.max_exposure or not is_default(population):
         population = examinee_population(bank, design, reporting, population)
     with step("Reading responses"):
-        sheet = examinee_sheet(bank, responses, lowest_score)
-    patterns, unanswered = sheet.responses, unanswered_items(bank, sheet)
+        sheet = scored_sheet(bank, responses, lowest_score)
+    patterns, unanswered = sheet.responses.astype(np.int64), unanswered_items(bank, sheet)
     answered = (patterns >= 0).sum(axis=1)
     if not answered.any():
         raise InputError("no examinee answered any item of the bank")
@@ -95,7 +95,7 @@ def replay(
         exposure_met=control.met if control else None,
         unanswered_items=unanswered,
         content=area_shares(bank, design, given, np.bincount(paths.length)[1:] / decided.sum()),
-        examinee=sheet.examinees,
+        examinee=examinee_names(sheet),
         decision=paths.decision,
         length=paths.length,
         forced=paths.forced,

@@ -17,16 +17,15 @@ from irtproof_numeric.data.bank import MISSING, Bank, require_lowest_score
 from irtproof_numeric.data.errors import InputError
 
 
-def examinee_sheet(bank: Bank, responses: Any, lowest_score: int) -> ResponseSheet:
-    """As `scored_sheet`, with the examinees of an array numbered from 1."""
-    sheet = scored_sheet(bank, responses, lowest_score)
-    numbers = range(1, len(sheet.responses) + 1)
-    return replace(sheet, examinees=sheet.examinees or list(map(str, numbers)))
+def examinee_names(sheet: ResponseSheet) -> Sequence[str]:
+    """The examinees of an array are numbered from 1."""
+    return sheet.examinees or [f"{number}" for number in range(1, len(sheet.responses) + 1)]
 
 
 def unanswered_items(bank: Bank, sheet: ResponseSheet) -> list[str]:
-    highest = sheet.responses.max(axis=0, initial=MISSING)
-    return [bank.ids[j] for j in np.flatnonzero(highest == MISSING)]
+    suspects = np.flatnonzero((sheet.responses[:1] == MISSING).all(axis=0))  # as a rule, few
+    highest = sheet.responses.take(suspects, axis=1).max(axis=0, initial=MISSING)
+    return [bank.ids[j] for j in suspects[highest == MISSING]]
 
 
 def response_notes(bank: Bank, sheet: ResponseSheet, unanswered: Sequence[str]) -> Iterator[str]:
@@ -64,17 +63,17 @@ def scored_sheet(bank: Bank, responses: Any, lowest_score: int = 0) -> ResponseS
     # A file or frame names its columns, so they are matched to items by id and not by position.
     if is_path(responses) or hasattr(responses, "keys") or hasattr(responses, "columns"):
         sheet = read_response_sheet(responses, bank, lowest_score)
-        sheet = replace(sheet, responses=sheet.responses.astype(np.int64))
+        sheet = replace(sheet, responses=sheet.responses.astype(np.int8))
     else:
         sheet = ResponseSheet((), _from_array(bank, responses, lowest_score))
     _reverse(bank, sheet.responses)
     return sheet
 
 
-def _reverse(bank: Bank, patterns: NDArray[np.int64]) -> None:
+def _reverse(bank: Bank, patterns: NDArray[np.int8]) -> None:
     """Turn the responses to the bank's reversed items, in place."""
     turned, unclear = set(bank.reversed_items), []
-    for item, scores in zip(bank, patterns.T, strict=True):
+    for item, scores in zip(bank, patterns.T, strict=True) if turned else ():
         if item.id in turned and (answered := scores != MISSING).any():
             scores[answered] = item.categories - 1 - scores[answered]
             if sum(item.slope_steps) < 0:
@@ -88,7 +87,7 @@ def _reverse(bank: Bank, patterns: NDArray[np.int64]) -> None:
         )
 
 
-def _from_array(bank: Bank, responses: Any, lowest_score: int) -> NDArray[np.int64]:
+def _from_array(bank: Bank, responses: Any, lowest_score: int) -> NDArray[np.int8]:
     """One pattern or several. NaN, None and a masked entry are unanswered.
 
     So is MISSING, unless scores start below 0: its value, −1, is then read as a score.
@@ -105,8 +104,10 @@ def _from_array(bank: Bank, responses: Any, lowest_score: int) -> NDArray[np.int
     if table.shape[1:] != (len(bank),):
         got = " × ".join(map(str, table.shape[1:]))
         raise InputError(f"a pattern needs {len(bank)} responses; got {got}")
-    answered = ~np.isnan(table) & ((table != MISSING) | (lowest_score < 0))
     highest = lowest_score + np.array(bank.categories) - 1
+    if table.dtype.kind == "i" and not lowest_score and _all_scored(table, highest):
+        return np.array(table, np.int8, order="C")
+    answered = ~np.isnan(table) & ((table != MISSING) | (lowest_score < 0))
     wrong = answered & ((table < lowest_score) | (table > highest))
     if table.dtype.kind == "f":
         wrong |= answered & (table != np.floor(table))
@@ -117,4 +118,12 @@ def _from_array(bank: Bank, responses: Any, lowest_score: int) -> NDArray[np.int
             f" is not one of {lowest_score} to {highest[item]}"
         )
     scores = np.where(answered, table - np.int64(lowest_score), MISSING)
-    return np.ascontiguousarray(scores, dtype=np.int64)
+    return np.ascontiguousarray(scores, dtype=np.int8)
+
+
+def _all_scored(table: NDArray[Any], highest: NDArray[Any]) -> bool:
+    """Whether whole numbers are all scores from 0 or MISSING. Column by column is much slower."""
+    return bool(
+        table.min(initial=0) >= MISSING
+        and (table.max(initial=0) <= highest.min() or (table <= highest).all())
+    )

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from irtproof.files.patterns import examinee_sheet, response_notes, unanswered_items
+from irtproof.files.patterns import examinee_names, response_notes, scored_sheet, unanswered_items
 from irtproof.files.selection import listed
 from irtproof.placement import place_prior, population_words
 from irtproof.quantities import Values
@@ -17,12 +17,13 @@ from irtproof.report.files import write_csv
 from irtproof.report.result import Result, plain, result
 from irtproof.reporting_scale import ReportingScale, ScaleLike, as_scale
 from irtproof.routes import Route, RouteName, require_bank
-from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.custom import maxima_convention
 from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import NumberLike, as_numbers
 from irtproof_numeric.data.population import STANDARD_NORMAL, Population, as_population
 from irtproof_numeric.data.rules import THETA_RANGE
+from irtproof_numeric.estimation.likelihood import answer_counts
 from irtproof_numeric.populations import distribution_of
 from irtproof_numeric.progress import step
 
@@ -203,8 +204,8 @@ def estimate(
     if method == "map":
         distribution_of(prior).mean_and_precision()  # on every route, refuses any but a normal
     chosen = Route(route, digits)
-    sheet = examinee_sheet(bank, responses, lowest_score)
-    answered = np.count_nonzero(sheet.responses != MISSING, axis=1)
+    sheet = scored_sheet(bank, responses, lowest_score)
+    answered = answer_counts(sheet.responses)
     unanswered = unanswered_items(bank, sheet)
     with step("Estimating θ"):
         theta, error, at_end = chosen.call(
@@ -217,7 +218,7 @@ def estimate(
         conventions["prior"] = prior if reporting.is_theta else population_words(reporting, prior)
     return Estimates(
         method=method,
-        examinee=sheet.examinees,
+        examinee=examinee_names(sheet),
         theta=_if_answered(chosen, theta, answered),
         standard_error=_if_answered(chosen, error, answered),
         at_end=np.asarray(at_end, dtype=bool) & (answered > 0),

@@ -2,17 +2,25 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.curves import log_probabilities, score_function, total_information
-from irtproof_numeric.data.bank import MISSING, Bank
+from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.population import Population
-from irtproof_numeric.estimation.likelihood import PIECE, Patterns, log_likelihood, pattern_sums
+from irtproof_numeric.estimation.likelihood import (
+    PIECE,
+    Patterns,
+    answer_counts,
+    log_likelihood,
+    pattern_sums,
+)
+from irtproof_numeric.estimation.posterior import pattern_summaries
 from irtproof_numeric.models.dispatch import pack
 from irtproof_numeric.populations import distribution_of
-from irtproof_numeric.quadrature import Evidence
+from irtproof_numeric.quadrature import Evidence, summaries_in_pieces
 from irtproof_numeric.scores import score_distribution
 
 # A score less likely than this has lost digits to underflow.
@@ -21,14 +29,26 @@ _LEAST_PROBABILITY = 1e-290
 
 def pattern_eap(bank: Bank, patterns: Patterns, prior: Population) -> tuple[Floats, Floats]:
     """The posterior mean and standard deviation of θ for each pattern."""
-    most_answered = np.count_nonzero(patterns != MISSING, axis=1).max(initial=0)
+    most_answered = answer_counts(patterns).max(initial=0)
+
+    def likelihood(rows: Integers, theta: Floats) -> Floats:
+        return log_likelihood(bank, patterns[rows], theta)
+
+    def summaries(rows: Integers, theta: Floats, nodes: Floats, log_weights: Floats) -> Floats:
+        own, ends = patterns.take(rows, axis=0), theta[[0, -1]]
+        if len(theta) * (bank.max_score + len(bank)) <= PIECE:
+            beyond = _greatest_beyond(bank, ends)
+            return pattern_summaries(bank, own, beyond, theta, nodes, log_weights)
+        found = summaries_in_pieces(likelihood, PIECE, rows, theta, nodes, log_weights)
+        found[:, -1] = pattern_sums(_greatest_beyond, bank, own, ends).max(axis=1)
+        return found
+
     evidence = Evidence(
         rows=len(patterns),
-        log_likelihood=lambda rows, theta: log_likelihood(bank, patterns[rows], theta),
-        tail_bound=lambda rows, ends: pattern_sums(_greatest_beyond, bank, patterns[rows], ends),
+        log_likelihood=likelihood,
+        summaries=summaries,
         sharpness=_sharpness(bank, most_answered / len(bank)),
         least_log_marginal=-math.inf,
-        piece=PIECE,
     )
     mean, sd, _ = distribution_of(prior).posterior(evidence).T.copy()
     return mean, sd
@@ -53,10 +73,9 @@ def summed_score_eap(bank: Bank, *, prior: Population) -> tuple[Floats, Floats, 
     evidence = Evidence(
         rows=scores,
         log_likelihood=log_pmf,
-        tail_bound=lambda rows, _: np.zeros((len(rows), 2)),
+        summaries=partial(summaries_in_pieces, log_pmf, 8 * PIECE),
         sharpness=_sharpness(bank, 1),
         least_log_marginal=math.log(_LEAST_PROBABILITY),
-        piece=8 * PIECE,
     )
     mean, sd, log_marginal = distribution_of(prior).posterior(evidence).T.copy()
     lost = log_marginal < evidence.least_log_marginal

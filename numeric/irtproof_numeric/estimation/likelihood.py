@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from irtproof_numeric.arrays import Floats, as_floats
+from irtproof_numeric.arrays import Floats, Integers, as_floats
 from irtproof_numeric.curves import BLOCK, THREAD_WORTH, log_probabilities
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.jit.kernels import by_rows, kernel
@@ -24,6 +24,18 @@ _NODES_AT_ONCE = 4 * LANES
 def as_patterns(responses: ArrayLike) -> Patterns:
     """[pattern, item] in the one type that kernels are compiled for."""
     return np.require(responses, np.int8, ["C", "W"])
+
+
+@kernel
+def answer_counts(patterns: Patterns) -> Integers:
+    """How many items each pattern answers."""
+    counts = np.empty(len(patterns), np.int64)
+    for n in range(len(patterns)):
+        count = 0
+        for j in range(patterns.shape[1]):
+            count += patterns[n, j] != MISSING
+        counts[n] = count
+    return counts
 
 
 def log_likelihood(bank: Bank, responses: ArrayLike, theta: ArrayLike) -> Floats:

@@ -8,7 +8,7 @@ monotone or too low to matter (branch and bound), and Newton's method does the r
 import numpy as np
 
 from irtproof_numeric.estimation.patterns import Pattern, evaluate, greatest_curvature
-from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import formula, kernel
 from irtproof_numeric.models.packed import Packed
 
 # Log-likelihoods this close, relative to 1 + their size, are equal as far as float64 can tell.
@@ -59,20 +59,20 @@ def maximise(packed: Packed, pattern: Pattern, low: float, high: float) -> tuple
     return best if best[1] >= seen[1] - 2 * slack else (seen[0], seen[1])
 
 
-@inlined
+@formula
 def _point(packed: Packed, pattern: Pattern, theta: float) -> Point:
     value, score, _ = evaluate(packed, pattern, theta)
     return theta, value, score
 
 
-@inlined
+@formula
 def _better(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
     if abs(first[1] - second[1]) <= _ROUNDING * (1 + abs(second[1])):
         return first if first[0] > second[0] else second
     return first if first[1] > second[1] else second
 
 
-@inlined
+@formula
 def _ceiling(left: Point, right: Point, bend: float) -> float:
     """An upper bound on ℓ between two points, from a parabola through each with ℓ'' = bend."""
     width = right[0] - left[0]
@@ -85,7 +85,7 @@ def _ceiling(left: Point, right: Point, bend: float) -> float:
     return max(max(left[1], right[1]), max(from_left, from_right))
 
 
-@inlined
+@formula
 def _may_hide_a_mode(left: Point, right: Point, bend: float, slack: float) -> bool:
     """Whether ℓ between two points is neither concave to within rounding nor surely monotone."""
     width = right[0] - left[0]
@@ -94,7 +94,7 @@ def _may_hide_a_mode(left: Point, right: Point, bend: float, slack: float) -> bo
     return divisible and not monotone and bend * width * width > slack
 
 
-@inlined
+@formula
 def _climb(packed: Packed, pattern: Pattern, left: Point, right: Point) -> Point:
     """The root of ℓ' between two points, by Newton's method while its steps keep halving."""
     low, high = left[0], right[0]

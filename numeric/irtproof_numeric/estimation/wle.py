@@ -15,7 +15,7 @@ from irtproof_numeric.curves import LEAST_INFORMATION, THREAD_WORTH, information
 from irtproof_numeric.data.bank import MISSING, Bank
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.estimation.likelihood import PIECE, Patterns, pattern_sums
-from irtproof_numeric.jit.kernels import by_rows, inlined, kernel
+from irtproof_numeric.jit.kernels import by_rows, formula, kernel
 from irtproof_numeric.jit.simd_math import exp
 from irtproof_numeric.models.dispatch import category_terms, log_probability, pack
 from irtproof_numeric.models.packed import Packed
@@ -73,7 +73,7 @@ def _skews(packed: Packed, theta: Floats) -> Floats:
     return out
 
 
-@inlined
+@formula
 def _item_terms(packed: Packed, j: int, response: int, theta: float) -> tuple[float, float, float]:
     """The response's score, and the item's I and J, from one pass over the categories."""
     own = information = skew = 0.0
@@ -152,7 +152,7 @@ def _choose(packed: Packed, grid: Floats, patterns: Patterns, slopes: Floats, ou
         out[n] = best
 
 
-@inlined
+@formula
 def _root(
     packed: Packed, pattern: Patterns, kept: float, theta: float, at_kept: float, at_theta: float
 ) -> float:
@@ -171,7 +171,7 @@ def _root(
     return theta
 
 
-@inlined
+@formula
 def _no_lower(packed: Packed, pattern: Patterns, start: float, end: float, step: float) -> bool:
     """Whether the weighted log-likelihood is as high at `end` as at `start`, which is below it."""
     panels = max(1, math.ceil((end - start) / (2 * step)))

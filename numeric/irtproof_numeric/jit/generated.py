@@ -11,7 +11,7 @@ import numba
 from numba import types
 
 from irtproof_numeric.jit.cache import keep_on_disk
-from irtproof_numeric.jit.kernels import inlined, instruction
+from irtproof_numeric.jit.kernels import OPTIONS, formula, instruction
 
 _POINTER = types.CPointer(types.float64)
 _SIGNATURE = types.UniTuple(types.float64, 4)(
@@ -33,12 +33,12 @@ def compiled(entry: Any, source: str, names: dict[str, Any]) -> int:
     defined: dict[str, Any] = {}
     exec(source, dict(names), defined)
     ((name, function),) = defined.items()
-    own: Any = FunctionType(entry.__code__, entry.__globals__ | {name: inlined(function)})
+    own: Any = FunctionType(entry.__code__, entry.__globals__ | {name: formula(function)})
     # Machine code is linked, and kept on disk, by name.
     function.__qualname__, own.__qualname__ = name + suffix, entry.__name__ + suffix
     address = id(own)
     if not numba.config.DISABLE_JIT:
-        own = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(own)
+        own = numba.njit(**OPTIONS)(own)
         keep_on_disk(own)
         own.compile(_SIGNATURE)
         result = own.overloads[_SIGNATURE.args]
@@ -73,7 +73,10 @@ def call(
 
 @instruction(lambda array, start: array.reshape(-1)[start:].view(float))
 def pointer(_context: Any, array: Any, start: Any) -> Any:
-    """The float64 numbers of a contiguous array, from its element `start` on."""
+    """The float64 numbers of a contiguous array, from its element `start` on.
+
+    It does not keep the array alive, and a kernel frees its own arrays after their last mention.
+    """
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data

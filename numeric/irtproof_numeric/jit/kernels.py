@@ -9,10 +9,12 @@ import numba
 from numba.extending import intrinsic, register_jitable
 
 from irtproof_numeric.jit.cache import keep_on_disk
+from irtproof_numeric.jit.compilers import ForCallersOnly, Uninterrupted
 from irtproof_numeric.jit.interpreted import interpreted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _GROUPS_A_BATCH = 2
 
 
@@ -24,14 +26,23 @@ def kernel(function: Function) -> Function:
     """
     if numba.config.DISABLE_JIT:
         return cast(Function, interpreted(function))
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, pipeline_class=Uninterrupted, **OPTIONS)(function)
     keep_on_disk(compiled)
     return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
     """A function for kernels alone to call, compiled into each of them."""
-    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+
+
+def formula(function: Function) -> Function:
+    """As `inlined`, and quicker to compile, for a function that makes no array and returns none.
+
+    It counts no references to its arrays, so it can be left for its callers to optimise.
+    """
+    options = {"_nrt": False, "forceinline": True, "pipeline_class": ForCallersOnly, **OPTIONS}
+    return cast(Function, register_jitable(**options)(function))
 
 
 def instruction(in_python: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:

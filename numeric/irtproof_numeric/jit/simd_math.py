@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from irtproof_numeric.jit.kernels import inlined, instruction
+from irtproof_numeric.jit.kernels import formula, instruction
 
 _LOG2_E = 1 / math.log(2)
 # log 2 in two parts. The first ends in 21 zero bits, so its product with an exponent is exact.
@@ -52,7 +52,20 @@ def add_in_any_order(_context: Any, total: Any, term: Any) -> Any:
     return types.float64(types.float64, types.float64), emit
 
 
-@inlined
+@instruction(np.maximum)
+def larger(_context: Any, x: Any, y: Any) -> Any:
+    """max(x, y) where neither is NaN, in a running maximum that may be split over SIMD lanes."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        flags = ["nnan", "nsz"]
+        return builder.select(
+            builder.fcmp_ordered(">", *arguments, flags=flags), *arguments, flags=flags
+        )
+
+    return types.float64(types.float64, types.float64), emit
+
+
+@formula
 def exp(x: float) -> float:
     """exp(x) for x ≤ 1, as 2ⁿ exp(r) with |r| ≤ log(2)/2 (Cody & Waite's reduction)."""
     x = _UNDERFLOW if x < _UNDERFLOW else x
@@ -68,7 +81,7 @@ def exp(x: float) -> float:
     return float(multiply_add(excess, 2.0**-_HEADROOM, 2.0**-_HEADROOM) * power)
 
 
-@inlined
+@formula
 def log(x: float) -> float:
     """log(x) for 0 < x ≤ 1e280, as n log(2) + log(1 + f) with 1 + f within a factor √2 of 1."""
     bits = np.float64(x * 2.0**_HEADROOM).view(np.int64)
@@ -82,10 +95,20 @@ def log(x: float) -> float:
     return float(n * _LOG_2_HEAD + (f - (t * (f - t * t * series) - n * _LOG_2_TAIL)))
 
 
-@inlined
+@formula
 def sigmoids(z: float) -> tuple[float, float]:
     """σ(z) and σ(−z), each to full relative precision."""
     odds = exp(-abs(z))
     large = 1.0 / (1.0 + odds)
     small = odds * large
     return (large if z >= 0 else small), (small if z >= 0 else large)
+
+
+@formula
+def log_sigmoids(z: float) -> tuple[float, float]:
+    """log σ(z) and log σ(−z), each to full relative precision."""
+    odds = exp(-abs(z))
+    total = 1.0 + odds
+    # The second term puts back what that sum rounded away.
+    shortfall = log(total) + (odds - (total - 1.0)) * (1.0 - odds / 2)
+    return (z if z < 0 else 0.0) - shortfall, (-z if z > 0 else 0.0) - shortfall

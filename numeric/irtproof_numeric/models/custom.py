@@ -14,7 +14,7 @@ from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import item_label
 from irtproof_numeric.jit.generated import call, pointer
-from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import formula, kernel
 from irtproof_numeric.jit.simd import LANES
 from irtproof_numeric.models import custom_loops as loops
 from irtproof_numeric.models.custom_bounds import measure
@@ -54,13 +54,13 @@ def _measured(source: str, categories: int, values: tuple[float, ...]) -> Packin
 PACKERS = {CustomItem: _pack}
 
 
-@inlined
+@formula
 def terms(rows: Records, item: Record, k: int, theta: float) -> tuple[float, float, float, float]:
     values = pointer(rows, item.first + item.categories)
     return call(item.code, loops.TERMS, values, k, theta, theta, values, values, 0)  # type: ignore[no-any-return]
 
 
-@inlined
+@formula
 def log_ratio(rows: Records, item: Record, k: int, start: float, end: float) -> float:
     """The difference of the logs, or where that cancels, the integral of the score."""
     before = terms(rows, item, k, start)[0]
@@ -75,23 +75,23 @@ def log_ratio(rows: Records, item: Record, k: int, start: float, end: float) -> 
     return total if abs(total - change) <= 2.0**-48 * abs(before) else change
 
 
-@inlined
+@formula
 def _fill(job: int, rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     values, step = pointer(rows, item.first + item.categories), out.shape[-1]
     call(item.code, job, values, len(theta), 0.0, 0.0, pointer(theta, 0), pointer(out, 0), step)
 
 
-@inlined
+@formula
 def probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     _fill(loops.PROBABILITIES, rows, item, theta, out)
 
 
-@inlined
+@formula
 def log_probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     _fill(loops.LOGS, rows, item, theta, out)
 
 
-@inlined
+@formula
 def information(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     _fill(loops.INFORMATION, rows, item, theta, out)
 
@@ -111,7 +111,7 @@ def fill_table(columns: Floats, theta: Floats, out: Floats) -> None:
         call(code, loops.TABLE, values, count, theta[t], 0.0, values, pointer(out, t * width), step)
 
 
-@inlined
+@formula
 def batch_shape(packed: Packed, items: Integers) -> tuple[int, int]:
     """Rows and columns enough for the batches of these items."""
     rows = count = 0
@@ -121,7 +121,7 @@ def batch_shape(packed: Packed, items: Integers) -> tuple[int, int]:
     return _PARAMETERS + rows, LANES * count + 1
 
 
-@inlined
+@formula
 def batched(packed: Packed, answers: Integers, batches: Floats) -> int:
     """Move custom items' answers[answer, (item, category)] into `batches`, and count the others.
 
@@ -155,7 +155,7 @@ def batched(packed: Packed, answers: Integers, batches: Floats) -> int:
             return left
 
 
-@inlined
+@formula
 def add_up(job: int, table: Floats, top: int, low: float, high: float) -> Slopes:
     """That job's totals over the batches, which are the rows of `table` from `top` on."""
     value = score = curvature = 0.0

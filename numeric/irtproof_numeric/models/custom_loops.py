@@ -6,7 +6,7 @@ from typing import Any
 
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.jit.generated import compiled
-from irtproof_numeric.jit.kernels import inlined
+from irtproof_numeric.jit.kernels import formula
 from irtproof_numeric.jit.simd_math import add_in_any_order, log
 from irtproof_numeric.models import jets
 from irtproof_numeric.models.jets import Jet, Slopes, one_minus, slopes
@@ -23,7 +23,7 @@ def address(source: str) -> int:
     return compiled(_entry, source, vars(jets) | {"math": math})
 
 
-@inlined
+@formula
 def _minor(every: tuple[Jet, ...]) -> tuple[Slopes, float, bool]:
     """The categories that are not dominant: their sum, their information, and if they are all."""
     total = first = second = information = 0.0
@@ -36,7 +36,7 @@ def _minor(every: tuple[Jet, ...]) -> tuple[Slopes, float, bool]:
     return (total, first, second), information, are_all
 
 
-@inlined
+@formula
 def _terms(x: Jet, minor: Slopes) -> tuple[float, float, float, float]:
     """log P, P, score and curvature."""
     outside = x[2]
@@ -46,7 +46,7 @@ def _terms(x: Jet, minor: Slopes) -> tuple[float, float, float, float]:
     return log(max(x[1], 5e-324)) + outside, x[0], x[3], x[4]
 
 
-@inlined
+@formula
 def _chosen(every: tuple[Jet, ...], category: float) -> Jet:
     own = every[0]
     for k in range(len(every)):
@@ -54,25 +54,25 @@ def _chosen(every: tuple[Jet, ...], category: float) -> Jet:
     return own
 
 
-@inlined
+@formula
 def _answer(every: tuple[Jet, ...], category: float) -> tuple[float, float, float, float]:
     return _terms(_chosen(every, category), _minor(every)[0])
 
 
-@inlined
+@formula
 def _put_probabilities(every: tuple[Jet, ...], out: Floats, at: int, step: int) -> None:
     for k in range(len(every)):
         out[at + k * step] = min(every[k][0], 1.0)
 
 
-@inlined
+@formula
 def _put_logs(every: tuple[Jet, ...], out: Floats, at: int, step: int) -> None:
     minor = _minor(every)[0]
     for k in range(len(every)):
         out[at + k * step] = _terms(every[k], minor)[0]
 
 
-@inlined
+@formula
 def _information(every: tuple[Jet, ...]) -> float:
     (total, slope, _), information, are_all = _minor(every)
     return information if are_all else information + slope * slope / (1 - total)

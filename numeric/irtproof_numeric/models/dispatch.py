@@ -20,7 +20,7 @@ import numpy as np
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.items import Item, known_type
-from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import formula, kernel
 from irtproof_numeric.jit.simd_math import PASS
 from irtproof_numeric.models import custom, divide_by_total, graded, logistic
 from irtproof_numeric.models.packed import Packed, Record, Records, Traits
@@ -54,15 +54,15 @@ def _switch(name: str, absent: Any = None) -> Callable[..., Any]:
         return fourth(packed.categories, item, *arguments)
 
     switch.__qualname__ = name  # machine code is linked by name, so each switch needs its own
-    return inlined(switch)
+    return formula(switch)
 
 
-@inlined
+@formula
 def _no_factors(_: Records, item: Record, k: int, factors: Floats, count: int) -> tuple[int, float]:
     return count, 0.0
 
 
-@inlined
+@formula
 def _unbounded(_: Records, item: Record, k: int, low: float, high: float) -> float:
     return math.inf
 

@@ -4,7 +4,7 @@ import math
 
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.items import NominalItem, PartialCreditItem
-from irtproof_numeric.jit.kernels import inlined
+from irtproof_numeric.jit.kernels import formula
 from irtproof_numeric.jit.simd_math import exp
 from irtproof_numeric.models.packed import Packing, Record, Records, Traits
 
@@ -37,14 +37,14 @@ def _pack(s: float, rows: list[tuple[float, float, float]], logits: tuple[float,
 PACKERS = {PartialCreditItem: _pack_steps, NominalItem: _pack_nominal}
 
 
-@inlined
+@formula
 def _log_odds(slope: float, category: Record, against: Record, theta: float) -> float:
     """log(P_category / P_against)."""
     offset = (category.intercept - against.intercept) + (category.remainder - against.remainder)
     return float(slope * ((category.score - against.score) * theta + offset))
 
 
-@inlined
+@formula
 def _modal_row(rows: Records, item: Record, theta: float) -> int:
     """The row of the likeliest category."""
     mode: int = item.first
@@ -54,7 +54,7 @@ def _modal_row(rows: Records, item: Record, theta: float) -> int:
     return mode
 
 
-@inlined
+@formula
 def _modal_moments(
     rows: Records, item: Record, mode: int, theta: float
 ) -> tuple[float, float, float]:
@@ -76,7 +76,7 @@ def _modal_moments(
     return odds, mean, squares / (1.0 + odds)
 
 
-@inlined
+@formula
 def terms(rows: Records, item: Record, k: int, theta: float) -> tuple[float, float, float, float]:
     mode = _modal_row(rows, item, theta)
     category, modal = rows[item.first + k], rows[mode]
@@ -86,13 +86,13 @@ def terms(rows: Records, item: Record, k: int, theta: float) -> tuple[float, flo
     return own - math.log1p(odds), exp(own) / (1.0 + odds), score, -variance
 
 
-@inlined
+@formula
 def greatest_curvature(rows: Records, item: Record, k: int, low: float, high: float) -> float:
     """The curvature is minus a variance, whose log changes no faster than the steepness."""
     return exp(item.steepness * (low - high) / 2) * terms(rows, item, k, (low + high) / 2)[3]
 
 
-@inlined
+@formula
 def log_ratio(rows: Records, item: Record, k: int, start: float, end: float) -> float:
     """The ratio through the normaliser's relative growth, or NaN where that is large."""
     mode = _modal_row(rows, item, start)
@@ -110,7 +110,7 @@ def log_ratio(rows: Records, item: Record, k: int, start: float, end: float) -> 
     return float((rows[item.first + k].score - modal.score) * step - math.log1p(growth))
 
 
-@inlined
+@formula
 def probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     slope, first, count = item.slope, item.first, item.categories
     for t in range(len(theta)):
@@ -128,7 +128,7 @@ def probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> No
             out[k, t] /= total
 
 
-@inlined
+@formula
 def log_probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     slope, first, count = item.slope, item.first, item.categories
     for t in range(len(theta)):
@@ -138,7 +138,7 @@ def log_probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -
             out[k, t] = _log_odds(slope, rows[first + k], rows[mode], theta[t]) - log_total
 
 
-@inlined
+@formula
 def information(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     for t in range(len(theta)):
         out[t] = _modal_moments(rows, item, _modal_row(rows, item, theta[t]), theta[t])[2]

@@ -4,9 +4,10 @@ import math
 
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.items import GradedItem
-from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.jit.simd_math import sigmoids
-from irtproof_numeric.models.logistic import append_factor, factor_ratio, log_factor
+from irtproof_numeric.jit.generated import pointer
+from irtproof_numeric.jit.kernels import formula, kernel
+from irtproof_numeric.jit.simd_math import log_sigmoids, sigmoids
+from irtproof_numeric.models.logistic import append_factor, factor_ratio
 from irtproof_numeric.models.packed import Packing, Record, Records, Traits
 
 FIELDS = "lower", "upper", "gap", "log_gap"  # an end category has one infinite threshold
@@ -28,7 +29,7 @@ def _pack(item: GradedItem) -> Packing:
 PACKERS = {GradedItem: _pack}
 
 
-@inlined
+@formula
 def _terms(
     slope: float, lower: float, upper: float, gap: float, theta: float
 ) -> tuple[float, float, float]:
@@ -42,13 +43,7 @@ def _terms(
     )
 
 
-@inlined
-def _log(slope: float, lower: float, upper: float, log_gap: float, theta: float) -> float:
-    past_lower = log_factor(slope * (theta - lower), 0.0, 1.0, 0.0)
-    return past_lower + log_factor(slope * (upper - theta), 0.0, 1.0, 0.0) + log_gap
-
-
-@inlined
+@formula
 def add_factors(rows: Records, item: Record, k: int, out: Floats, count: int) -> tuple[int, float]:
     own = rows[item.first + k]
     for slope, b in ((item.slope, own.lower), (-item.slope, own.upper)):
@@ -57,21 +52,22 @@ def add_factors(rows: Records, item: Record, k: int, out: Floats, count: int) ->
     return count, own.log_gap
 
 
-@inlined
+@formula
 def terms(rows: Records, item: Record, k: int, theta: float) -> tuple[float, float, float, float]:
     own = rows[item.first + k]
     p, score, curvature = _terms(item.slope, own.lower, own.upper, own.gap, theta)
-    return _log(item.slope, own.lower, own.upper, own.log_gap, theta), p, score, curvature
+    past_lower = log_sigmoids(item.slope * (theta - own.lower))[0] + own.log_gap
+    return past_lower + log_sigmoids(item.slope * (theta - own.upper))[1], p, score, curvature
 
 
-@inlined
+@formula
 def log_ratio(rows: Records, item: Record, k: int, start: float, end: float) -> float:
     own = rows[item.first + k]
     past_lower = factor_ratio(item.slope, own.lower, 0.0, start, end)
     return past_lower + factor_ratio(-item.slope, own.upper, 0.0, start, end)
 
 
-@inlined
+@formula
 def probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     for k in range(item.categories):
         own = rows[item.first + k]
@@ -80,16 +76,20 @@ def probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> No
             out[k, t] = _terms(*parameters, theta[t])[0]
 
 
-@inlined
+@formula
 def log_probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
-    for k in range(item.categories):
-        own = rows[item.first + k]
-        parameters = item.slope, own.lower, own.upper, own.log_gap
+    """Each threshold is evaluated once, for the categories on both sides of it."""
+    for t in range(len(theta)):
+        out[0, t] = 0.0
+    for k in range(item.categories - 1):
+        above = rows[item.first + k + 1]
+        slope, threshold, log_gap = item.slope, above.lower, above.log_gap
         for t in range(len(theta)):
-            out[k, t] = _log(*parameters, theta[t])
+            past, short = log_sigmoids(slope * (theta[t] - threshold))
+            out[k, t], out[k + 1, t] = out[k, t] + short, past + log_gap
 
 
-@inlined
+@formula
 def information(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     for t in range(len(theta)):
         out[t] = 0.0
@@ -108,8 +108,8 @@ def table_columns(items: Records, rows: Records) -> list[Floats]:
 @kernel
 def fill_table(columns: Floats, theta: Floats, out: Floats) -> None:
     slope, lower, upper, gap = columns[0], columns[1], columns[2], columns[3]
-    flat = out.ravel()
+    cells = out.shape[1] * out.shape[2]
     for t in range(len(theta)):
-        point, rest = theta[t], flat[t * out.shape[1] * out.shape[2] :]
-        for cell in range(min(len(slope), len(rest))):
+        point, rest = theta[t], pointer(out, t * cells)
+        for cell in range(min(len(slope), out.size - t * cells)):
             rest[cell] = _terms(slope[cell], lower[cell], upper[cell], gap[cell], point)[0]

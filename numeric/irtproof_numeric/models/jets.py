@@ -8,7 +8,7 @@ of 1 − F. `Signed` is for the rest: it cannot overflow, but it is accurate onl
 import math
 from typing import TypeAlias
 
-from irtproof_numeric.jit.kernels import inlined
+from irtproof_numeric.jit.kernels import formula
 from irtproof_numeric.jit.simd_math import exp, log, multiply_add, sigmoids
 
 Slopes: TypeAlias = tuple[float, float, float]
@@ -34,44 +34,44 @@ _HAZARD_TERMS = (
 )  # fmt: skip
 
 
-@inlined
+@formula
 def constant(value: float) -> Jet:
     return value, value, 0.0, 0.0, 0.0
 
 
-@inlined
+@formula
 def exponential(z: Slopes) -> Jet:
     return rescaled((0.0, 1.0, z[0], z[1], z[2]))
 
 
-@inlined
+@formula
 def rescaled(x: Jet) -> Jet:
     """With the value taken afresh, after a product of which one factor may have overflowed."""
     return x[1] * exp(min(x[2], _GREATEST_LOG)), x[1], x[2], x[3], x[4]
 
 
-@inlined
+@formula
 def times(x: Jet, y: Jet) -> Jet:
     return x[0] * y[0], x[1] * y[1], x[2] + y[2], x[3] + y[3], x[4] + y[4]
 
 
-@inlined
+@formula
 def reciprocal(x: Jet) -> Jet:
     return rescaled((0.0, 1 / x[1], -x[2], -x[3], -x[4]))
 
 
-@inlined
+@formula
 def logarithm(x: Jet) -> Slopes:
     return log(max(abs(x[1]), 5e-324)) + x[2], x[3], x[4]
 
 
-@inlined
+@formula
 def power(x: Jet, p: float) -> Jet:
     y = exponential((p * logarithm(x)[0], p * x[3], p * x[4]))
     return times(constant(-1.0), y) if x[1] < 0 and p % 2 == 1 else y
 
 
-@inlined
+@formula
 def plus(x: Jet, y: Jet) -> Jet:
     if x[1] == 0 or (y[1] != 0 and y[2] > x[2]):
         x, y = y, x
@@ -82,7 +82,7 @@ def plus(x: Jet, y: Jet) -> Jet:
     return x[0] + y[0], total, x[2], own * x[3] + other * y[3], own * x[4] + other * y[4] + spread
 
 
-@inlined
+@formula
 def between(start: float, end: float, rise: float, curve: Curve) -> Jet:
     """start + rise F, which ends at `end`, as its lower asymptote plus what lies above that."""
     floor, x = (start, curve[0]) if rise >= 0 else (end, curve[1])
@@ -94,12 +94,12 @@ def between(start: float, end: float, rise: float, curve: Curve) -> Jet:
     return x if floor == 0 else (total, total, 0.0, score, curvature)
 
 
-@inlined
+@formula
 def slopes(x: Jet) -> Slopes:
     return x[0], x[0] * x[3], x[0] * x[3] * x[3] + x[0] * x[4]
 
 
-@inlined
+@formula
 def one_minus(x: Slopes) -> Jet:
     rest = 1.0 - x[0]
     inverse = 1 / rest
@@ -107,14 +107,14 @@ def one_minus(x: Slopes) -> Jet:
     return rest, rest, 0.0, score, -x[2] * inverse - score * score
 
 
-@inlined
+@formula
 def _through(x: Jet, z: Slopes) -> Jet:
     """From derivatives in z to derivatives in θ."""
     bend = x[4] * z[1] * z[1]
     return x[0], x[1], x[2], x[3] * z[1], bend + x[3] * z[2] if z[2] != 0 else bend
 
 
-@inlined
+@formula
 def logistic(z: Slopes) -> Curve:
     rising, falling = sigmoids(z[0])
     large, bend = rising if z[0] >= 0 else falling, -rising * falling
@@ -124,7 +124,7 @@ def logistic(z: Slopes) -> Curve:
     )
 
 
-@inlined
+@formula
 def normal(z: Slopes) -> Curve:
     x = min(abs(z[0]), 1e140)
     inverse, excess = 1 / (x + 4), 0.0
@@ -139,7 +139,7 @@ def normal(z: Slopes) -> Curve:
     return (body, tail) if z[0] >= 0 else (tail, body)
 
 
-@inlined
+@formula
 def _growth(u: float) -> tuple[float, float]:
     """(eᵘ − 1)/u for u ≤ log 2, and d² log(1 − e⁻ᵘ)/d(log u)²."""
     excess = 0.0
@@ -149,7 +149,7 @@ def _growth(u: float) -> tuple[float, float]:
     return growth, u * (excess / growth - 1) / growth
 
 
-@inlined
+@formula
 def _with_complement(x: Jet, u: Jet) -> Curve:
     """The curve x = e⁻ᵘ."""
     growth, bend = _growth(min(u[0], 1.0))
@@ -158,14 +158,14 @@ def _with_complement(x: Jet, u: Jet) -> Curve:
     return x, small if x[0] > 0.5 else one_minus(slopes(x))
 
 
-@inlined
+@formula
 def decay(u: Jet) -> Curve:
     """e⁻ᵘ, for a positive u."""
     value, first, second = slopes(u)
     return _with_complement(exponential((-value, -first, -second)), u)
 
 
-@inlined
+@formula
 def raised(curve: Curve, p: float) -> Curve:
     """Fᵖ, for a positive p. Near 1, u = −log F is taken from 1 − F."""
     x, rest = curve
@@ -181,14 +181,14 @@ def raised(curve: Curve, p: float) -> Curve:
     return _with_complement(exponential((-p * value, p * x[3], p * x[4])), times(constant(p), u))
 
 
-@inlined
+@formula
 def both(first: Curve, second: Curve) -> Curve:
     """F G, whose complement is (1 − F) + F (1 − G)."""
     x = times(first[0], second[0])
     return x, plus(first[1], times(first[0], second[1])) if x[0] > 0.5 else one_minus(slopes(x))
 
 
-@inlined
+@formula
 def log_odds_ratio(first: Curve, second: Curve) -> Slopes:
     """Where rounding has swallowed it, its size is that of the rounding."""
     above, below = logarithm(times(first[0], second[1])), logarithm(times(first[1], second[0]))
@@ -196,7 +196,7 @@ def log_odds_ratio(first: Curve, second: Curve) -> Slopes:
     return gap if abs(gap) > noise else noise, above[1] - below[1], above[2] - below[2]
 
 
-@inlined
+@formula
 def difference(first: Curve, second: Curve, u: Slopes) -> Jet:
     """F − G = F (1 − G) (1 − e⁻ᵘ), where u is their log odds ratio."""
     sign = -1.0 if u[0] < 0 else 1.0
@@ -205,17 +205,17 @@ def difference(first: Curve, second: Curve, u: Slopes) -> Jet:
     return times(times(constant(sign), x), gap)
 
 
-@inlined
+@formula
 def signed(x: Slopes) -> Signed:
     return x[0], x[1], x[2], abs(x[0]), 0.0
 
 
-@inlined
+@formula
 def signed_jet(x: Jet) -> Signed:
     return x[1], x[1] * x[3], x[1] * (x[3] * x[3] + x[4]), abs(x[1]), x[2]
 
 
-@inlined
+@formula
 def signed_plus(x: Signed, y: Signed) -> Signed:
     if x[3] == 0 or (y[3] != 0 and y[4] > x[4]):
         x, y = y, x
@@ -223,31 +223,31 @@ def signed_plus(x: Signed, y: Signed) -> Signed:
     return x[0] + scale * y[0], x[1] + scale * y[1], x[2] + scale * y[2], x[3] + scale * y[3], x[4]
 
 
-@inlined
+@formula
 def signed_times(x: Signed, y: Signed) -> Signed:
     second = x[2] * y[0] + 2 * x[1] * y[1] + x[0] * y[2]
     return x[0] * y[0], x[1] * y[0] + x[0] * y[1], second, x[3] * y[3], x[4] + y[4]
 
 
-@inlined
+@formula
 def signed_reciprocal(x: Signed) -> Signed:
     value, score = 1 / x[0], x[1] / x[0]
     return value, -score * value, (2 * score * score - x[2] * value) * value, abs(value), -x[4]
 
 
-@inlined
+@formula
 def unscaled(x: Signed) -> Slopes:
     scale = exp(min(x[4], _GREATEST_LOG))
     return x[0] * scale, x[1] * scale, x[2] * scale
 
 
-@inlined
+@formula
 def chain(f: Slopes, z: Slopes) -> Slopes:
     """f(z), from f and its derivatives at z."""
     return f[0], f[1] * z[1], f[2] * z[1] * z[1] + f[1] * z[2]
 
 
-@inlined
+@formula
 def positive(x: Signed) -> Jet:
     """A value that is lost in the rounding of its terms is held level there."""
     least = max(4 * _ROUNDING * x[3], _LEAST)

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.items import LogisticItem
-from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.jit.generated import pointer
+from irtproof_numeric.jit.kernels import formula, kernel
 from irtproof_numeric.jit.simd_math import log, sigmoids
 from irtproof_numeric.models.packed import Packing, Record, Records, Traits
 
@@ -52,7 +53,7 @@ def _curvature_peak(floor: float, width: float) -> tuple[float, float]:
     return -y - k, (math.sinh(y) / total) * (math.sinh(k) / total)
 
 
-@inlined
+@formula
 def _pair(
     slope: float, b: float, c: float, width: float, headroom: float, theta: float
 ) -> tuple[float, float, float]:
@@ -63,14 +64,14 @@ def _pair(
     return q, p, (slope * rising * q_share) * (slope * falling * p_share)
 
 
-@inlined
+@formula
 def _above_floor(floor: float, part: float) -> tuple[float, float]:
     """floor + part, and the part's share of that."""
     total = floor + part
     return total, (part / total if floor > 0 else 1.0)
 
 
-@inlined
+@formula
 def factor_terms(slope: float, z: float, floor: float, width: float) -> tuple[float, float, float]:
     """P, and the first two derivatives of log P in θ."""
     rising, falling = sigmoids(z)
@@ -80,7 +81,7 @@ def factor_terms(slope: float, z: float, floor: float, width: float) -> tuple[fl
     return p, score, score * slope * (falling * floor_share - rising)
 
 
-@inlined
+@formula
 def log_factor(z: float, floor: float, width: float, headroom: float) -> float:
     """log P, taken from Q where P is near 1, and from z where P could underflow."""
     rising, falling = sigmoids(z)
@@ -95,7 +96,7 @@ def log_factor(z: float, floor: float, width: float, headroom: float) -> float:
     return log(p) + outside
 
 
-@inlined
+@formula
 def factor_ratio(slope: float, b: float, floor: float, start: float, end: float) -> float:
     """The change in log(floor + σ(z)), or NaN where the logs themselves serve better."""
     step = slope * (end - start)
@@ -110,7 +111,7 @@ def factor_ratio(slope: float, b: float, floor: float, start: float, end: float)
     return math.copysign(abs(step) + log_factor(-high, 0.0, 1.0, 0.0), step)
 
 
-@inlined
+@formula
 def factor_curvature(factors: Floats, i: int, low: float, high: float) -> float:
     """The most that (log P)'' is on a range: at its one local maximum, or else at an end."""
     slope, floor, width = factors[SLOPE, i], factors[FLOOR, i], factors[WIDTH, i]
@@ -121,21 +122,21 @@ def factor_curvature(factors: Floats, i: int, low: float, high: float) -> float:
     return float(peak if (z_low < peak_at) != (z_high < peak_at) else max(at_low, at_high))
 
 
-@inlined
+@formula
 def append_factor(factors: Floats, count: int, fields: tuple[float, ...]) -> int:
     for field in range(len(fields)):
         factors[field, count] = fields[field]
     return count + 1
 
 
-@inlined
+@formula
 def add_factors(rows: Records, item: Record, k: int, out: Floats, count: int) -> tuple[int, float]:
     own = rows[item.first + k]
     fields = own.signed, own.b, own.floor, own.width, own.headroom, own.peak_at, own.peak
     return append_factor(out, count, fields), 0.0
 
 
-@inlined
+@formula
 def terms(rows: Records, item: Record, k: int, theta: float) -> tuple[float, float, float, float]:
     own = rows[item.first + k]
     z, floor, scale = own.signed * (theta - own.b), own.floor, 1.0
@@ -146,13 +147,13 @@ def terms(rows: Records, item: Record, k: int, theta: float) -> tuple[float, flo
     return log_p, p * scale, score, curvature
 
 
-@inlined
+@formula
 def log_ratio(rows: Records, item: Record, k: int, start: float, end: float) -> float:
     own = rows[item.first + k]
     return factor_ratio(own.signed, own.b, own.floor / own.width, start, end)
 
 
-@inlined
+@formula
 def probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     right = rows[item.first + 1]
     parameters = right.signed, right.b, right.floor, right.width, right.headroom
@@ -160,7 +161,7 @@ def probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> No
         out[0, t], out[1, t], _ = _pair(*parameters, theta[t])
 
 
-@inlined
+@formula
 def log_probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     for k in range(item.categories):
         own = rows[item.first + k]
@@ -169,7 +170,7 @@ def log_probabilities(rows: Records, item: Record, theta: Floats, out: Floats) -
             out[k, t] = log_factor(slope * (theta[t] - b), *shape)
 
 
-@inlined
+@formula
 def information(rows: Records, item: Record, theta: Floats, out: Floats) -> None:
     right = rows[item.first + 1]
     parameters = right.signed, right.b, right.floor, right.width, right.headroom
@@ -184,9 +185,9 @@ def table_columns(items: Records, rows: Records) -> list[Floats]:
 @kernel
 def fill_table(columns: Floats, theta: Floats, out: Floats) -> None:
     slope, b, floor, width, headroom = columns[0], columns[1], columns[2], columns[3], columns[4]
-    flat = out.ravel()
+    cells = out.shape[1] * out.shape[2]
     for t in range(len(theta)):
-        point, rest = theta[t], flat[t * out.shape[1] * out.shape[2] :]
-        for j in range(min(len(slope), len(rest) // 2)):
+        point, rest = theta[t], pointer(out, t * cells)
+        for j in range(min(len(slope), (out.size - t * cells) // 2)):
             q, p, _ = _pair(slope[j], b[j], floor[j], width[j], headroom[j], point)
             rest[2 * j], rest[2 * j + 1] = q, p
