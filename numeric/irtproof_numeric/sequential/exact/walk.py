@@ -32,8 +32,10 @@ class Walk:
 def in_order(bank: Bank, design: Design, true_bank: Bank | None) -> tuple[Bank, Design, Bank]:
     """The test as a bank of its own, the design that gives it in order, and its true items."""
     order = item_order(bank, design).tolist()
-    test = bank.take(order)
     plain = replace(design, selection="order", content=None, content_shares={})
+    if order == list(range(len(bank))):  # a search keeps the tables that its bank has built
+        return bank, plain, bank if true_bank is None else true_bank
+    test = bank.take(order)
     return test, plain, test if true_bank is None else true_bank.take(order)
 
 
