@@ -1,14 +1,19 @@
 """The content that tests really had, beside its targets."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from irtproof.report.blocks import Table
-from irtproof.report.digits import percent
+from irtproof.report.digits import NumberText, percent
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
+from irtproof_numeric.data.rules import SPRT
 from irtproof_numeric.sequential.ranking import target_shares
+from irtproof_numeric.sequential.selection import item_order
 
 # No test of whole items meets a target exactly, so an area is missed only below this part of it.
 NEAR_ENOUGH = 0.9
@@ -20,6 +25,7 @@ UNSEEN = 1e-9
 class AreaShare:
     """`reached` is the area's share of all the items given, and `items` its size in the bank.
 
+    `standard_error` is that of `reached`, in a simulation.
     `runs_out` says that some tests were too long for those items to make up the target.
     """
 
@@ -27,6 +33,7 @@ class AreaShare:
     items: int
     target: float
     reached: float
+    standard_error: float | None = None
     runs_out: bool
 
     @property
@@ -35,23 +42,47 @@ class AreaShare:
 
 
 def area_shares(
-    bank: Bank, design: Design, given: Floats, p_length: Floats
+    bank: Bank, design: Design, given: Floats, p_length: Floats, examinees: int = 0
 ) -> tuple[AreaShare, ...]:
     """`given` is how often each item of the bank was given, and `p_length` starts at one item."""
     if design.content is None:
         return ()
     longest = int((p_length > UNSEEN).nonzero()[0][-1]) + 1
     members, scarce = bank.areas(design.content), scarce_areas(bank, design, longest)
+    errors = _standard_errors(bank, design, p_length, examinees) if examinees else {}
     return tuple(
         AreaShare(
             area=area,
             items=len(members[area]),
             target=target,
             reached=float(given[members[area]].sum() / given.sum()),
+            standard_error=errors.get(area),
             runs_out=area in scarce,
         )
         for area, target in target_shares(bank, design).items()
     )
+
+
+def _standard_errors(
+    bank: Bank, design: Design, p_length: Floats, examinees: int
+) -> dict[str, float]:
+    """Those of a ratio of means. Areas fall due in one order, so lengths alone move the shares."""
+    assert design.content
+    in_order = Design(
+        rule=SPRT(cut=0),
+        min_items=1,
+        max_items=design.max_items,
+        selection="order",
+        content=design.content,
+        content_shares=design.content_shares,
+    )
+    order, lengths = item_order(bank, in_order), np.arange(1, design.max_items + 1)
+    mean, errors = p_length @ lengths, {}
+    for area, members in bank.areas(design.content).items():
+        counts = np.isin(order, members).cumsum()
+        excess = counts - lengths * (p_length @ counts) / mean
+        errors[area] = math.sqrt(p_length @ excess**2 / examinees) / float(mean)
+    return errors
 
 
 def scarce_areas(bank: Bank, design: Design, length: int) -> list[str]:
@@ -75,8 +106,19 @@ def missed_targets(shares: Sequence[AreaShare]) -> str:
 
 def content_tables(shares: Sequence[AreaShare]) -> list[Table]:
     rows = [
-        [s.area, f"{s.items:,}", percent(s.target), percent(s.reached), "missed" * s.is_missed]
+        [s.area, f"{s.items:,}", percent(s.target), _reached(s), "missed" * s.is_missed]
         for s in shares
     ]
     header = ["Content area", "Items in the bank", "Target", "Reached", ""]
-    return [Table(header, rows, align="lrrrl", name="content")] if rows else []
+    caption = "Shares of all the items given"
+    caption += "; simulated, ± one standard error" * any(
+        s.standard_error is not None for s in shares
+    )
+    return [Table(header, rows, caption, "lrrrl", name="content")] if rows else []
+
+
+def _reached(share: AreaShare) -> str:
+    if (error := share.standard_error) is None:
+        return percent(share.reached)
+    doubt = f" ± {percent(max(error, 1e-4), 2)}" * (error > 1e-12)
+    return NumberText(percent(share.reached, 2) + doubt, share.reached, standard_error=error)

@@ -102,7 +102,7 @@ def measure_rates(
         confusion=tuple(map(tuple, overall.as_shares(overall.confusion).tolist())),
         p_length=tuple(p_length.tolist()),
         exposure=by_item if test.design.why_order_varies else None,
-        content=area_shares(test.bank, test.design, exposure, p_length),
+        content=area_shares(test.bank, test.design, exposure, p_length, overall.examinees),
         **stated(
             accuracy=overall.accuracy,
             wrongly_passed=figures.wrongly_passed,

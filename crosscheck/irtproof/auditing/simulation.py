@@ -95,7 +95,9 @@ def simulate(
         standard_errors={name: getattr(tally, name).standard_error for name in _FIGURES},
         confusion=tally.confusion,
         lengths=tally.lengths,
-        content=area_shares(bank, design, tally.exposure_rates, tally.lengths[1:] / examinees),
+        content=area_shares(
+            bank, design, tally.exposure_rates, tally.lengths[1:] / examinees, examinees
+        ),
         conventions=design_conventions(bank, design, reporting)
         | {"population": population_words(reporting, population)}
         | departures.conventions

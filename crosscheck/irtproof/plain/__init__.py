@@ -17,6 +17,7 @@ from irtproof.plain.patterns import (
     summed,
 )
 from irtproof.plain.populations import draw, share_below
+from irtproof.plain.selection import areas_due
 from irtproof.plain.simulation import PlainTest, Taken
 from irtproof.plain.stopping import TOO_NEAR
 
@@ -26,6 +27,7 @@ __all__ = [
     "Floats",
     "PlainTest",
     "Taken",
+    "areas_due",
     "draw",
     "draw_responses",
     "draw_true_responses",

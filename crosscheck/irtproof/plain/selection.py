@@ -52,7 +52,7 @@ class Selector:
         self.own: OwnMerits | None = None
         self.log_prior = -(np.linspace(-6, 6, 241) ** 2) / 2
         self.merit, self.point = _merit(bank, design, at_points, curves)
-        self.members, self.due = _areas(bank, design)
+        self.members, self.due = areas_due(bank, design)
         self.area = np.zeros(len(bank), dtype=np.intp)
         for area, members in enumerate(self.members):
             self.area[members] = area
@@ -183,7 +183,7 @@ def _rank(merit: Floats) -> Ints:
     return np.sort(keys, axis=1) % len(merit.T)
 
 
-def _areas(bank: Bank, design: Design) -> tuple[list[Ints], list[int]]:
+def areas_due(bank: Bank, design: Design) -> tuple[list[Ints], list[int]]:
     """Each content area's items, and the area that is due at each step, the same for everyone."""
     if design.content is None:
         return [np.arange(len(bank))], [0] * design.max_items

@@ -31,6 +31,14 @@ def from_curve(
     return Outcomes(table, np.zeros((2, 0)), agreement, math.inf, 0, SUMS, retests)
 
 
+def check_kappa(figures: Figures[Any], by_chance: float) -> Finding:
+    """Each side is multiplied out, since κ is 0/0 where nearly all get one decision."""
+    if by_chance < 1e-12 and figures.record.standard_errors:  # a retest may still disagree
+        return figures.holds("kappa", np.isnan(figures["kappa"]))
+    kappa = np.nan_to_num(figures["kappa"], nan=1 if by_chance < 1e-12 else math.inf)
+    return figures.follows("kappa", 1 - figures["consistency"], (1 - kappa) * by_chance)
+
+
 def check_classification(
     figures: Figures[Any], truth: Outcomes, examinees: int, quadrature: float = 0
 ) -> Iterator[Finding]:
@@ -62,9 +70,7 @@ def check_classification(
         """`sides` says which categories are taken as one, and `decided` has their own shares."""
         for name, table in (("accuracy", confusion), ("consistency", retests)):
             yield from share(owner, name, (sides @ table @ sides.T).trace(axis1=1, axis2=2))
-        by_chance = 1 - decided @ decided
-        kappa = np.nan_to_num(owner["kappa"], nan=1 if by_chance < 1e-12 else math.inf)
-        yield owner.follows("kappa", 1 - owner["consistency"], (1 - kappa) * by_chance)
+        yield check_kappa(owner, float(1 - decided @ decided))
 
     levels = figures.each("levels")
     shares = np.array([level["share"] for level in levels])

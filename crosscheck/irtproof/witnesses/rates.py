@@ -19,6 +19,7 @@ from irtproof.witnesses.crossings import (
 )
 from irtproof.witnesses.figures import Figures, Truth
 from irtproof.witnesses.items import curves
+from irtproof.witnesses.levels import check_kappa
 from irtproof.witnesses.outcomes import Outcomes, Reference, Stated, fixed_order
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data import limits
@@ -69,10 +70,8 @@ class RatesWitness:
             figures, POPULATION, "consistency", overall, overall.agreement, stated
         )
         decided = figures["confusion"].sum(axis=0)
-        # Each side is multiplied out, since κ is 0/0 where nearly all get one decision.
-        by_chance, disagreement = 1 - decided @ decided, 1 - figures["consistency"]
-        kappa = np.nan_to_num(figures["kappa"], nan=1 if by_chance < 1e-12 else math.inf)
-        yield figures.follows("kappa", disagreement, (1 - kappa) * by_chance)
+        by_chance, kappa = 1 - decided @ decided, figures["kappa"]
+        yield check_kappa(figures, by_chance)
         if "kappa" in figures.record.brackets and by_chance > 1e-6:
             # It must allow at least for what the bracket on consistency allows.
             own, least = (
@@ -210,6 +209,10 @@ class RatesWitness:
             given[self._order] = figures["p_length"][::-1].cumsum()[::-1]
         longest = np.flatnonzero(figures["p_length"] > 1e-9).max(initial=0) + 1
         yield from check_content(figures, bank, design, given, longest)
+        if figures.record.standard_errors:
+            yield from check_content_errors(
+                figures, bank, design, figures["p_length"], self.examinees
+            )
 
     def _standard(self, standard: Figures[Any], k: int, certainty: float) -> Iterator[Finding]:
         cut, record = self.test.cuts[k], standard.record
@@ -313,6 +316,22 @@ def check_content(
         yield row.follows("target", target)
         yield row.follows("reached", given[items].sum() / given.sum())
         yield row.follows("runs_out", target * longest - len(items) > 1 - 1e-9)
+
+
+def check_content_errors(
+    figures: Figures[Any], bank: Any, design: Any, p_length: Floats, size: int
+) -> Iterator[Check]:
+    """By the delta method, from the area that is due at each step."""
+    if not design.content:
+        return
+    due = np.array(plain.areas_due(bank, design)[1])
+    for area, row in enumerate(figures.each("content")):
+        both = np.cumsum([due == area, np.ones(len(due))], axis=1)
+        count, length = both @ p_length
+        slopes = np.array([1, -count / length]) / length
+        variance = slopes @ np.cov(both, aweights=p_length, ddof=0) @ slopes
+        yield row.follows("reached", count / length)
+        yield row.follows("standard_error", variance, row["standard_error"] ** 2 * size, 1e-12)
 
 
 def _uncertainty(

@@ -171,7 +171,10 @@ def _check_sampled(
     yield from errors(scoring, scores - theta, sample.examinees)
     words = "the standard errors of the scores' SD, RMSE and reliability, which are first-order"
     yield scoring.unchecked("", f"{words} approximations")
-    if min(theta.std(), scores.std()) < 1e-3:
+    if min(theta.std(), scores.std()) < 1e-3 or (
+        math.isnan(scoring["marginal_reliability"])
+        and _may_be_alike(sample.examinees, theta, scores)
+    ):
         yield scoring.unchecked(
             "marginal_reliability", "the reliability where next to nothing varies"
         )
@@ -180,6 +183,12 @@ def _check_sampled(
     r, own = np.mean(x * y), scoring.record.value("marginal_reliability")
     influence = 2 * r * x * y - r * r * (x * x + y * y)
     yield compare(scoring, "marginal_reliability", own, sample.examinees, r * r, influence)
+
+
+def _may_be_alike(size: int, *samples: Floats) -> bool:
+    """Whether so few people could by chance all have one θ, or one score."""
+    counts = (np.unique(values.round(2), return_counts=True)[1] for values in samples)
+    return any((each.max() / each.sum()) ** (size - 1) > 1e-6 for each in counts)
 
 
 def _estimating(

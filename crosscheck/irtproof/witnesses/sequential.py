@@ -38,6 +38,7 @@ from irtproof.witnesses.rates import (
     SPREADS,
     RatesWitness,
     check_content,
+    check_content_errors,
 )
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
@@ -259,5 +260,6 @@ def simulation(figures: Figures[Simulated]) -> Iterator[Finding]:
     yield figures.compare(SPREADS, "content", truth, result._exposure)
     longest = np.flatnonzero(lengths).max()
     yield from check_content(figures, sample.bank, design, result._exposure, longest)
+    yield from check_content_errors(figures, sample.bank, design, lengths[1:], size)
     yield from check_engine(sample, sample.bank, design)
     yield from borrowed_curves(sample.bank)
