@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from irtproof.cli.app import main
+from irtproof.compare.checks import Refused
+from irtproof.witnesses.figures import Witness
 
 os.environ["MPLBACKEND"] = "Agg"
 
@@ -18,6 +20,21 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def refusals(monkeypatch):
+    """A witness that refuses leaves `check().ok` true. A test that expects it clears this list."""
+    refused, findings = [], Witness.findings
+
+    def watched(self, result):
+        found = findings(self, result)
+        refused.extend(each.words for each in found if isinstance(each, Refused))
+        return found
+
+    monkeypatch.setattr(Witness, "findings", watched)
+    yield refused
+    assert refused == []
 
 
 @dataclass

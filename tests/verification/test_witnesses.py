@@ -11,11 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import irtproof
+from irtproof import plain
 from irtproof.compare import cases
 from irtproof.compare.checks import Check, Unchecked
 from irtproof.report.result import Result, result
 from irtproof.scales.accuracy import Accuracy
-from irtproof.verification.results import analyses
+from irtproof.verification.results import analyses, check_analysis
 from irtproof.witnesses import sequential
 from irtproof.witnesses.figures import NO_WITNESS, figures_of, witness_of
 from support import banks, decimals
@@ -193,3 +194,21 @@ def test_curtailment_with_content_balancing_raises_no_alarm():
     assert (
         irtproof.audit(cases.POOL, cut=0, max_items=8, curtailment=0.9, content="area").check().ok
     )
+
+
+@pytest.mark.parametrize(("examinees", "seed"), [(1, 0), (1, 1), (1, 2), (2, 0), (2, 3), (3, 1)])
+def test_the_smallest_samples_pass_their_checks(examinees, seed):
+    sample = {"examinees": examinees, "per_point": 1, "seed": seed, "method": "simulate"}
+    found = irtproof.audit(cases.POOL, cut=0, max_items=2, theta=[], manual=True, **sample)
+    assert [x for x in findings(found) if isinstance(x, Check) and not x.ok] == []
+
+
+def test_a_witness_that_refuses_a_built_in_case_fails_it(monkeypatch, refusals):
+    def refuse(*_):
+        raise irtproof.InputError("too large")
+
+    monkeypatch.setattr(plain, "quadrature", refuse)
+    checks = check_analysis("case", lambda: computed("accuracy"))
+    (failed,) = (check for check in checks if not check.ok)
+    assert "beyond their witness (too large)" in failed.where
+    assert refusals.pop() in failed.where

@@ -57,6 +57,10 @@ class Unchecked:
     words: str
 
 
+class Refused(Unchecked):
+    """What was left when a witness refused its input. Of a built-in case, that is a fault."""
+
+
 Finding: TypeAlias = Check | Unchecked | str
 """A string is a `Cause`, or a note on what was left out."""
 

@@ -15,7 +15,7 @@ from irtproof.auditing.simulation import Simulated, simulate
 from irtproof.auditing.tuning import tune
 from irtproof.compare import cases
 from irtproof.compare.cases import NARROW, POINTS, RATES, SHIFTED, rates
-from irtproof.compare.checks import Check, compared
+from irtproof.compare.checks import Check, Refused, compared
 from irtproof.compare.curves import patterns
 from irtproof.report.result import Result
 from irtproof.scales.accuracy import accuracy
@@ -321,3 +321,6 @@ def check_analysis(
     for finding in witness_of(result).findings(result):
         if isinstance(finding, Check):
             yield replace(finding, where=f"{name}, {finding.where}")
+        elif isinstance(finding, Refused):
+            where = f"{name}: {finding.words}"
+            yield compared("a witness's reach", "fast", 0, 1, where, against="its goal")

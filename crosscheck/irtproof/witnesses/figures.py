@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from irtproof.compare.checks import CONVERGED, Check, Finding, Unchecked
+from irtproof.compare.checks import CONVERGED, Check, Finding, Refused, Unchecked
 from irtproof.compare.crosscheck import (
     EACH_OTHER,
     FOUNDATIONS,
@@ -135,12 +135,12 @@ class Witness(Generic[R]):
         digits = result.conventions.get("digits")
         rounding = 10.0 ** (3 - digits) if isinstance(digits, int) else 0
         found: list[Finding] = []
-        reason = NO_WITNESS
+        reason, kind = NO_WITNESS, Unchecked
         try:
             for finding in self.checks(Figures(result, self.subject, rounding)):
                 found.append(finding)  # what was found before a refusal stands
         except InputError as refusal:
-            reason = f"which are beyond their witness ({refusal})"
+            reason, kind = f"which are beyond their witness ({refusal})", Refused
         known = {name for each in found if not isinstance(each, str) for name in each.figures}
         prefixes = tuple(f"{name}." for name in (*known, *self.settings.split()))
         missed = tuple(
@@ -150,7 +150,9 @@ class Witness(Generic[R]):
                 if value is not None and not f"{name}.".startswith(prefixes)
             )
         )
-        return found + [Unchecked(missed, f"{', '.join(missed)}, {reason}")] * bool(missed)
+        if missed or kind is Refused:
+            found.append(kind(missed, f"{', '.join(missed) or 'some figures'}, {reason}"))
+        return found
 
 
 def witness(
