@@ -7,6 +7,7 @@ import pytest
 
 import irtproof
 from irtproof import Bank, ConfidenceInterval, InputError
+from irtproof.compare import cases
 from support import PUBLIC_BANKS, REFERENCE
 
 HERE = Path(__file__).parent
@@ -150,3 +151,26 @@ def test_tuning_a_public_bank_for_an_able_population(cli, tmp_path):
     assert tuned["given"]["false_pass"] == pytest.approx(0.101, abs=5e-4)
     audited = cli("audit", bank, "--design", saved, "--json").json
     assert (audited["accuracy"], audited["promise_kept"]) == (tuned["accuracy"], None)
+
+
+def test_a_content_share_varies_between_samples_by_its_standard_error():
+    options = {"cut": 0, "delta": 1, "content": "area", "max_items": 8, "selection": "random"}
+    shares = [
+        irtproof.simulate(cases.POOL, **options, examinees=200, seed=seed).content[0]
+        for seed in range(100)
+    ]
+    spread = np.std([share.reached for share in shares], ddof=1)
+    assert np.mean([share.standard_error for share in shares]) == pytest.approx(spread, rel=0.2)
+
+
+def test_a_rate_within_simulation_error_of_the_nominal_one_is_not_said_to_exceed_it():
+    calibration = irtproof.Calibration(n=200, count=20)
+    pool, options = irtproof.example_bank("certification"), {"examinees": 7, "per_point": 3}
+    found = irtproof.audit(
+        pool, cut=0, max_items=20, method="simulate", calibration=calibration, **options
+    ).with_calibration_error
+    found.promised = {
+        "false_pass": (found["false_pass"].as_calibrated + found["false_pass"].mean) / 2
+    }
+    assert found["false_pass"].mean > found["false_pass"].as_calibrated
+    assert found.verdict().text.endswith("a real rate may be above the nominal one.")

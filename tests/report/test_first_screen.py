@@ -12,8 +12,11 @@ from scipy.stats import norm
 
 import irtproof
 from irtproof.board.counts import placed_shares, union, whole_people
+from irtproof.board.summary import Outcomes
+from irtproof.board.words import words_for
 from irtproof.compare import cases
 from irtproof.report.html import Page
+from irtproof.reporting_scale import THETA
 from irtproof.witnesses.figures import witness_of
 
 SCREENER = irtproof.example_bank("screener")
@@ -93,7 +96,7 @@ def test_a_simulated_count_comes_with_two_standard_errors():
     lines = found._first_screen().headlines
     for line, name in zip(lines, ("pass_rate", "wrongly_passed", "wrongly_failed"), strict=False):
         assert line.doubt == f"give or take {np.ceil(2_000 * found.standard_errors[name]):.0f}"
-    assert "simulation of 1,000 people" in words(found)
+    assert "simulated sample of 1,000" in words(found)
 
 
 def test_a_broken_promise_and_a_missed_target_are_on_the_first_screen():
@@ -147,3 +150,33 @@ def test_with_calibration_error_the_counts_are_the_expected_real_ones(cut):
         assert 0 <= high - 1_000 * ranges[name].high < 1
     assert ranges["accuracy"].as_calibrated - ranges["accuracy"].mean > 0.002
     assert sum(crowd.size for crowd in screen.crowds) == 1_000
+
+
+def test_the_counts_as_calibrated_are_those_of_the_table():
+    calibration = irtproof.Calibration(n=100, count=20)
+    found = irtproof.accuracy(SCREENER, cut=(0, 1), calibration=calibration)
+    # Rounded alone, 119.49 would be 119; the table's counts add up.
+    confusion = np.array([[400, 119.49, 0], [40.3, 200.21, 0], [0, 0, 240]]) / 1_000
+    outcomes = Outcomes(
+        test="",
+        bank="",
+        words=words_for(found.levels),
+        levels=found.levels,
+        theta_cuts=(0, 1),
+        confusion=confusion,
+        uncertain=None,
+        certainty=0.9,
+        population=irtproof.Normal(),
+        scale=THETA,
+        ranges=found.with_calibration_error,
+    ).summary()
+    assert outcomes.table.rows[-1][3:] == ["120", "40"]
+    assert "about 120 would be placed too high and 40 placed too low" in outcomes.supposing
+
+
+def test_a_likely_count_allows_for_the_error_of_a_simulation():
+    calibration = irtproof.Calibration(n=10**7, count=20)
+    found = irtproof.audit(SCREENER, cut=1, method="simulate", calibration=calibration, **FEW)
+    low, high = map(int, re.findall(r"\d+", found._first_screen().headlines[0].doubt))
+    assert high - low == pytest.approx(3_290 * found.standard_errors["pass_rate"], abs=3)
+    assert "simulation's own error is larger" in found.with_calibration_error.verdict().text

@@ -58,7 +58,7 @@ class Audit(AuditFindings):
         if self._theta_was_given and self.curve:
             yield self._curve_table()
         if self.manual:
-            yield from manual_tables.summary(self.manual, self._scale)
+            yield from manual_tables.summary(self.manual, self._scale, self._sample.attempts)
 
     def page_blocks(self) -> Iterator[Block]:
         yield from self._findings()
@@ -69,7 +69,7 @@ class Audit(AuditFindings):
         caption = f"At fixed {self._scale.name}. {explanation.uncertainty_caption(self)}"
         yield replace(self._curve_table(), caption=caption)
         if self.manual:
-            yield from manual_tables.sections(self.manual, self._scale)
+            yield from manual_tables.sections(self.manual, self._scale, self._sample.attempts)
             yield from item_use(self)
 
     def _drawings(self) -> list[Figure]:

@@ -13,6 +13,7 @@ from irtproof.calibration import measuring
 from irtproof.calibration.keywords import CalibrationKeywords
 from irtproof.calibration.measuring import unnumbered
 from irtproof.calibration.ranges import Basis, CalibrationRanges
+from irtproof.departures.costs import ERRORS
 from irtproof.levels import LevelsLike, level_names
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric import route
@@ -114,7 +115,8 @@ def ranges_around(
     promised = (
         {"false_pass": rule.alpha, "false_fail": rule.beta} if rule.promises and has_rates else {}
     )
-    headline = *promised, "accuracy", "mean_length"
+    is_fixed = np.ptp(draws["mean_length"]) < 1e-9
+    headline = *promised, "accuracy", *(ERRORS if is_fixed else ["mean_length"])
     return CalibrationRanges(basis, calibrated, draws, headline, noise, promised)
 
 

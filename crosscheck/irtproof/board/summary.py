@@ -109,6 +109,8 @@ class Outcomes:
                 f" {self._wrong[0]} and {low} {self._wrong[1]}."
             )
         high, low = (_near(ranges[name].as_calibrated) for name in ERRORS)
+        if self._several:  # the table has them too
+            high, _, low = map(_people, totals(self.counts), totals(self._shares))
         return (
             f"{opening} The counts below allow for that. If the statistics were exact, about"
             f" {high} would be {self._wrong[0]} and {low} {self._wrong[1]}."
@@ -187,7 +189,7 @@ class Outcomes:
             count,
             "cannot be classified with confidence",
             ", ".join(filter(None, [_doubt(self.uncertain), _IF_EXACT * bool(self._expected)])),
-            f"Each has less than a {certainty_words(self.certainty)} chance of the right result."
+            f"Each one’s chance of the right result is less than {certainty_words(self.certainty)}."
             " They still get one, and are in the other counts too.",
             "uncertain",
             bound,
@@ -262,7 +264,7 @@ class Outcomes:
     def _precision(self) -> str:
         shares = [x for row in self._shares for x in (*row, sum(row))]
         widest = max(_reach(self._value(share)) for share in shares)
-        how = f"come from a simulation of {self.examinees:,} people" if self.examinees else ""
+        how = f"come from a simulated sample of {self.examinees:,}" if self.examinees else ""
         text = f"The counts {how or 'are calculated, and rounded to whole people'}."
         if widest and self.examinees:
             text += " “Give or take” is its margin of error, which holds 19 times in 20."
@@ -299,11 +301,11 @@ def _near(share: float) -> str:
 
 
 def _likely(ranges: CalibrationRanges, name: str) -> str:
-    """Rounded outwards."""
+    """With any simulation's error, and rounded outwards."""
     if name not in ranges:
         return "as a best estimate"
-    low, high = math.floor(PEOPLE * ranges[name].low), math.ceil(PEOPLE * ranges[name].high)
-    return f"likely {low:,} to {high:,}"
+    low, high = (PEOPLE * min(max(end, 0), 1) for end in ranges.with_noise(name))
+    return f"likely {math.floor(low):,} to {math.ceil(high):,}"
 
 
 def _reach(share: Value) -> int:

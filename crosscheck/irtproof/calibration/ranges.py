@@ -50,6 +50,7 @@ _AT_SEVERAL_CUTS = {
 _OF_AN_INTERVAL = tuple(LABELS)[-6:]
 _OF_A_CUT = ("sensitivity", "specificity", "pass_rate", "effective_cut", *_OF_AN_INTERVAL)
 _RATES = ("false_pass", "false_fail")
+_SDS_TO_AN_END = 1.645
 KNOWN_PARAMETERS = Text(
     "These figures take the item parameters as known, though the bank has standard errors. To see"
     " how far the real ones may differ, give --standard-errors."
@@ -108,6 +109,14 @@ class CalibrationRanges(Mapping[str, Range]):
     def __repr__(self) -> str:
         return repr(self._ranges)
 
+    def with_noise(self, name: str) -> tuple[float, float]:
+        """The range, widened for the error of the simulation that places it."""
+        figure, reach = self[name], _SDS_TO_AN_END * self.noise.get(name, 0)
+        if not reach:
+            return figure.low, figure.high
+        middle, half = (figure.low + figure.high) / 2, (figure.high - figure.low) / 2
+        return middle - math.hypot(half, reach), middle + math.hypot(half, reach)
+
     def verdict(self, opening: str = "With", *, alone: bool = False) -> Verdict:
         """With `alone`, it says that the departures are left out."""
         source = source_words(self.basis.calibration)
@@ -115,11 +124,13 @@ class CalibrationRanges(Mapping[str, Range]):
         clauses = "; ".join(self._clause(x, k == 0, base) for k, x in enumerate(self.headline))
         subject = f"{opening} calibration error" + " in place of the departures" * alone
         text = f"{subject}, from {source}, expect {clauses}."
+        if any(map(self._is_swamped, self.headline)):
+            text += " The simulation's own error is larger than some of these ranges show."
         rates = [(self[name], float(nominal)) for name, nominal in self.promised.items()]
         if all(rate.as_calibrated <= nominal for rate, nominal in rates):
-            if any(rate.mean > nominal for rate, nominal in rates):
+            if any(rate.mean - 2 * rate.mean_error > nominal for rate, nominal in rates):
                 return Verdict(f"{text} So expect a real rate above the nominal one.", ok=False)
-            if any(rate.high > nominal for rate, nominal in rates):
+            if any(max(rate.high, rate.mean) > nominal for rate, nominal in rates):
                 return Verdict(f"{text} So a real rate may be above the nominal one.")
         return Verdict(text)
 
@@ -171,6 +182,9 @@ class CalibrationRanges(Mapping[str, Range]):
             rise = self[name].mean - self[name].as_calibrated
             outcome[name] = Value(getattr(base, name) + rise, standard_error=self[name].mean_error)
         return costs.with_row("calibration", "calibration error, as expected", outcome)
+
+    def _is_swamped(self, name: str) -> bool:
+        return 2 * _SDS_TO_AN_END * self.noise.get(name, 0) > self[name].high - self[name].low
 
     def _clause(self, name: str, is_first: bool, base: str) -> str:
         figure, text = self[name], percent

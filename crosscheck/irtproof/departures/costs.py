@@ -93,7 +93,7 @@ class DepartureCosts:
     def verdict(self) -> Verdict:
         text = f"These figures are under {self._departures}: {self.errors}."
         if costliest := self.costliest:
-            text += f" Taken one at a time, most errors are added by {costliest.description}."
+            text += f" Taken one at a time, the costliest is {costliest.description}."
         return Verdict(text)
 
     def blocks(self) -> Iterator[Block]:

@@ -75,15 +75,16 @@ def cut_tables(found: Classification, subject: str = "By cut", name: str = "by-c
     ]
 
 
-def summary(manual: Manual, scale: ReportingScale) -> Iterator[Block]:
+def summary(manual: Manual, scale: ReportingScale, attempts: int) -> Iterator[Block]:
     """What fits on a screen."""
     yield level_table(manual)
     if manual.scorings:
+        yield from _one_attempt(attempts)
         yield _reliability_table(manual, scale)
-    yield Text("The rest of the manual's tables come with --html, --tables or --json.")
+    yield Text("The rest of the manual's tables come with --html, --tables, or --manual --json.")
 
 
-def sections(manual: Manual, scale: ReportingScale) -> Iterator[Block]:
+def sections(manual: Manual, scale: ReportingScale, attempts: int) -> Iterator[Block]:
     yield Section("Accuracy and consistency by level and by cut")
     yield level_table(manual)
     yield _LEVEL_NOTE
@@ -92,6 +93,7 @@ def sections(manual: Manual, scale: ReportingScale) -> Iterator[Block]:
         yield Text(f"Scores are tabulated for a top score of up to {HIGHEST_SCORE:,}.")
         return
     yield Section("Reliability, standard error and bias")
+    yield from _one_attempt(attempts)
     yield Facts({each.name: f"{each.definition}; {how(each)}" for each in manual.scorings})
     yield _reliability_table(manual, scale)
     yield _error_table(manual, scale, "at_cuts", "At the cuts")
@@ -106,6 +108,11 @@ def sections(manual: Manual, scale: ReportingScale) -> Iterator[Block]:
     if manual.score_table:
         yield Section("From summed score to reported score")
         yield _score_table(manual, scale)
+
+
+def _one_attempt(attempts: int) -> Iterator[Block]:
+    if attempts > 1:
+        yield Text(f"The figures of scores are for one attempt, not the best of {attempts}.")
 
 
 def _reliability_table(manual: Manual, scale: ReportingScale) -> Table:

@@ -142,11 +142,11 @@ class Scorings:
         if by_pattern:
             yield from tables.cut_tables(by_pattern, "Scored by pattern", "pattern-by-cut")
         if manual:
-            yield from tables.summary(manual, self.test.scale)
+            yield from tables.summary(manual, self.test.scale, self.test.attempts)
 
     def sections(self, by_pattern: Classification | None, manual: Manual | None) -> Iterator[Block]:
         if manual:
-            yield from tables.sections(manual, self.test.scale)
+            yield from tables.sections(manual, self.test.scale, self.test.attempts)
         if by_pattern:
             yield Section(f"Scored by pattern, with the {str(self.estimator).upper()}")
             yield tables.level_table(by_pattern, name="pattern-by-level")

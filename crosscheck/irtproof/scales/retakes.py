@@ -52,6 +52,6 @@ class Retakes(NamedTuple):
             for name, *cuts in zip(self.names, self.first, self.best, strict=True)
             for attempts, cut in zip((1, self.attempts), cuts, strict=True)
         ]
-        header = ["Cut", "Attempts", "Pass rate", "Truly below, and pass", "Truly above, and fail"]
+        header = ["Cut", "Attempts", "Pass rate", "Pass, if truly below", "Fail, if truly above"]
         caption = "Retakes: the best attempt counts, and nobody learns between attempts"
         return Table([*header, "Effective cut"], rows, caption=caption, name="attempts")
