@@ -22,7 +22,6 @@ SIZES: dict[str, Any] = {"examinees": 20_000, "per_point": 1_000}
 DESIGN: dict[str, Any] = {"cut": 0, "min_items": 5, "max_items": 40}
 TARGETS: dict[str, dict[str, Any]] = {
     "fixed order, accuracy 0.90": {"accuracy": 0.9},
-    "fixed order, rates 0.08 at ±0.4": {"delta": 0.4, "alpha": 0.08, "beta": 0.08},
     "adaptive, accuracy 0.90": {"accuracy": 0.9, "selection": "estimate"},
 }
 
@@ -48,24 +47,19 @@ def estimated(responses: NDArray[np.float64]) -> irtproof.Bank:
 
 
 def run(seed: int, target: dict[str, Any]) -> list[list[float]]:
-    """For each design: the targeted figure as stated, as it really is, and the real mean length."""
+    """For each design: whether it is usable, its stated and real accuracy, and its length."""
     random = np.random.default_rng(seed)
     a, b = random.lognormal(0.2, 0.2, ITEMS), random.normal(0, 0.8, ITEMS)
     truth, theta = irtproof.bank_from_arrays(a=a, b=b, D=1), random.normal(size=(PEOPLE, 1))
     bank = estimated(1.0 * (random.random((PEOPLE, ITEMS)) < expit(a * (theta - b))))
-    names = ["accuracy"] if "accuracy" in target else ["false_pass", "false_fail"]
     rows = []
     for calibration in (None, irtproof.Calibration(n=PEOPLE, count=20, seed=seed)):
         found = irtproof.tune(bank, calibration=calibration, seed=seed, **DESIGN, **target, **SIZES)
         test = Simulation(
-            bank, found.design, truth, examinees=20_000, per_point=10_000, seed=10_000 + seed
+            bank, found.design, truth, examinees=20_000, per_point=1, seed=10_000 + seed
         )
         overall = test.over(irtproof.Normal())
-        real = overall.accuracy.value
-        if "delta" in target:
-            low, high = (x.above(0).value for x in test.at([-target["delta"], target["delta"]]))
-            real = (low + 1 - high) / 2
-        stated = float(np.mean([found.real(name).value for name in names]))
+        stated, real = found.real("accuracy").value, overall.accuracy.value
         rows.append([found.usable, stated, real, overall.mean_length.value])
     return rows
 

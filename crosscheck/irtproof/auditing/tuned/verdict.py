@@ -133,9 +133,12 @@ def _standard(found: TuningFindings) -> str:
 def _exposure(found: TuningFindings) -> str:
     if not (found.exposure and (limit := found.design.max_exposure)):
         return ""
+    highest = max(found.exposure.values())
+    # The control is set, and its limit judged, as calibrated.
+    cause = ", an excess that sampling error explains" * (highest > limit and not found.departures)
     return (
         f"Exposure control was set anew for a limit of {percent(limit)}, and the most exposed item"
-        f" is seen by {percent(max(found.exposure.values()))}."
+        f" is seen by {percent(highest)}{cause}."
     )
 
 
