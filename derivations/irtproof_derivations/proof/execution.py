@@ -33,7 +33,7 @@ _CALLABLE: dict[str, Callable[..., Any]] = {
         for quantity in ("probabilities", "log_probabilities")
     },
     "expm1": lambda x: exp(x) - 1,
-    "log1p": lambda x: log(1 + x),
+    "log1p": lambda x: log(1 + x, evaluate=False),  # SymPy would take long to seek its sign
     "tanh": lambda x: sympy.tanh(x).rewrite(exp),
     "abs": partial(sympy.Abs, evaluate=False),
     "len": lambda array: Integer(len(array)),

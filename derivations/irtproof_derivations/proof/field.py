@@ -93,7 +93,6 @@ class Field:
         self.atoms = list(atoms.values()) or [S.One]
         self.ring = _ring(len(atoms))
         self.generators = dict(zip(atoms, self.ring.gens, strict=False))
-        self.known_irreducible: list[Polynomial] = []
         self.convert = cache(self._convert)
         self._factored = cache(self._factor)
 
@@ -133,7 +132,7 @@ class Field:
         total: Counter[tuple[int, ...]] = Counter()
         for coefficient, factors in terms:
             rest = (f**n for f in {*factors, *shared} if (n := factors[f] - shared[f]))
-            total.update(prod(sorted(rest, key=len), start=self.ring(coefficient)))
+            total.update(prod(rest, start=self.ring(coefficient)))
         polynomial = self.ring.dtype({term: c for term, c in total.items() if c})
         return _multiply([(self._monic(polynomial), 1), (Product(QQ.one, shared), 1)])
 
@@ -148,25 +147,16 @@ class Field:
         return Product(polynomial.LC, factors)
 
     def irreducible(self, value: Product) -> Product:
-        smallest_first = sorted(value.factors, key=len)
-        parts = [(self._factored(factor), value.factors[factor]) for factor in smallest_first]
+        parts = [(self._factored(factor), power) for factor, power in value.factors.items()]
         return _multiply([(Product(value.coefficient, Counter()), 1), *parts])
 
     def _factor(self, polynomial: Polynomial) -> Product:
-        # Dividing by what has been met before saves most of the slow general factoring.
-        for factor in self.known_irreducible:
-            if len(polynomial) > 1 and self.ring.monomial_div(polynomial.LM, factor.LM) is not None:
-                quotient, remainder = polynomial.div(factor)
-                if not remainder:
-                    rest = self.irreducible(self._monic(quotient))
-                    return _multiply([(Product(QQ.one, Counter([factor])), 1), (rest, 1)])
         # Leaving a factor whole can cost a proof, but never makes a false one.
         if _plainly_irreducible(polynomial) or max(polynomial.degrees()) > _FACTORED_DEGREE:
             coefficient, factors = QQ.one, [(polynomial, 1)]
         else:
             coefficient, factors = polynomial.factor_list()
         value = _multiply((self._monic(factor), power) for factor, power in factors)
-        self.known_irreducible += [factor for factor in value.factors if len(factor) > 1]
         return Product(coefficient * value.coefficient, value.factors)
 
     def overflows_a_root(self, polynomial: Polynomial) -> bool:
