@@ -201,6 +201,21 @@ def test_limits_are_found_for_heavy_tails_and_for_ratios_that_overflow():
         unreliability_intervals(Bank([cauchy, shares]), cut_scores=[0.2], certainty=0.9)
 
 
+@pytest.mark.parametrize(
+    ("P", "logit"),
+    [
+        (1 - (1 - LOGISTIC) ** xi, lambda p: mpmath.log((1 - p) ** -0.4 - 1)),
+        (CLOGLOG**xi, lambda p: mpmath.log(-mpmath.log(1 - p**0.4))),
+        (exp(-exp(-z)) ** xi, lambda p: -mpmath.log(-0.4 * mpmath.log(p))),
+        (1 / (1 + exp(-sympy.sinh(z))), lambda p: mpmath.asinh(mpmath.log(p / (1 - p)))),
+    ],
+)
+def test_limits_are_found_where_an_enclosure_ends_at_zero_or_infinity(P, logit):
+    bank = Bank([item(P, a=1, b=0, xi="2.5")])
+    (found,) = unreliability_intervals(bank, cut_scores=[0.5], certainty="0.9", digits=15).intervals
+    assert_close([found.theta_lower, found.theta_upper], [logit(0.1), logit(0.9)], 13)
+
+
 def test_what_cannot_be_evaluated_is_refused_by_name():
     with pytest.raises(InputError, match="mine uses besselj"):
         route.probabilities(Bank([item(sympy.besselj(0, z) ** 2, a=1, b=0)]), [1])

@@ -12,11 +12,9 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import gmpy2
-import mpmath
 import numpy as np
-from mpmath import libmp
 
-from irtproof.precise.arithmetic import GUARD_BITS, Real, Reals, to_mpf, to_mpfr
+from irtproof.precise.arithmetic import Real, Reals, to_mpfr
 from irtproof.precise.cuts import (
     Cut,
     bracket,
@@ -27,7 +25,7 @@ from irtproof.precise.cuts import (
 )
 from irtproof.precise.definitions import Curve, models_of
 from irtproof.precise.evaluator import Evaluator, evaluators
-from irtproof.precise.integrals import End
+from irtproof.precise.integrals import End, normal_above
 from irtproof.precise.likelihood import Range
 from irtproof.precise.scores import summed, summed_in_fixed_point
 from irtproof_numeric.data.bank import Bank
@@ -141,14 +139,8 @@ def _theta_cut(cut: Cut, evaluator: Evaluator) -> Fraction:
 
 
 def _normal_between(z: Sequence[Real]) -> list[Real]:
-    """The mass that these points divide, from the nearer tail so that a small one keeps its digits.
-
-    The tails are mpmath's, since MPFR's can take 50 times as long.
-    """
-    bits, root = gmpy2.get_context().precision + GUARD_BITS, gmpy2.sqrt(2)
-    twice = (libmp.mpf_erfc(to_mpf(abs(x) / root)._mpf_, bits) for x in z)
-    tails = (to_mpfr(mpmath.mp.make_mpf(x)) / 2 for x in twice)
-    points = [(-math.inf, 0), *zip(z, tails, strict=True), (math.inf, 0)]
+    """Each mass is taken from the nearer tail, so that a small one keeps its digits."""
+    points = [(x, normal_above(abs(x))) for x in (-math.inf, *z, math.inf)]
     return [
         left - right if low >= 0 else right - left if high <= 0 else 1 - left - right
         for (low, left), (high, right) in pairwise(points)

@@ -205,13 +205,8 @@ def _is_narrow(x: Bounds, bits: int) -> bool:
 
 
 def _is_below(x: Bounds, bits: float) -> bool:
-    low, high = _around_zero(bits)
-    return bool(low < x[0] and x[1] < high)
-
-
-@lru_cache(maxsize=16)
-def _around_zero(bits: float) -> Bounds:
-    return _ROUGH.minus(_ROUGH.exp2(-bits)), _ROUGH.exp2(-bits)
+    size = _ROUGH.exp2(-bits)
+    return bool(_ROUGH.minus(size) < x[0] and x[1] < size)
 
 
 def _cause(x: Bounds) -> str:

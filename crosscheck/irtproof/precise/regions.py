@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
 from typing import TypeAlias
 
 from irtproof.precise.arithmetic import UnconfirmedError, exact, mpfr, to_mpfr
@@ -30,7 +29,6 @@ def reaching(
     curvature = sum(map(_most_curvature, evaluator.models))
     slack = Fraction(1, 2 ** (evaluator.goal - 32))
 
-    @cache
     def excess(theta: Fraction) -> Enclosure:
         low, high = enclose(theta)
         return low - target, high - target
