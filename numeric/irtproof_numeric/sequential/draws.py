@@ -13,7 +13,7 @@ from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data import limits
 from irtproof_numeric.data.numbers import Number, as_number
 from irtproof_numeric.data.population import Discrete, Population
-from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import formula, kernel
 from irtproof_numeric.populations import distribution_of
 
 Keys: TypeAlias = NDArray[np.uint64]
@@ -22,7 +22,7 @@ Keys: TypeAlias = NDArray[np.uint64]
 RESPONSE, ADMISSION, CHOICE, ABILITY, RETEST = (kind << 48 for kind in range(5))
 
 
-@inlined
+@formula
 def _bits(key: np.uint64, number: int) -> np.uint64:
     z = key + np.uint64(number + 1) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -30,7 +30,7 @@ def _bits(key: np.uint64, number: int) -> np.uint64:
     return z ^ (z >> np.uint64(31))
 
 
-@inlined
+@formula
 def uniform(key: np.uint64, number: int) -> float:
     """Draw `number` of the examinee with this key, in [0, 1)."""
     return float(np.int64(_bits(key, number) >> np.uint64(11))) * 2.0**-53

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.jit.kernels import inlined, kernel
+from irtproof_numeric.jit.kernels import formula, kernel
 from irtproof_numeric.sequential.bounds import TIE
 
 Verdicts: TypeAlias = NDArray[np.int8]
@@ -116,7 +116,7 @@ def extend_runs(
     return goes_on
 
 
-@inlined
+@formula
 def _count_calm_steps(
     low: Floats, high: Floats, lower: Floats, upper: Floats, verdicts: Verdicts, calm: Integers
 ) -> None:
@@ -132,7 +132,7 @@ def _count_calm_steps(
                 calm[at] = min(calm[at], step if crosses | (verdicts[step, at] != GO_ON) else steps)
 
 
-@inlined
+@formula
 def _verdict(low: Floats, high: Floats, step: int, at: int, lower: float, upper: float) -> int:
     """The one settled category: the cut below it says "above", and the cut above it "below"."""
     cuts = low.shape[1]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.jit.kernels import kernel
+from irtproof_numeric.jit.kernels import formula, kernel
 
 # The chance, at one item, that the accumulated rounding leaves its radius on a given side.
 RISK = 1e-13
@@ -91,8 +91,8 @@ def _carry(
             spare = np.empty(width + width // 8)
         for k in range(moves.shape[1]):
             at = first + moves[n, k]
-            ends[n, 0] += chances[n, k] * mass[: max(lower[n] - at, 0)].sum()
-            ends[n, 1] += chances[n, k] * mass[max(upper[n] - at, 0) :].sum()
+            ends[n, 0] += chances[n, k] * _total(mass, 0, lower[n] - at)
+            ends[n, 1] += chances[n, k] * _total(mass, upper[n] - at, len(mass))
         _mix(spare[:width], mass, moves[n], first - low, chances[n])
         start, stop = _trimmed(spare[:width])
         held, spare = spare, held
@@ -104,7 +104,7 @@ def _carry(
     return mass
 
 
-@kernel
+@formula
 def _mix(target: Floats, mass: Floats, moves: Integers, offset: int, chances: Floats) -> None:
     """target[i + offset + moves[k]] = Σ_k chances[k] mass[i], wherever that is inside target."""
     # Nearly all the time goes here, so the first two categories share one sweep where both land.
@@ -127,14 +127,22 @@ def _mix(target: Floats, mass: Floats, moves: Integers, offset: int, chances: Fl
             _add(target, mass, at, chances[k])
 
 
-@kernel
+@formula
 def _add(target: Floats, mass: Floats, at: int, chance: float) -> None:
     into, source = target[max(at, 0) :], mass[max(-at, 0) :]
     for i in range(min(len(into), len(source))):
         into[i] += chance * source[i]
 
 
-@kernel
+@formula
+def _total(mass: Floats, start: int, stop: int) -> float:
+    total = 0.0
+    for i in range(max(start, 0), min(stop, len(mass))):
+        total += mass[i]
+    return total
+
+
+@formula
 def _trimmed(mass: Floats) -> tuple[int, int]:
     start, stop = 0, len(mass)
     dropped = 0.0
