@@ -37,30 +37,8 @@ _LANES = _LanesType("lanes")
 def zero_rows(count: int) -> Floats:
     """A [count, LANES] array whose rows each lie in one cache line."""
     memory = np.zeros((count + 1) * LANES)
-    rows: Floats = _rows_from(memory, -(np.int64(memory.ctypes.data) // 8) % LANES, count)
-    return rows
-
-
-@instruction(lambda memory, skip, count: memory[skip : skip + count * LANES].reshape(count, LANES))
-def _rows_from(_context: Any, memory: Any, skip: Any, count: Any) -> Any:
-    """A view. Numba's own `reshape` takes longer to compile than most kernels."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        whole = context.make_array(memory)(context, builder, arguments[0])
-        rows = context.make_array(signature.return_type)(context, builder)
-        lanes, size, stride = (context.get_constant(types.intp, n) for n in (LANES, 8, 8 * LANES))
-        context.populate_array(
-            rows,
-            data=builder.gep(whole.data, [arguments[1]]),
-            shape=[arguments[2], lanes],
-            strides=[stride, size],
-            itemsize=size,
-            meminfo=whole.meminfo,
-        )
-        context.nrt.incref(builder, memory, arguments[0])
-        return rows._getvalue()
-
-    return memory.copy(ndim=2)(memory, types.intp, types.intp), emit
+    skip = -(np.int64(memory.ctypes.data) // 8) % LANES
+    return memory[skip : skip + count * LANES].reshape(count, LANES)
 
 
 def _row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
