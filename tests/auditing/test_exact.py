@@ -180,6 +180,19 @@ def test_the_bracket_holds_at_a_tie(monkeypatch):
     assert abs(found.p_pass[0] - 0.409227) <= found.margin[0] + 5e-7
 
 
+@pytest.mark.parametrize("gap", [-1e-8, 1e-8])
+def test_a_bound_beside_a_likely_value_leaves_the_bracket_narrow(monkeypatch, gap):
+    monkeypatch.setattr(lattice, "CELLS", 100_000)
+    bank = BROAD.take(range(14))
+    low, high = irtproof.log_likelihood(bank.take([0, 1]), [[1, 1]], [-0.2, 0.2])[0]
+    rule = TunedSPRT(cut=0, lower=(-2,) * 13 + (0,), upper=(2, high - low + gap, *(2,) * 11, 0))
+    design = Design(rule=rule, min_items=1, max_items=14, selection="order")
+    truth = operating_characteristic(bank, design, THETA, algorithm="paths")
+    found = operating_characteristic(bank, design, THETA, tolerance=0.01, algorithm="lattice")
+    assert_brackets(found, truth.p_pass, truth.mean_length, truth.forced.sum(axis=1))
+    assert found.margin.max() <= 0.005
+
+
 def test_ties_pass_among_items_of_two_kinds():
     """The ratio is 0 just when each kind is answered half right, and its law is symmetric."""
     bank = rasch([0] * 200, np.repeat([1, math.sqrt(2)], 100))

@@ -63,7 +63,7 @@ def exact_solver(
     builders: dict[Algorithm, Callable[[], Model | None]] = {
         "score": lambda: enumeration.by_score(test, plain, truth),
         "ratio": lambda: enumeration.by_ratio(walk, truth) if walk else None,
-        "lattice": lambda: Lattice(walk, truth) if walk else None,
+        "lattice": lambda: Lattice(walk.with_clear_bounds(), truth) if walk else None,
         "paths": lambda: enumeration.by_path(test, plain, truth),
     }
     for name in (algorithm,) if algorithm else builders:

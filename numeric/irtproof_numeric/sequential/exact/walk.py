@@ -14,6 +14,11 @@ from irtproof_numeric.sequential.rules import is_log_ratio
 from irtproof_numeric.sequential.selection import item_order
 
 
+# While the walk can take no more values than this, each may carry much of the probability.
+_FEW_VALUES = 1024
+_CLEARANCE = 1e-3
+
+
 @dataclass(frozen=True)
 class Walk:
     """Response k to item n adds `steps[n − 1, k]`.
@@ -27,6 +32,23 @@ class Walk:
     lower: Floats
     upper: Floats
     threshold: float
+
+    def with_clear_bounds(self) -> "Walk":
+        """The same decisions, with each early bound moved away from the values on either side.
+
+        A lattice would otherwise have to be finer than the distance from a bound to such a value.
+        """
+        bounds, values = np.stack([self.lower, self.upper]), np.zeros(1)
+        for n, steps in enumerate(self.steps[:-1]):
+            values = np.unique(values[:, None] + steps)
+            if not 0 < len(values) <= _FEW_VALUES:
+                break
+            places, fenced = np.searchsorted(values, bounds[:, n]), np.r_[-np.inf, values, np.inf]
+            below, above = fenced[places], fenced[places + 1]
+            room = np.minimum((above - below) / 3, _CLEARANCE)
+            bounds[:, n] = np.clip(bounds[:, n], below + room, above - room)
+            values = values[places[0] : places[1]]
+        return replace(self, lower=bounds[0], upper=bounds[1])
 
 
 def in_order(bank: Bank, design: Design, true_bank: Bank | None) -> tuple[Bank, Design, Bank]:
