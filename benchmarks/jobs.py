@@ -21,7 +21,9 @@ import irtproof
 BROAD = Path(__file__).parents[1] / "tests" / "reference" / "bank_broad.csv"
 DESIGN = {"cut": -0.5, "delta": 0.2, "alpha": 0.025, "beta": 0.025, "min_items": 20}
 CONVERGED_NODES = 201
-ADAPTIVE_EXAMINEES, PEER_SHARE = 100_000, 20
+ADAPTIVE_EXAMINEES = 100_000
+# mirt's simulator takes the same time for each test, so it gives only this many.
+PEER_TESTS = 500
 LICENSURE = {
     "rule": "ci",
     "cut": 0,
@@ -39,8 +41,8 @@ class Race(NamedTuple):
     ours: object
     peer: object
     agree: object
-    # The peer does this many times less, and its time is multiplied by it.
-    scale: float = 1
+    # From our answer, how many times less the peer does. Its time is multiplied by that.
+    scale: object = lambda ours: 1
 
 
 def close(ours, peer):
@@ -175,14 +177,16 @@ def mirt_adaptive(a, b, length, theta):
 
 
 def adaptive(items, length, rule, options):
-    """The peer gives as many items in all as we do, over PEER_SHARE, in tests of full length."""
+    """The peer's time is scaled to as many items as we give. Its tests have the full length."""
     random = np.random.default_rng(items)
     a, b = random.uniform(0.5, 2, items), random.normal(size=items)
     bank = irtproof.bank_from_arrays(a=a, b=b, D=1)
     design = {"cut": 0, "max_items": length, "selection": "estimate"} | options
     ours = partial(irtproof.simulate, bank, rule, examinees=ADAPTIVE_EXAMINEES, **design)
-    tests = round(ADAPTIVE_EXAMINEES * ours().mean_length / length / PEER_SHARE)
-    theta = random.normal(size=tests)
+    tests, theta = PEER_TESTS, random.normal(size=PEER_TESTS)
+
+    def scale(ours):
+        return ADAPTIVE_EXAMINEES * ours.mean_length / (tests * length)
 
     def agree(ours, peer):
         """Only a test of fixed length is the peer's own. Its accuracy is then the same."""
@@ -192,7 +196,7 @@ def adaptive(items, length, rule, options):
             is_near or rule != "fixed"
         )
 
-    return Race(ours, mirt_adaptive(a, b, length, theta), agree, PEER_SHARE)
+    return Race(ours, mirt_adaptive(a, b, length, theta), agree, scale)
 
 
 def licensure_audit(how):
@@ -201,16 +205,16 @@ def licensure_audit(how):
     b, path = random.normal(0, 0.8, 1_500).round(3), Path(folder.name, "pool.csv")
     rows = [f"q{j},Rasch,{x},area {random.integers(8)}\n" for j, x in enumerate(b)]
     path.write_text("id,model,b,area\n" + "".join(rows))
-    theta = random.normal(0.5, 0.5, 50_000 // PEER_SHARE)
-    peer = mirt_adaptive(np.ones(len(b)), b, 100, theta)
+    peer = mirt_adaptive(np.ones(len(b)), b, 100, random.normal(0.5, 0.5, PEER_TESTS))
+    race = partial(Race, peer=peer, scale=lambda _: 50_000 / PEER_TESTS)
     if how == "api":
         bank, people = irtproof.read_bank(path), irtproof.Normal(0.5, 0.5)
         ours = partial(irtproof.audit, bank, population=people, **LICENSURE)
-        return Race(ours, peer, lambda ours, _: 85 < ours.mean_length < 150, PEER_SHARE)
+        return race(ours, agree=lambda ours, _: 85 < ours.mean_length < 150)
     page = ["--html", Path(folder.name, "audit.html")] if how == "page" else []
     ours = command("audit", path, *page, **LICENSURE, mean=0.5, sd=0.5)
     # The folder lasts as long as this function of it does.
-    return Race(ours, peer, lambda ours, _, kept=folder: not ours.returncode, PEER_SHARE)
+    return race(ours, agree=lambda ours, _, kept=folder: not ours.returncode)
 
 
 def audit_command(rule, examinees, peer_examinees):
@@ -223,7 +227,7 @@ def audit_command(rule, examinees, peer_examinees):
         accuracy = json.loads(ours.stdout)["accuracy"]
         return abs(accuracy - peer[0]) < 4 * (accuracy * (1 - accuracy) / peer_examinees) ** 0.5
 
-    return Race(ours, baseline(rule, peer_examinees), agree, examinees / peer_examinees)
+    return Race(ours, baseline(rule, peer_examinees), agree, lambda _: examinees / peer_examinees)
 
 
 def own_model(job):

@@ -17,7 +17,8 @@ from pathlib import Path
 from jobs import JOBS
 
 SECONDS = 2
-LEAST_ROUNDS = 3
+# Three rounds at least, or two of a job that takes longer than this.
+LONG_ROUND = 2
 THREAD_SETTINGS = ("NUMBA_NUM_THREADS", "RAYON_NUM_THREADS", "OMP_NUM_THREADS")
 
 
@@ -31,12 +32,12 @@ def kilobytes(field):
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def with_peak(call):
-    """The answer, and how far the resident memory rose during the call, in MB."""
+def measured(call):
+    """The answer, the seconds, and how far the resident memory rose during the call, in MB."""
     Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
-    before = kilobytes("VmRSS")
+    before, start = kilobytes("VmRSS"), time.perf_counter()
     answer = call()
-    return answer, max(0, kilobytes("VmHWM") - before) / 1000
+    return answer, time.perf_counter() - start, max(0, kilobytes("VmHWM") - before) / 1000
 
 
 def race(name, size, cores):
@@ -44,18 +45,24 @@ def race(name, size, cores):
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     sys.stdout = None  # what a peer prints must not land in the table
     job, _, _, sizes = JOBS[name]
-    warm_up = job(*next(iter(sizes.values())))
-    warm_up.ours(), warm_up.peer()
+    if not is_command(name):
+        warm_up = job(*next(iter(sizes.values())))
+        warm_up.ours(), warm_up.peer()
     ours, peer, agree, scale = job(*sizes[size])
-    (our_answer, our_peak), (peer_answer, peer_peak) = with_peak(ours), with_peak(peer)
+    our_answer, our_time, our_peak = measured(ours)
+    peer_answer, peer_time, peer_peak = measured(peer)
     if not agree(our_answer, peer_answer):
         sys.exit(f"{name}, {size}: the answers differ")
+    rounds, times = [(our_time, peer_time)], scale(our_answer)
     del our_answer, peer_answer
-    rounds = []
-    while len(rounds) < LEAST_ROUNDS or sum(map(sum, rounds)) < SECONDS:
+    while len(rounds) < 3 - (sum(rounds[-1]) > LONG_ROUND) or sum(map(sum, rounds)) < SECONDS:
         rounds.append((seconds(ours), seconds(peer)))
     our_time, peer_time = map(min, zip(*rounds, strict=True))
-    return our_time, scale * peer_time, our_peak, peer_peak
+    return our_time, times * peer_time, our_peak, peer_peak
+
+
+def is_command(name):
+    return name.startswith("`")
 
 
 def in_fresh_process(name, size, cores):
@@ -86,7 +93,7 @@ def main(words):
                 *map(milliseconds, on_all[:2]),
                 f"{target}×",
                 *(f"{ratio:.1f}×" + (" (short)" if ratio < target else "") for ratio in ratios),
-                "" if name.startswith("`") else "{:.0f} / {:.0f}".format(*on_all[2:]),
+                "" if is_command(name) else "{:.0f} / {:.0f}".format(*on_all[2:]),
             ]
             print(f"| {' | '.join(cells)} |", flush=True)
 
