@@ -14,7 +14,12 @@ from irtproof_numeric.data.design import SELECTIONS
 from irtproof_numeric.data.rules import RULES
 from irtproof_numeric.sequential.exact.ceiling import PANEL_ERROR, _bend
 from irtproof_numeric.sequential.procedure import Update
-from irtproof_numeric.sequential.provisional import PosteriorMode, estimate_grid, move_mode
+from irtproof_numeric.sequential.provisional import (
+    PosteriorMode,
+    estimate_grid,
+    fine_logs,
+    move_mode,
+)
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables
 from irtproof_numeric.sequential.rules import PROCEDURES
 from support import REFERENCE, reference
@@ -192,7 +197,11 @@ def test_the_integrated_ratio_resolves_a_steep_flank():
 def test_the_provisional_estimate_is_the_mode_where_log_p_steepens_without_end():
     bank = Bank([item("CLL", f"q{j}", a=2 + j, b=j / 2 - 1.5) for j in range(6)])
     rule, tables = RULES["sprt"](cut=0), ResponseTables(bank, np.arange(6), 6)
-    mode, responses, rows = PosteriorMode(rule, tables), patterns(bank, 40), np.arange(40)
+    mode, responses, rows = (
+        PosteriorMode(fine_logs(rule, tables)),
+        patterns(bank, 40),
+        np.arange(40),
+    )
     states, answers = np.tile(mode.initial, (40, 1)), (tables.first + responses).T
     for step in range(6):
         nodes = np.array([move_mode(mode.tables, states[k], answers, step, k) for k in rows])

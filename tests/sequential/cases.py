@@ -1,5 +1,7 @@
 """Banks and designs that the engine's tests share."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from irtproof import (
@@ -39,6 +41,11 @@ def mixed_bank(size, seed=0):
             ][j % 5]
         )
     return Bank(items, columns={"area": tuple("ABACAB"[j % 6] for j in range(size))})
+
+
+def concave_bank(size):
+    """The items of `mixed_bank`, with no asymptotes."""
+    return Bank([replace(x, c=0, d=1) if type(x) is LogisticItem else x for x in mixed_bank(size)])
 
 
 def identical_bank(size):

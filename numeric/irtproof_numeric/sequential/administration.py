@@ -215,8 +215,8 @@ class Administration:
         above = span.low[step, :, at] >= upper[span.taken + step, None] - TIE
         below = span.high[step, :, at] <= lower[span.taken + step, None] + TIE
         categories = (above | (leans_above & ~below)).sum(axis=1)
-        extremes = span.taken + step < self._extreme_runs[:, span.rows[at]]
-        return np.select(extremes, [0, len(engine.rule.cuts)], categories)
+        all_lowest, all_highest = span.taken + step < self._extreme_runs.take(span.rows[at], axis=1)
+        return np.where(all_lowest, 0, np.where(all_highest, len(engine.rule.cuts), categories))
 
     def _patterns(self, span: _Span, step: Integers, at: Integers) -> Patterns:
         return self.patterns(span.rows[at], span.taken + step + 1)

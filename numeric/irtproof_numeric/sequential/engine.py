@@ -16,7 +16,7 @@ from irtproof_numeric.sequential.estimators import CLOSE, Estimator, Posterior, 
 from irtproof_numeric.sequential.examinees import Examinees
 from irtproof_numeric.sequential.history import Checked, History, Record, Scoring
 from irtproof_numeric.sequential.procedure import Statistic
-from irtproof_numeric.sequential.provisional import PosteriorMode
+from irtproof_numeric.sequential.provisional import ConcaveMode, PosteriorMode, mode_of
 from irtproof_numeric.sequential.ranking import rank_items
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
 from irtproof_numeric.sequential.rules import procedure_of
@@ -29,12 +29,18 @@ from irtproof_numeric.sequential.selection import (
     item_order,
 )
 from irtproof_numeric.sequential.users_rule import UsersStatistic
-from irtproof_numeric.sequential.walks import ByEstimator, ByMode, Cells, rank_by_cell
+from irtproof_numeric.sequential.walks import (
+    ByConcaveMode,
+    ByEstimator,
+    ByMode,
+    Cells,
+    rank_by_cell,
+)
 
 LONGEST_SPAN = 48
 _SHORTEST_SPAN, _SHORTEST_WALK = 8, 4
 _LARGEST_GROUP = 16_384
-_GROUP_BYTES = 32_000_000
+_GROUP_BYTES = 16_000_000
 
 
 class Engine:
@@ -76,7 +82,7 @@ class Engine:
                 assert procedure.of_estimate
                 self.statistic = procedure.of_estimate(self.rule, self.estimator)
             self.forced_by_estimate = procedure.forced_by_estimate
-        self._mode: PosteriorMode | None = None
+        self._mode: PosteriorMode | ConcaveMode | None = None
         self._posterior: Posterior | None = None
         self._cells: Cells | None = None
         if design.selection == "posterior":
@@ -84,7 +90,7 @@ class Engine:
         elif design.built_in_selection.needs_estimate and design.estimator:
             self._ranking, self._cells = rank_by_cell(design, self.tables, self._ranking)
         elif design.built_in_selection.needs_estimate:
-            self._mode = PosteriorMode(self.rule, self.tables)
+            self._mode = mode_of(self.rule, self.tables)
         # A user's code must not see the filler that stands past the end of a test with skips.
         self._is_stepwise = bool(self._posterior or self._users_merit) or (
             skipping and self.rule.is_users
@@ -137,7 +143,7 @@ class Engine:
         bytes_each += 10 * len(self.designs) + 4 * self.max_items
         if not self._shared:
             bytes_each += (
-                len(self.tables.bank) + 8 * self.max_items + 32 * len(self._ranking.shares)
+                len(self.tables.bank) // 4 + 8 * self.max_items + 32 * len(self._ranking.shares)
             )
         if self._posterior or self._users_merit:
             bytes_each += 24 * len(self.tables.bank)
@@ -167,7 +173,9 @@ class Engine:
         if self._shared:
             return self._shared
         kind: Callable[..., OwnOrder] = OwnOrder
-        if self._mode:
+        if isinstance(self._mode, ConcaveMode):
+            kind = partial(ByConcaveMode, self._mode, examinees.responder(self.tables))
+        elif self._mode:
             kind = partial(ByMode, self._mode, examinees.responder(self.tables))
         elif self._cells:
             kind = partial(

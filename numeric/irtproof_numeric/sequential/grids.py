@@ -33,6 +33,11 @@ def likelihood_bounds(tables: ResponseTables, nodes: Floats) -> tuple[Units, flo
     return in_units(tables, logs, logs + margins)
 
 
+def widening(count: int) -> Floats:
+    """Nodes from 0 to 1, whose last gap is some 30 times the first."""
+    return np.asarray(np.expm1(np.linspace(0, 3.5, count)) / np.expm1(3.5))
+
+
 def widest_gaps(nodes: Floats) -> Floats:
     """Each node's distance from the further of its neighbours."""
     gaps: Floats = np.abs(np.diff(nodes, prepend=nodes[..., :1], append=nodes[..., -1:]))

@@ -12,9 +12,11 @@ from irtproof_numeric.sequential.draws import ADMISSION, CHOICE, Keys, uniform
 from irtproof_numeric.sequential.ranking import EQUAL
 
 Items: TypeAlias = NDArray[np.int32]
+Bits: TypeAlias = NDArray[np.uint32]
+"""A set of items, a bit for each."""
 
 NO_ITEM = -1
-FREE, SET_ASIDE, GONE = range(3)
+FREE, SET_ASIDE = range(2)
 
 
 class Pool(NamedTuple):
@@ -29,29 +31,55 @@ class Pool(NamedTuple):
 
 
 class Ledger(NamedTuple):
-    """By examinee: status[item], stock[area, status] and taken[area]. `items` is by step first."""
+    """By examinee: sets[kind], stock[area, kind] and taken[area]. `items` is by step first.
+
+    Unless items are left unanswered, each step has one area for everyone: due[step], once known.
+    """
 
     keys: Keys
-    status: NDArray[np.int8]
+    sets: Bits
     stock: Items
     taken: Items
     items: Items
+    due: Integers
+
+
+def as_bits(members: NDArray[np.bool_]) -> Bits:
+    """From [row, item]."""
+    padded = np.pad(members, ((0, 0), (0, -members.shape[1] % 32)))
+    return np.packbits(np.ascontiguousarray(padded), axis=1, bitorder="little").view("<u4")
+
+
+@inlined
+def holds(bits: Bits, item: int) -> int:
+    place = np.uint32(item)
+    return int(np.int64(bits[place >> np.uint32(5)] >> (place & np.uint32(31))) & 1)
+
+
+@inlined
+def _flip(bits: Bits, item: int) -> None:
+    place = np.uint32(item)
+    bits[place >> np.uint32(5)] ^= np.uint32(1) << (place & np.uint32(31))
 
 
 @inlined
 def neediest_area(pool: Pool, ledger: Ledger, row: int, step: int) -> int:
     """Of the areas with items left, the first furthest below its share (Kingsbury & Zara 1989)."""
+    if len(ledger.due) and ledger.due[step] >= 0:
+        return int(ledger.due[step])
     neediest, need, stock, taken = -1, -np.inf, ledger.stock[row], ledger.taken[row]
     for area in range(len(pool.shares)):
         shortfall = pool.shares[area] * max(step, 1) - taken[area]
         if shortfall > need + 1e-9 and stock[area, FREE] + stock[area, SET_ASIDE]:
             neediest, need = area, shortfall
+    if len(ledger.due):
+        ledger.due[step] = neediest
     return neediest
 
 
 @inlined
 def is_admitted(pool: Pool, ledger: Ledger, row: int, item: int) -> bool:
-    chance = pool.admission[item]
+    chance = pool.admission[np.uint32(item)]
     return bool(chance >= 1 or uniform(ledger.keys[row], ADMISSION + item) < chance)
 
 
@@ -60,7 +88,7 @@ def pick(
     pool: Pool, ledger: Ledger, row: int, step: int, area: int, members: Items, ranked: Items
 ) -> None:
     """Give an item of the area. `ranked` has its best `members`, as many as may be needed."""
-    key, status, stock = ledger.keys[row], ledger.status[row], ledger.stock[row, area]
+    key, sets, stock = ledger.keys[row], ledger.sets[row], ledger.stock[row, area]
     draw = CHOICE + (step << 32)
     while True:
         # What Sympson-Hetter control set aside comes back, at random, when nothing is left.
@@ -69,25 +97,25 @@ def pick(
             item = members[int(uniform(key, draw) * len(members))]
         else:
             skip = int(uniform(key, draw) * min(pool.among, stock[FREE])) if pool.among > 1 else 0
-            item = ranked[next_free(ranked, status, 0, skip)]
+            item = ranked[next_free(ranked, sets[FREE], 0, skip)]
         draw += 1
-        if status[item] != kind:
+        if not holds(sets[kind], item):
             continue
+        _flip(sets[kind], item)
         stock[kind] -= 1
         if kind == SET_ASIDE or is_admitted(pool, ledger, row, item):
             break
-        status[item] = SET_ASIDE
+        _flip(sets[SET_ASIDE], item)
         stock[SET_ASIDE] += 1
-    status[item] = GONE
     ledger.taken[row, area] += 1
     ledger.items[step, row] = item
 
 
 @inlined
-def next_free(ranked: Items, status: NDArray[np.int8], place: int, skip: int) -> int:
+def next_free(ranked: Items, free: Bits, place: int, skip: int) -> int:
     """The place of the first free item from `place` on, after passing over `skip` free ones."""
     while True:
-        skip -= status[np.uint32(ranked[np.uint64(place)])] == FREE
+        skip -= holds(free, ranked[np.uint64(place)])
         if skip < 0:
             return place
         place += 1
@@ -115,7 +143,7 @@ def choose_in_order(
                 break
             members = pool.orders[0, pool.edges[area] : pool.edges[area + 1]]
             if ledger.stock[row, area, FREE] and pool.among < len(members):
-                cursor[row, area] = next_free(members, ledger.status[row], cursor[row, area], 0)
+                cursor[row, area] = next_free(members, ledger.sets[row, FREE], cursor[row, area], 0)
             pick(pool, ledger, row, step, area, members, members[cursor[row, area] :])
 
 
@@ -133,14 +161,12 @@ def choose_by_merit(
     for at in range(len(rows)):
         row, own = rows[at], merit[min(at, len(merit) - 1)]
         area = neediest_area(pool, ledger, row, step)
-        members, status = (
-            pool.orders[0, pool.edges[area] : pool.edges[area + 1]],
-            ledger.status[row],
-        )
+        members = pool.orders[0, pool.edges[area] : pool.edges[area + 1]]
+        free = ledger.sets[row, FREE]
         ranked = room[: len(members)]
         for place in range(len(members)):
             ranked[place] = item = members[place]
-            merits[place] = own[np.uint32(item)] if status[np.uint32(item)] == FREE else np.nan
+            merits[place] = own[np.uint32(item)] if holds(free, item) else np.nan
         wanted = pool.among if pool.among < len(members) else 0
         for head in range(ledger.stock[row, area, FREE]):
             if not wanted:

@@ -47,7 +47,7 @@ class ResponseTables:
     """`first` is by the bank's item. `items`, `responses` and all tables are by answer."""
 
     def __init__(self, bank: Bank, positions: Integers, max_items: int) -> None:
-        self.bank, self.packed, self._max_items = bank, pack(bank), max_items
+        self.bank, self.packed, self.max_items = bank, pack(bank), max_items
         counts = self.packed.items["categories"][positions]
         self._starts = np.cumsum(counts) - counts
         self.first = np.zeros(len(bank), np.uint32)
@@ -72,10 +72,16 @@ class ResponseTables:
         is_whole = len(positions) == len(self.bank)
         return self.bank if is_whole else self.bank.take(positions.tolist()), items
 
+    @cached_property
+    def is_concave(self) -> bool:
+        """Whether every log P is proved concave, with bounds that hold at every θ."""
+        own = self.packed.items[self.items]
+        return bool(np.all(own["concave"] & own["everywhere"] & (own["code"] == 0)))
+
     def largest_sum(self, values: Floats) -> float:
         """The most that these values, none negative, add up to in one test."""
         by_item = np.sort(np.maximum.reduceat(values, self._starts))
-        return float(by_item[-self._max_items :].sum())
+        return float(by_item[-self.max_items :].sum())
 
     def require_room(self, nodes: float) -> None:
         if len(self.items) * nodes > TABLE_CELLS:
@@ -132,7 +138,7 @@ class ResponseTables:
     def maxima(self, patterns: Patterns, low: float, high: float) -> tuple[Floats, Floats]:
         """Where on [low, high] each pattern's log-likelihood is highest, and its value there."""
         theta, value = np.empty((2, len(patterns.rows)))
-        items, responses = self.items[patterns.answers], self.responses[patterns.answers]
+        items, responses = self.items.take(patterns.answers), self.responses.take(patterns.answers)
         _fill_maxima(self.packed, items, responses, patterns, low, high, theta, value)
         return theta, value
 

@@ -16,9 +16,9 @@ from irtproof_numeric.data.true_model import items_alone
 from irtproof_numeric.sequential.draws import Keys
 from irtproof_numeric.sequential.picking import (
     FREE,
-    GONE,
     Ledger,
     Pool,
+    as_bits,
     choose_by_merit,
     choose_in_order,
     count_given,
@@ -65,17 +65,19 @@ class OwnOrder:
         among = len(admission) if is_random else int(design.randomesque)
         self._pool = Pool(*ranking, among, admission)
         count, areas = len(keys), len(ranking.shares)
-        status = np.full((count, len(admission)), FREE, np.int8)
+        free = as_bits(np.ones((1, len(admission)), bool) if unanswered is None else ~unanswered)
+        sets = np.zeros((count, 2, free.shape[1]), np.uint32)
+        sets[:, FREE] = free
         stock = np.zeros((count, areas, 2), np.int32)
         stock[..., FREE] = np.diff(ranking.edges)
         if unanswered is not None:
-            status[unanswered] = GONE
             ranked = unanswered[:, ranking.orders[0]]
             stock[..., FREE] -= np.add.reduceat(ranked, ranking.edges[:-1], axis=1, dtype=np.int32)
         self._longest: Integers = np.minimum(stock.sum(axis=(1, 2)), design.max_items)
         taken, self._cursor = np.zeros((2, count, areas), np.int32)
         items = np.full((design.max_items, count), NO_ITEM, np.int32)
-        self._ledger = Ledger(keys, status, stock, taken, items)
+        due = np.full(design.max_items if unanswered is None else 0, -1)
+        self._ledger = Ledger(keys, sets, stock, taken, items, due)
 
     def longest(self, count: int) -> Integers:
         return self._longest

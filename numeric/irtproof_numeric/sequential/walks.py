@@ -24,17 +24,24 @@ from irtproof_numeric.sequential.picking import (
     Ledger,
     Pool,
     best_place,
+    holds,
     is_admitted,
     neediest_area,
     pick,
 )
-from irtproof_numeric.sequential.provisional import ModeTables, PosteriorMode, move_mode
+from irtproof_numeric.sequential.provisional import (
+    ConcaveMode,
+    ModeTables,
+    PosteriorMode,
+    move_concave_mode,
+    move_mode,
+)
 from irtproof_numeric.sequential.ranking import EQUAL, Ranking, halfway_between_cuts, ranked_by
 from irtproof_numeric.sequential.response_tables import Answers, Patterns, ResponseTables, aligned
 from irtproof_numeric.sequential.selection import OwnOrder
 
 # Enough examinees to wait for memory together, and few enough for their states to stay in cache.
-_BLOCK = 8
+_BLOCK = 16
 _LEAST_CELLS, _CELLS_PER_LOGIT = 480, 4
 
 
@@ -60,15 +67,29 @@ class ByMode(Walk):
         _walk_by_mode(*test, *self._mode, rows, start, stop)
 
 
+class ByConcaveMode(Walk):
+    def __init__(self, mode: ConcaveMode, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        count = len(self._ledger.keys)
+        windows, nodes = np.full(count, mode.first_window), np.full(count, mode.first_node)
+        self._mode = mode.rises, aligned(mode.initial, count), windows, nodes
+
+    def walk(self, rows: Integers, start: int, stop: int) -> None:
+        test = self._pool, self._ledger, self._responder, self.answers
+        _walk_by_concave_mode(*test, *self._mode, rows, start, stop)
+
+
 class Cells(NamedTuple):
     """θ from breaks[c − 1] to breaks[c] calls for the ranking's order c.
 
     With `ceilings`, the breaks are evenly spaced, and that order is by the most information that
-    each item can have there. Without, it is the order of preference itself.
+    each item can have there; `at_ends` has the information at both ends, in rows c and c + 1.
+    Without, it is the order of preference itself.
     """
 
     breaks: Floats
     ceilings: Floats
+    at_ends: Floats
     packed: Packed
 
 
@@ -77,7 +98,8 @@ def rank_by_cell(design: Design, tables: ResponseTables, ranking: Ranking) -> tu
     bank, rule = tables.bank, design.rule
     if design.selection == "nearest-cut":
         at_cuts = information(bank, np.array(rule.cuts, float))
-        cells = Cells(halfway_between_cuts(rule), np.zeros((0, 0)), tables.packed)
+        none = np.zeros((0, 0))
+        cells = Cells(halfway_between_cuts(rule), none, none, tables.packed)
         return ranked_by(at_cuts, ranking), cells
     low, high = map(float, rule.theta_range)
     count = max(_LEAST_CELLS, math.ceil(_CELLS_PER_LOGIT * (high - low) * tables.steepness.max()))
@@ -91,7 +113,7 @@ def rank_by_cell(design: Design, tables: ResponseTables, ranking: Ranking) -> tu
     ceilings *= 1 + 1e-9
     ranking = ranked_by(ceilings, ranking)
     in_order = np.take_along_axis(ceilings, ranking.orders, axis=1)
-    return ranking, Cells(nodes[1:-1], in_order, tables.packed)
+    return ranking, Cells(nodes[1:-1], in_order, at_nodes, tables.packed)
 
 
 class _Course(NamedTuple):
@@ -119,7 +141,7 @@ class ByEstimator(Walk):
         states, theta = aligned(estimator.initial, count), np.full(count, estimator.start)
         self._course = _Course(states, np.zeros(count, np.int64), theta, self.estimates)
         items = len(self._pool.admission)
-        self._scratch = _Scratch(np.empty(items, np.int32), np.empty(items), estimator.scratch())
+        self._scratch = _Scratch(np.zeros(items, np.int32), np.empty(items), estimator.scratch())
 
     def walk(self, rows: Integers, start: int, stop: int) -> None:
         test, course = (self._pool, self._ledger, self._responder, self.answers), self._course
@@ -146,20 +168,54 @@ def _walk_by_mode(
     stop: int,
 ) -> None:
     for first in range(0, len(rows), _BLOCK):
-        block = rows[first : first + _BLOCK]
-        for step in range(start, stop):
-            for row in block:
-                area = neediest_area(pool, ledger, row, step)
-                if area >= 0:
-                    ranked = pool.orders[
-                        pool.order_at[nodes[row]], pool.edges[area] : pool.edges[area + 1]
-                    ]
-                    pick(pool, ledger, row, step, area, ranked, ranked)
-            for row in block:
-                if ledger.items[step, row] != NO_ITEM:
-                    answers[step, row] = respond(responder, row, ledger.items[step, row])
+        block = rows[first : first + _BLOCK].view(np.uint64)
+        for step in range(np.uint32(start), np.uint32(stop)):
+            _give_by_node(pool, ledger, responder, answers, nodes, block, step)
             for row in block:
                 nodes[row] = move_mode(mode, states[row], answers, step, row)
+
+
+@borrowing_kernel
+def _walk_by_concave_mode(
+    pool: Pool,
+    ledger: Ledger,
+    responder: Responder,
+    answers: Answers,
+    rises: Integers,
+    states: Integers,
+    windows: Integers,
+    nodes: Integers,
+    rows: Integers,
+    start: int,
+    stop: int,
+) -> None:
+    for first in range(0, len(rows), _BLOCK):
+        block = rows[first : first + _BLOCK].view(np.uint64)
+        for step in range(np.uint32(start), np.uint32(stop)):
+            _give_by_node(pool, ledger, responder, answers, nodes, block, step)
+            for row in block:
+                nodes[row] = move_concave_mode(rises, states[row], windows, answers, step, row)
+
+
+@inlined
+def _give_by_node(
+    pool: Pool,
+    ledger: Ledger,
+    responder: Responder,
+    answers: Answers,
+    nodes: Integers,
+    block: Any,
+    step: int,
+) -> None:
+    for row in block:
+        area = neediest_area(pool, ledger, row, step)
+        if area >= 0:
+            order = pool.orders[np.uint64(pool.order_at[np.uint64(nodes[row])])]
+            ranked = order[pool.edges[area] : pool.edges[area + 1]]
+            pick(pool, ledger, row, step, area, ranked, ranked)
+    for row in block:
+        if ledger.items[step, row] != NO_ITEM:
+            answers[step, row] = respond(responder, row, ledger.items[step, row])
 
 
 @borrowing_kernel
@@ -179,19 +235,26 @@ def _walk_by_estimator(
     """An examinee whose estimate the grid cannot give goes no further."""
     states, done, theta, estimates = course
     for first in range(0, len(rows), _BLOCK):
-        block = rows[first : first + _BLOCK]
-        for step in range(start, stop):
+        block = rows[first : first + _BLOCK].view(np.uint64)
+        for step in range(np.uint32(start), np.uint32(stop)):
             for row in block:
-                area = neediest_area(pool, ledger, row, step)
-                if area >= 0 and done[row] == step and not math.isnan(theta[row]):
+                is_due = done[row] == step and not math.isnan(theta[row])
+                area = neediest_area(pool, ledger, row, step) if is_due else -1
+                if area >= 0:
                     cell = _cell_of(cells, theta[row])
                     members = ranked = pool.orders[cell, pool.edges[area] : pool.edges[area + 1]]
                     if len(cells.ceilings):
                         ceilings, ranked = cells.ceilings[cell, pool.edges[area] :], scratch.items
-                        point = theta[row : row + 1]
-                        _rank_head(
-                            pool, ledger, row, cells.packed, point, members, ceilings, scratch
+                        point = theta[row:][:1]
+                        ranked[0] = _clear_best(
+                            pool, ledger, row, cells, cell, point[0], members, ceilings
                         )
+                        if ranked[0] != NO_ITEM:
+                            ranked = ranked[:1]
+                        else:
+                            _rank_head(
+                                pool, ledger, row, cells.packed, point, members, ceilings, scratch
+                            )
                     pick(pool, ledger, row, step, area, members, ranked)
             for row in block:
                 if done[row] == step and ledger.items[step, row] != NO_ITEM:
@@ -216,6 +279,38 @@ def _cell_of(cells: Cells, theta: float) -> int:
 
 
 @inlined
+def _clear_best(
+    pool: Pool,
+    ledger: Ledger,
+    row: int,
+    cells: Cells,
+    cell: int,
+    theta: float,
+    members: Items,
+    ceilings: Floats,
+) -> int:
+    """The one item to give, if the chords of the information across the cell show which it is."""
+    if pool.among > 1 or not 0 < cell < len(cells.breaks):
+        return NO_ITEM
+    along = (theta - cells.breaks[cell - 1]) / (cells.breaks[cell] - cells.breaks[cell - 1])
+    free, left, right = ledger.sets[row, FREE], cells.at_ends[cell], cells.at_ends[cell + 1]
+    best, least, most, rival = NO_ITEM, -1.0, -1.0, -1.0
+    for place in range(len(members)):
+        if ceilings[place] < least * (1 - EQUAL):
+            break
+        item = members[place]
+        if holds(free, item):
+            start, end = left[np.uint32(item)], right[np.uint32(item)]
+            chord, margin = start + (end - start) * along, ceilings[place] - max(start, end)
+            leads = chord - margin > least
+            rival = max(rival, most if leads else chord + margin)
+            best, most = (item, chord + margin) if leads else (best, most)
+            least = max(least, chord - margin)
+    is_clear = least > 0 and rival < least * (1 - EQUAL)
+    return best if is_clear and is_admitted(pool, ledger, row, best) else NO_ITEM
+
+
+@inlined
 def _rank_head(
     pool: Pool,
     ledger: Ledger,
@@ -231,7 +326,7 @@ def _rank_head(
     An item's information at theta[0] is computed only once its ceiling may be the highest left.
     """
     items, merits, _ = scratch
-    status, seen, count, head = ledger.status[row], 0, 0, 0
+    free, seen, count, head = ledger.sets[row, FREE], 0, 0, 0
     wanted = pool.among if pool.among < len(members) else 0
     while wanted:
         most = -1.0
@@ -239,7 +334,7 @@ def _rank_head(
             most = max(most, merits[np.uint64(place)])
         while seen < len(members) and ceilings[np.uint64(seen)] >= most * (1 - EQUAL):
             item = members[np.uint64(seen)]
-            if status[np.uint32(item)] == FREE:
+            if holds(free, item):
                 block_information(packed, item, theta, merits[count:])
                 items[count], most, count = item, max(most, merits[count]), count + 1
             seen += 1

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtproof_numeric.arrays import Floats, Integers
-from irtproof_numeric.curves import information
+from irtproof_numeric.curves import information, score_function
 from irtproof_numeric.data.rules import ConfidenceInterval, Rule
 from irtproof_numeric.jit.borrowing import borrowing_kernel
 from irtproof_numeric.jit.kernels import inlined, kernel
@@ -27,18 +27,72 @@ from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables
 from irtproof_numeric.sequential.rules.estimated import STANDARDISED, OfEstimate
 
 _NODES = 256
+_CONCAVE_NODES, _PARTS_OF_A_CELL = 64, 8
+_ROUNDING = 1e-9
 
 
 class StandardisedEstimate:
+    """What both ways to bracket it share."""
+
+    def __init__(self, rule: Rule, tables: ResponseTables) -> None:
+        self._tables, self._cuts = tables, np.array(rule.cuts, float)
+        self._low, self._high = map(float, rule.theta_range)
+
+    def exact(self, patterns: Patterns) -> Floats:
+        theta, _ = self._tables.maxima(patterns, self._low, self._high)
+        total = np.zeros(len(theta))
+        _add_information(self._tables.packed, self._tables.items, patterns, theta, total)
+        distances: Floats = (theta[:, None] - self._cuts) * np.sqrt(total)[:, None]
+        return distances
+
+    def _crowded_nodes(self, count: int) -> Floats:
+        """Gaps grow with the distance from the nearest cut, as tests stop with θ̂ close to one."""
+        fine = np.linspace(self._low, self._high, 4 * _NODES)
+        distance = np.abs(fine[:, None] - self._cuts).min(axis=1)
+        mass = np.cumsum(1 / (distance + (self._high - self._low) / 40))
+        return np.asarray(np.interp(np.linspace(mass[0], mass[-1], count), mass, fine))
+
+
+class ByScore(StandardisedEstimate):
+    """For a concave ℓ. θ̂ is where ℓ′ turns negative, and ℓ′ falls no faster than the curvature.
+
+    A state has three rows: ℓ′ at each node, rounded down, and both bounds on I in each cell. The
+    last place, which no cell needs, has the curvature.
+    """
+
+    def __init__(self, rule: Rule, tables: ResponseTables) -> None:
+        super().__init__(rule, tables)
+        self._nodes = nodes = self._crowded_nodes(_CONCAVE_NODES)
+        (bank, items), part = tables.in_use, np.diff(nodes) / _PARTS_OF_A_CELL
+        tables.require_room(len(nodes) * _PARTS_OF_A_CELL / 2)
+        middles = nodes[:-1] + part * (np.arange(_PARTS_OF_A_CELL)[:, None] + 0.5)
+        within = information(bank, middles.ravel()).reshape(*middles.shape, -1)
+        drift, ceiling = np.outer(tables.steepness, part), tables.curvature[:, None]
+        least = within.min(axis=0).T[items] * np.exp(-drift)
+        most = within.max(axis=0).T[items] * np.exp(np.minimum(drift, 1))
+        most = np.where(drift < 1, most, ceiling)
+        informative, self._unit = in_units(tables, np.c_[least, ceiling], np.c_[most, ceiling])
+        scores = score_function(bank, nodes)[:, items, tables.responses].T
+        rising, score_unit = in_units(tables, scores, scores)
+        self._theta_unit = score_unit / self._unit
+        self._table = aligned(np.hstack([rising[:, :1], informative]).reshape(len(items), -1))
+        self.initial = np.zeros_like(self._table[0])
+
+    def extend(self, update: Update) -> tuple[Floats, Floats]:
+        units = self._unit, self._theta_unit, self._tables.max_items + 1
+        _bracket_by_score(self._table, *units, self._nodes, self._cuts, update)
+        return update.low, update.high
+
+
+class ByHeight(StandardisedEstimate):
     """The node nearest θ̂ is among those whose upper bound on ℓ reaches the best lower bound.
 
     A state has four rows over the nodes: both bounds on ℓ, and both on I in each node's cell.
     """
 
     def __init__(self, rule: Rule, tables: ResponseTables) -> None:
-        self._tables = tables
-        self._cuts = np.array(rule.cuts, float)
-        nodes = _crowded_nodes(self._cuts, *map(float, rule.theta_range))
+        super().__init__(rule, tables)
+        nodes = self._crowded_nodes(_NODES)
         self._edges = np.concatenate([nodes[:1], (nodes[:-1] + nodes[1:]) / 2, nodes[-1:]])
         likelihood, _ = likelihood_bounds(tables, nodes)
         at_nodes = information(tables.bank, nodes).T[tables.items]
@@ -54,27 +108,57 @@ class StandardisedEstimate:
         self.initial = np.zeros_like(self._table[0])
 
     def extend(self, update: Update) -> tuple[Floats, Floats]:
-        _bracket(self._table, self._unit, self._edges, self._cuts, update)
+        _bracket_by_height(self._table, self._unit, self._edges, self._cuts, update)
         return update.low, update.high
-
-    def exact(self, patterns: Patterns) -> Floats:
-        theta, _ = self._tables.maxima(patterns, self._edges[0], self._edges[-1])
-        total = np.zeros(len(theta))
-        _add_information(self._tables.packed, self._tables.items, patterns, theta, total)
-        distances: Floats = (theta[:, None] - self._cuts) * np.sqrt(total)[:, None]
-        return distances
-
-
-def _crowded_nodes(cuts: Floats, low: float, high: float) -> Floats:
-    """Gaps grow with the distance from the nearest cut, as tests stop with θ̂ close to one."""
-    fine = np.linspace(low, high, 4 * _NODES)
-    density = 1 / (np.abs(fine[:, None] - cuts).min(axis=1) + (high - low) / 40)
-    mass = np.cumsum(density)
-    return np.asarray(np.interp(np.linspace(mass[0], mass[-1], _NODES), mass, fine))
 
 
 @borrowing_kernel
-def _bracket(table: Units, unit: float, edges: Floats, cuts: Floats, update: Update) -> None:
+def _bracket_by_score(
+    table: Units,
+    unit: float,
+    theta_unit: float,
+    lost: int,
+    nodes: Floats,
+    cuts: Floats,
+    update: Update,
+) -> None:
+    """Rounding has taken at most `lost` units off ℓ′."""
+    states, rows, answers, low, high, unjudged = update
+    count, maybe = _CONCAVE_NODES, np.int32(-lost)
+    for at in range(len(rows)):
+        state = states[np.uint64(rows[at])]
+        for step in range(len(answers)):
+            added = table[answers[step, at]]
+            for cell in range(3 * count):
+                add_cell(state, added, cell)
+            if step < unjudged:
+                continue
+            # Two counts in one word: of the nodes where ℓ surely rises, and where it may.
+            counts = np.int32(0)
+            for node in range(count):
+                surely = np.int32(1 if state[node] > 0 else 0)
+                counts = np.int32(counts + surely + np.int32(256 if state[node] >= maybe else 0))
+            first = min(max(int(counts & 255) - 1, 0), count - 2)
+            end = min(max(int(counts >> 8), 1), count - 1)
+            least, most = state[count + first], state[2 * count + first]
+            cell = first + 1
+            while cell < end:
+                least, most = min(least, state[count + cell]), max(most, state[2 * count + cell])
+                cell += 1
+            reach = theta_unit / max(state[3 * count - 1], 1)
+            lowest = min(nodes[first] + reach * max(state[first], 0), nodes[end]) - _ROUNDING
+            highest = max(nodes[end] + reach * min(state[end] + lost, 0), nodes[first]) + _ROUNDING
+            small, large = math.sqrt(unit * least), math.sqrt(unit * most)
+            for cut in range(len(cuts)):
+                left, right = lowest - cuts[cut], highest - cuts[cut]
+                low[step, cut, at] = min(left * small, left * large)
+                high[step, cut, at] = max(right * small, right * large)
+
+
+@borrowing_kernel
+def _bracket_by_height(
+    table: Units, unit: float, edges: Floats, cuts: Floats, update: Update
+) -> None:
     states, rows, answers, low, high, unjudged = update
     for at in range(len(rows)):
         state = states[rows[at]]
@@ -133,7 +217,7 @@ def _by_estimate(rule: Rule, estimate: Floats, threshold: float) -> NDArray[np.b
 
 PROCEDURES = {
     ConfidenceInterval: Procedure(
-        StandardisedEstimate,
+        lambda rule, tables: (ByScore if tables.is_concave else ByHeight)(rule, tables),
         _bounds,
         forced_by_estimate=_by_estimate,
         of_estimate=partial(OfEstimate, STANDARDISED),

@@ -4,15 +4,15 @@ import numpy as np
 
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.rules import GLR, Rule
-from irtproof_numeric.jit.kernels import kernel
-from irtproof_numeric.sequential.grids import LEAST, Units, add_cell, likelihood_bounds
+from irtproof_numeric.jit.borrowing import borrowing_kernel
+from irtproof_numeric.sequential.grids import LEAST, Units, add_cell, likelihood_bounds, widening
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.procedure import Procedure, Update, wald_bounds
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
 
 _NODES = 64
 # Near a bound both suprema lie close to the cut, so the gaps between nodes widen away from it.
-_SPACING = np.expm1(np.linspace(0, 3.5, _NODES)) / np.expm1(3.5)
+_SPACING = widening(_NODES)
 
 
 class SupremaRatio:
@@ -39,7 +39,7 @@ class SupremaRatio:
         )
 
 
-@kernel
+@borrowing_kernel
 def _bracket(table: Units, unit: float, update: Update) -> None:
     states, rows, answers, low, high, _ = update
     for at in range(len(rows)):

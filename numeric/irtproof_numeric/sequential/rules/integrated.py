@@ -7,9 +7,11 @@ import numpy as np
 
 from irtproof_numeric.arrays import Floats, Integers
 from irtproof_numeric.data.rules import ILR, Bayes, Rule
+from irtproof_numeric.jit.borrowing import borrowing_kernel
 from irtproof_numeric.jit.kernels import inlined, kernel
-from irtproof_numeric.jit.simd_math import add_in_any_order, exp
+from irtproof_numeric.jit.simd_math import add_in_any_order, exp, log
 from irtproof_numeric.quadrature import gauss_legendre
+from irtproof_numeric.sequential.grids import widening, widest_gaps
 from irtproof_numeric.sequential.indifference import indifference_points
 from irtproof_numeric.sequential.procedure import Procedure, Update, wald_bounds
 from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables, aligned
@@ -18,13 +20,16 @@ from irtproof_numeric.sequential.response_tables import Patterns, ResponseTables
 # is scaled back up when it gets small. A node that sinks to _FLOOR is held there, clear of
 # underflow, and from then on is only an upper bound, which a minus sign marks.
 _RESCALE_TO, _RESCALE_BELOW, _FLOOR = 1e280, 1e240, 1e-15
-_ROUNDING, _UNBOUNDED = 1e-9, 1e300
+_ROUNDING, _EXTREME, _UNBOUNDED = 1e-9, 1e270, 1e300
+# One pass of a vectorised loop. What is left over runs many times slower.
+_PASS = 32
 
 
 class IntegratedRatio:
     """Gauss-Legendre panels that resolve the narrowest peak and the steepest flank ℓ can have.
 
     The integrals lie below and above points[cut], under a normal prior: flat, at precision 0.
+    Where the curvature is bounded everywhere, a state follows two bounds on far fewer nodes.
     """
 
     def __init__(
@@ -48,11 +53,24 @@ class IntegratedRatio:
         self._log_weights = np.log(weights) - precision * (nodes - mean) ** 2 / 2
         self._log_weights -= self._log_weights.max()
         self._logs = tables.log_probabilities(nodes)
-        self._factors = aligned(np.exp(self._logs))
-        self.initial = np.exp(self._log_weights + math.log(_RESCALE_TO))
+        if len(tables.steepening) or tables.packed.items["code"].any():
+            logs, log_weights, self._parts = self._logs, self._log_weights, self._edges
+        else:
+            sums = [
+                each
+                for pair in points
+                for edge, end in zip(pair, ends, strict=True)
+                for each in _bounding_sums(edge, end, curvature)
+            ]
+            nodes, weights, margins = np.hstack(sums)
+            logs = tables.log_probabilities(nodes) + np.outer(tables.curvature, margins)
+            log_weights = np.log(weights) + precision * (margins - (nodes - mean) ** 2 / 2)
+            self._parts = np.cumsum([0, *(each.shape[1] for each in sums)])
+        self._factors = aligned(np.exp(logs))
+        self.initial = np.exp(log_weights - log_weights.max() + math.log(_RESCALE_TO))
 
     def extend(self, update: Update) -> tuple[Floats, Floats]:
-        _bracket(self._factors, self._edges, update)
+        _bracket(self._factors, self._parts, update)
         return update.low, update.high
 
     def exact(self, patterns: Patterns) -> Floats:
@@ -71,23 +89,58 @@ def _side(start: float, end: float, narrowest: float, widest: float) -> tuple[Fl
     return gauss_legendre(np.unique(edges))
 
 
-@kernel
-def _bracket(factors: Floats, edges: Integers, update: Update) -> None:
+def _bounding_sums(edge: float, end: float, curvature: float) -> tuple[Floats, Floats]:
+    """A sum below the integral and one above, each as [node, weight or margin, ·].
+
+    If ℓ'' ≥ −M, a cell of width h holds at least the midpoint rule's value times exp(−M h²/24), by
+    Jensen's inequality, and at most the trapezoid rule's times exp(M h²/8). Cells widen away from
+    the edge, as the mass is near it when a bound is.
+    """
+    count = _PASS * math.ceil(abs(end - edge) * math.sqrt(curvature + 1) / 48)
+    more, fewer = (edge + (end - edge) * widening(n) for n in (count + 1, count))
+    widths, gaps = np.abs(np.diff(more)), np.abs(np.diff(fewer))
+    below = (more[:-1] + more[1:]) / 2, widths, -(widths**2) / 24
+    above = fewer, (np.r_[gaps, 0] + np.r_[0, gaps]) / 2, widest_gaps(fewer) ** 2 / 8
+    return np.array(below), np.array(above)
+
+
+@borrowing_kernel
+def _bracket(factors: Floats, parts: Integers, update: Update) -> None:
+    """Each side of each cut has one part of the nodes for both its bounds, or one for each."""
     states, rows, answers, low, high, _ = update
+    each = (len(parts) - 1) // (2 * low.shape[1])
     for at in range(len(rows)):
         state = states[rows[at]]
         for step in range(len(answers)):
             factor = factors[answers[step, at]]
             for cut in range(low.shape[1]):
-                start, middle, end = edges[2 * cut], edges[2 * cut + 1], edges[2 * cut + 2]
-                below_least, below_most = _multiply(state[start:middle], factor[start:middle])
-                above_least, above_most = _multiply(state[middle:end], factor[middle:end])
-                least, most = math.log(above_least / below_most), math.log(above_most / below_least)
-                low[step, cut, at] = max(least - _ROUNDING, -_UNBOUNDED)
-                high[step, cut, at] = min(most + _ROUNDING, _UNBOUNDED)
+                own = parts[2 * each * cut :]
+                start, end = own[0], own[2 * each]
+                below_least, below_most = _side_bounds(state, factor, own, each)
+                above_least, above_most = _side_bounds(state, factor, own[each:], each)
+                low[step, cut, at] = above_least / below_most
+                high[step, cut, at] = above_most / below_least
                 if below_most + above_most < _RESCALE_BELOW:
                     for node in range(start, end):
                         state[node] *= _RESCALE_TO / (below_most + above_most)
+    # Logarithms vectorise in a loop of their own.
+    for step in range(len(answers)):
+        for cut in range(low.shape[1]):
+            lows, highs = low[step, cut], high[step, cut]
+            for at in range(len(rows)):
+                least = log(min(max(lows[at], 1 / _EXTREME), _EXTREME)) - _ROUNDING
+                lows[at] = least if lows[at] > 1 / _EXTREME else -_UNBOUNDED
+            for at in range(len(rows)):
+                most = log(min(max(highs[at], 1 / _EXTREME), _EXTREME)) + _ROUNDING
+                highs[at] = most if highs[at] < _EXTREME else _UNBOUNDED
+
+
+@inlined
+def _side_bounds(state: Floats, factor: Floats, parts: Integers, count: int) -> tuple[float, float]:
+    least, most = _multiply(state[parts[0] : parts[1]], factor[parts[0] : parts[1]])
+    if count > 1:
+        most = _multiply(state[parts[1] : parts[2]], factor[parts[1] : parts[2]])[1]
+    return least, most
 
 
 @inlined
