@@ -235,17 +235,20 @@ class Sampled(Reference):
     def _size(self, work: float, theta: Floats) -> int: ...
 
     def over(self, population: Population, work: float, *, retest: bool = False) -> Outcomes:
-        size = self._size(work, plain.draw(population, FEWEST, self.random))
+        size = self._size(work / self.attempts, plain.draw(population, FEWEST, self.random))
         return self._counted(plain.draw(population, size, self.random), retest)
 
     def _at_point(self, theta: float, work: float) -> Outcomes:
-        return self._counted(np.full(self._size(work, np.full(FEWEST, theta)), theta), False)
+        size = self._size(work / self.attempts, np.full(FEWEST, theta))
+        return self._counted(np.full(size, theta), False)
 
     def _best(self, theta: Floats) -> tuple[Any, Floats]:
-        taken = [self._take(theta) for _ in range(self.attempts)]
-        decision, forced, length = np.array([ends for ends, _ in taken]).swapaxes(0, 1)
+        ends, given = self._take(theta)
+        if self.attempts > 1:
+            ends = np.hstack([ends, self._take(np.tile(theta, self.attempts - 1))[0]])
+        decision, forced, length = np.reshape(ends, (3, self.attempts, -1))
         best = decision.argmax(axis=0), np.arange(len(theta))
-        return (decision[best], forced[best], length[0]), taken[0][1]
+        return (decision[best], forced[best], length[0]), given
 
     def _counted(self, theta: Floats, retest: bool) -> Outcomes:
         ends, given = self._best(theta)
