@@ -205,6 +205,7 @@ def test_a_margin_out_of_reach_is_said_to_be():
     plan = irtproof.plan_calibration(SCREENER, cut_score=10, margin=1e-6, calibration={"count": 20})
     assert (plan.feasible, plan.calibration_n, failed(plan)) == (False, None, [])
     assert "Not even 1,000,000" in str(plan)
+    assert plan.with_calibration_error["mean_length"].mean == pytest.approx(len(SCREENER))
 
 
 def test_a_study_crosses_sample_sizes_and_resumes_only_the_same_ones(tmp_path):

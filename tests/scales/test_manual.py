@@ -179,6 +179,7 @@ def test_random_items_overlap_by_their_share_of_the_pool(cli, tmp_path):
         ({"score_range": (-3, 3)}, "the score range is that of --manual"),
         ({"prior": Normal(1, 1), "estimator": "ml"}, "the prior is that of"),
         ({"estimator": "mle"}, "estimator"),
+        ({"seed": 3}, "those of --estimator"),
     ],
 )
 def test_refusals(options, message):
@@ -189,3 +190,9 @@ def test_refusals(options, message):
 def test_a_sequential_test_has_no_score_range():
     with pytest.raises(InputError, match="--theta-range"):
         irtproof.audit(MIXED, cut=0, manual=True, score_range=(-3, 3))
+
+
+def test_the_tables_say_which_score_and_which_attempt_they_are_for():
+    text = " ".join(str(irtproof.accuracy(MIXED, cut=0, attempts=2, manual=True)).split())
+    assert "By level, for the summed score" in text
+    assert "for one attempt, not the best of 2" in text

@@ -143,6 +143,8 @@ def plan_calibration(
     reporting, reach = as_scale(scale), as_probability("the margin", margin)
     if rule is None:
         rule = "score" if options.get("cut_score") not in (None, ()) else "sprt"
+        if rule == "score" and options.get("min_items") is None:
+            options["min_items"] = len(bank)  # a fixed form does not stop early
     design = as_design(bank, rule, reporting, lowest_score, **options)
     population = examinee_population(bank, design, reporting, population)
     rates = rates or ("nominal" if design.rule.promises else "population")

@@ -142,7 +142,7 @@ def _how(audit: AuditFindings) -> str:
     assert isinstance(test, Computation)
     note = f"No simulation: {audit.why}."
     if any(errors := audit.quadrature_errors.values()):
-        accuracy, length = (f"{error:.0e}" for error in errors)
+        accuracy, length = (f"{error:.0e}" if error else "0" for error in errors)
         note += f" Averaging over θ adds an estimated {accuracy} to the error in accuracy"
         note += f" and {length} to that in length."
     if not audit.tolerance_met:

@@ -1,5 +1,6 @@
 """A manual's figures as tables and drawings."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, groupby
@@ -75,20 +76,20 @@ def cut_tables(found: Classification, subject: str = "By cut", name: str = "by-c
     ]
 
 
-def summary(manual: Manual, scale: ReportingScale, attempts: int) -> Iterator[Block]:
+def summary(manual: Manual, scale: ReportingScale, attempts: int, of: str = "") -> Iterator[Block]:
     """What fits on a screen."""
-    yield level_table(manual)
+    yield level_table(manual, f"By level{of}")
     if manual.scorings:
         yield from _one_attempt(attempts)
         yield _reliability_table(manual, scale)
     yield Text("The rest of the manual's tables come with --html, --tables, or --manual --json.")
 
 
-def sections(manual: Manual, scale: ReportingScale, attempts: int) -> Iterator[Block]:
+def sections(manual: Manual, scale: ReportingScale, attempts: int, of: str = "") -> Iterator[Block]:
     yield Section("Accuracy and consistency by level and by cut")
-    yield level_table(manual)
+    yield level_table(manual, f"By level{of}")
     yield _LEVEL_NOTE
-    yield from cut_tables(manual)
+    yield from cut_tables(manual, f"By cut{of}")
     if not manual.scorings:
         yield Text(f"Scores are tabulated for a top score of up to {HIGHEST_SCORE:,}.")
         return
@@ -127,6 +128,8 @@ def _reliability_table(manual: Manual, scale: ReportingScale) -> Table:
     ]
     caption = "Over the population; reliability is the score's squared correlation with θ"
     caption += "; ± one standard error" * any(x.standard_errors for x in manual.scorings)
+    if math.isnan(manual.scorings[0].rmse):
+        caption += ". The population's tails are too heavy for these moments"
     header = ["Score", "Marginal reliability", "RMSE", "Bias", "At an end of its range"]
     return Table(header, rows, caption=caption, name="reliability")
 

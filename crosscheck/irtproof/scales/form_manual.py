@@ -24,6 +24,9 @@ from irtproof_numeric.data.rules import FixedLength
 from irtproof_numeric.fixed_length.cuts import share_above
 from irtproof_numeric.progress import step
 
+# Rudner's figures and those of scoring by pattern may stand beside them.
+_BY_SUM = ", for the summed score"
+
 
 @dataclass(frozen=True)
 class Scorings:
@@ -45,6 +48,11 @@ class Scorings:
             raise InputError("the prior is that of --manual, or of --estimator map or eap")
         if self.score_range is not None and not (self.manual or self.estimator):
             raise InputError("the score range is that of --manual, or of --estimator")
+        if not self.estimator and (self.examinees, self.seed) != (defaults.AUDIT_EXAMINEES, 0):
+            raise InputError(
+                "--examinees and --seed are those of --estimator; without it nobody is simulated."
+                " The seed of calibration error is --calibration-seed"
+            )
 
     @cached_property
     def setting(self) -> Setting:
@@ -142,11 +150,11 @@ class Scorings:
         if by_pattern:
             yield from tables.cut_tables(by_pattern, "Scored by pattern", "pattern-by-cut")
         if manual:
-            yield from tables.summary(manual, self.test.scale, self.test.attempts)
+            yield from tables.summary(manual, self.test.scale, self.test.attempts, _BY_SUM)
 
     def sections(self, by_pattern: Classification | None, manual: Manual | None) -> Iterator[Block]:
         if manual:
-            yield from tables.sections(manual, self.test.scale, self.test.attempts)
+            yield from tables.sections(manual, self.test.scale, self.test.attempts, _BY_SUM)
         if by_pattern:
             yield Section(f"Scored by pattern, with the {str(self.estimator).upper()}")
             yield tables.level_table(by_pattern, name="pattern-by-level")

@@ -288,8 +288,8 @@ def _confirmation(form: PlannedForm, planner: Planner, scale: ReportingScale) ->
         more = f" and one more of {rest}" if rest else ""
         bank = f"a bank with {copies:,} of each item{more}, each under a name of its own"
     return Text(
-        f"To confirm this form, run interval on {bank}, with the conventions below and"
-        f" {shlex.join(options)}"
+        f"To confirm the form of {counted(form.length, 'item')}, run interval on {bank}, with the"
+        f" conventions below and {shlex.join(options)}"
     )
 
 
