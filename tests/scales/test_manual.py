@@ -196,3 +196,14 @@ def test_the_tables_say_which_score_and_which_attempt_they_are_for():
     text = " ".join(str(irtproof.accuracy(MIXED, cut=0, attempts=2, manual=True)).split())
     assert "By level, for the summed score" in text
     assert "for one attempt, not the best of 2" in text
+
+
+def test_estimates_are_exact_under_a_linking_error_and_a_leak():
+    bank = irtproof.bank_from_arrays(a=[2, 1], b=[0, 0.5], D=1)
+    departures = {"linking_shift": 0.3, "leaked": 0.5, "leak_reach": 0.25}
+    found = irtproof.accuracy(bank, cut=0, estimator="eap", manual=True, **departures)
+    scores = irtproof.estimate(bank, [[0, 0], [0, 1], [1, 0], [1, 1]], method="eap").theta
+    first, second = 1 / (1 + np.exp(-0.6)), 0.25 + 0.75 / (1 + np.exp(0.2))
+    mean = np.outer([1 - first, first], [1 - second, second]).ravel() @ scores
+    assert found.manual.scorings[-1].at_cuts[0].bias == pytest.approx(mean, abs=1e-9)
+    assert failures(found) == set()

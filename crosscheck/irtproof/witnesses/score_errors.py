@@ -107,7 +107,9 @@ def check_estimates(
     truth = (sample.true_bank or bank).take(order)
 
     def chances(theta: Floats) -> Floats:
-        return np.exp(plain.log_likelihood(truth, every, theta, curves).T)
+        kinds = plain.kinds_of_people(truth, curves)
+        logs = [(share, plain.log_likelihood(truth, every, theta, own)) for share, own in kinds]
+        return np.asarray(sum(share * np.exp(each.T) for share, each in logs))
 
     yield from check_listed(
         scoring, chances, taken.estimate, population, unit, _limits(sample), _FROM_A_GRID

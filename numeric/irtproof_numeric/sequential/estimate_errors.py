@@ -11,13 +11,14 @@ from irtproof_numeric.arrays import Floats
 from irtproof_numeric.classification.errors import Errors, ListedScores
 from irtproof_numeric.data.design import Design
 from irtproof_numeric.data.population import Discrete, Population
-from irtproof_numeric.data.true_model import TrueModel
+from irtproof_numeric.data.true_model import has_testlets, items_alone
 from irtproof_numeric.populations import distribution_of
 from irtproof_numeric.progress import step
 from irtproof_numeric.sequential.characteristic import Computation, SequentialTest, Simulation
 from irtproof_numeric.sequential.exact.walk import in_order
 from irtproof_numeric.sequential.final_estimates import FinalEstimates
 from irtproof_numeric.sequential.replay import replay
+from irtproof_numeric.true_responses import by_knowledge, linked
 
 MOST_PATTERNS = 20_000
 
@@ -57,13 +58,16 @@ def listed_scores(test: SequentialTest) -> ListedScores | None:
     if not isinstance(test, Computation) or design.why_order_varies or design.has_user_code:
         return None
     items, ordered, truth = in_order(test.bank, design, test.true_bank)
-    if isinstance(truth, TrueModel) or math.prod(items.categories) > MOST_PATTERNS:
+    if has_testlets(truth) or math.prod(items.categories) > MOST_PATTERNS:
         return None
     every = np.indices(items.categories).reshape(len(items), -1).T
     patterns = np.unique(replay(items, ordered, every).responses, axis=0)
+    kinds = [(share, items_alone(own)) for share, own in by_knowledge(truth)]
 
     def chances(theta: Floats) -> Floats:
-        return np.exp(route.log_likelihood(truth, patterns, theta).T)
+        at = linked(truth, theta)
+        parts = (share * np.exp(route.log_likelihood(own, patterns, at).T) for share, own in kinds)
+        return np.asarray(sum(parts))
 
     estimates, _, _ = route.estimate(
         items,
