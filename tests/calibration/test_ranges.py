@@ -227,3 +227,12 @@ def test_a_study_crosses_sample_sizes_and_resumes_only_the_same_ones(tmp_path):
     )
     assert "90% range" in str(study)
     assert run([100, 500]).resumed == 2
+
+
+@pytest.mark.parametrize("error", [0.2, None])
+def test_a_standard_error_that_is_missing_is_named(error):
+    table = {"id": ["x", "y", "z"], "a": [1, 2, 1.5], "b": [0, 1, -1]}
+    bank = irtproof.read_bank(table | {"se_a": [0.1, error, 0.15], "se_b": [0.1] * 3}, D=1)
+    found = irtproof.accuracy(bank, cut=0, calibration=Calibration(standard_errors=True, count=20))
+    is_named = "1 item, such as y; those parameters are taken" in " ".join(str(found).split())
+    assert is_named == (error is None)

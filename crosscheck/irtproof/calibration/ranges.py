@@ -10,7 +10,7 @@ from irtproof.calibration.measuring import unnumbered
 from irtproof.departures.costs import ERRORS, DepartureCosts
 from irtproof.levels import cut_name
 from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
-from irtproof.report.digits import NumberText, certainty_words, fixed, percent, significant
+from irtproof.report.digits import NumberText, certainty_words, counted, fixed, percent, significant
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.calibration.ranges import Range as Range
@@ -216,6 +216,12 @@ class CalibrationRanges(Mapping[str, Range]):
             )
             if not calibration.anchored:
                 text += " The error in that sample's mean and SD moves all items together."
+        if calibration.standard_errors and (ids := _partly_known(self.basis.test.bank)):
+            text += (
+                " Standard errors that like items have are missing or 0 for"
+                f" {counted(len(ids), 'item')}, such as {ids[0]}; those parameters are taken as"
+                " known."
+            )
         if self.basis.is_simulated:
             text += " The simulation's own noise is taken out of the ranges, and is in the SEs."
         if any(not math.isfinite(figure.mean) for figure in self.values()):
@@ -244,6 +250,16 @@ def calibration_fields(
         "with_calibration_error": ranges,
         "departures": ranges.among(costs) if ranges else costs,
     }
+
+
+def _partly_known(bank: Bank) -> list[str]:
+    """An empty cell may mean a fixed parameter, or an error that could not be computed."""
+    if not bank.has_standard_errors:
+        return []
+    kinds = [(item.model, item.categories) for item in bank]
+    counts = [len(errors.estimates) for errors in bank.item_errors()]
+    most = dict(sorted(zip(kinds, counts, strict=True)))
+    return [id for id, kind, n in zip(bank.ids, kinds, counts, strict=True) if n < most[kind]]
 
 
 def _place(name: str) -> tuple[int, int]:
