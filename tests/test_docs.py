@@ -48,3 +48,26 @@ def test_example_files_are_listed_as_they_are():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     for name in "triangle.py", "new_method.py":
         assert f"```python\n{(ROOT / 'docs' / 'examples' / name).read_text('utf-8')}```" in manual
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_resolve(page):
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchors(target).count(anchor) == 1, link
+
+
+def test_readme_leads_to_every_page():
+    readme = prose(ROOT / "README.md")
+    assert not [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme]

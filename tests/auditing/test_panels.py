@@ -59,7 +59,7 @@ def test_a_score_that_equals_the_true_score_goes_up():
 
 
 def test_the_manual_shows_the_example_and_the_command_checks_its_page(cli, tmp_path):
-    assert EXAMPLE in (ROOT / "docs" / "summed-scores.md").read_text("utf-8")
+    assert EXAMPLE in (ROOT / "docs" / "designs.md").read_text("utf-8")
     (file := tmp_path / "panel.toml").write_text(
         EXAMPLE.replace("severe", '"<b>"', 9).replace('""', '"')
     )

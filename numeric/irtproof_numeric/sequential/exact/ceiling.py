@@ -1,4 +1,4 @@
-"""An accuracy that no decision from a set of items can exceed. docs/bounds.md has the proof.
+"""An accuracy that no decision from a set of items can exceed. docs/audit.md has the proof.
 
 Split the population into pairs of panels, one on each side of a cut, and tell the decision each
 examinee's pair (after Ziv & Zakai, 1969). That can only help it. Putting a panel's people at their

@@ -3,7 +3,7 @@
 Whatever a test decides is a function of the responses to all its items, and the best such function
 is a threshold on their log ratio (Neyman & Pearson, 1933). Two lattices bracket its error. Rounding
 each step gives real tests, which can be no better. Splitting each response between two cells gives
-items that say more than the real ones, so no real test is better. docs/bounds.md has the proof.
+items that say more than the real ones, so no real test is better. docs/audit.md has the proof.
 """
 
 from collections.abc import Iterator
