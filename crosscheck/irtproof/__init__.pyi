@@ -47,7 +47,6 @@ from .datatypes import Definition as Definition
 from .datatypes import Density as Density
 from .datatypes import Design as Design
 from .datatypes import Discrete as Discrete
-from .datatypes import Estimate as Estimate
 from .datatypes import FixedLength as FixedLength
 from .datatypes import GradedItem as GradedItem
 from .datatypes import InputError as InputError
@@ -59,6 +58,7 @@ from .datatypes import Multistage as Multistage
 from .datatypes import NominalItem as NominalItem
 from .datatypes import Normal as Normal
 from .datatypes import Panel as Panel
+from .datatypes import ParameterEstimate as ParameterEstimate
 from .datatypes import PartialCreditItem as PartialCreditItem
 from .datatypes import Population as Population
 from .datatypes import Rule as Rule
@@ -114,12 +114,12 @@ from .quantities import total_information as total_information
 from .report.progress import show_progress as show_progress
 from .report.result import Result as Result
 from .reporting_scale import ReportingScale as ReportingScale
-from .scales.accuracy import Accuracy as Accuracy
-from .scales.accuracy import Conditional as Conditional
-from .scales.accuracy import CutAccuracy as CutAccuracy
-from .scales.accuracy import FirstAttempt as FirstAttempt
-from .scales.accuracy import MethodAccuracy as MethodAccuracy
 from .scales.accuracy import accuracy as accuracy
+from .scales.accuracy_result import Accuracy as Accuracy
+from .scales.accuracy_result import Conditional as Conditional
+from .scales.accuracy_result import CutAccuracy as CutAccuracy
+from .scales.accuracy_result import FirstAttempt as FirstAttempt
+from .scales.accuracy_result import MethodAccuracy as MethodAccuracy
 from .scales.cut_table import CutScoreRow as CutScoreRow
 from .scales.cut_table import CutScoreTable as CutScoreTable
 from .scales.cut_table import cut_score_table as cut_score_table

@@ -40,6 +40,13 @@ def cut_name(levels: Sequence[str], cut: int) -> str:
     return levels[cut + 1] + " or above" * (cut + 2 < len(levels))
 
 
+def error_words(cuts: int) -> dict[str, str]:
+    """What the two kinds of wrong decision are called, by the name of their figure."""
+    if cuts > 1:
+        return {"wrongly_passed": "placed too high", "wrongly_failed": "placed too low"}
+    return {"wrongly_passed": "wrongly passed", "wrongly_failed": "wrongly failed"}
+
+
 def name_levels(ax: Axes, cuts: Sequence[float], levels: Sequence[str]) -> None:
     """Write the user's names under the horizontal axis, each in the middle of its level."""
     if levels and are_named(levels):

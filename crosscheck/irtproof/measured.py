@@ -8,6 +8,11 @@ from typing import Any
 from irtproof.report.digits import NumberText, fixed
 from irtproof_numeric.uncertainty import Value
 
+# What a table's caption says of its figures.
+SIMULATED = "simulated, ± one standard error"
+BRACKETED = "computed, ± a guaranteed bracket"
+EXACT = "computed exactly"
+
 _LENGTHS = ("mean_length", "length_at_theta_1", "length_at_theta_2")
 # Every other figure is a probability.
 _RANGES = {

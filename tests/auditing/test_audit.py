@@ -181,7 +181,7 @@ def test_several_cuts():
     assert exact.false_fail == max(cut.false_fail for cut in exact.cuts)
     at_theta_1 = next(point for point in exact.curve if point.theta == exact.cuts[1].theta_1)
     assert exact.cuts[1].false_pass == pytest.approx(at_theta_1.p_category[2])
-    assert "True category" in words(exact)
+    assert "True level" in words(exact)
     assert exact.plot().get_legend()
 
 

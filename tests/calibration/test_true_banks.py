@@ -12,7 +12,7 @@ import irtproof
 from irtproof import Bank, GradedItem, InputError, LogisticItem, NominalItem, PartialCreditItem
 from irtproof_numeric.calibration.draws import true_banks
 from irtproof_numeric.data.calibration import Calibration
-from irtproof_numeric.data.standard_errors import Estimate, ItemErrors
+from irtproof_numeric.data.standard_errors import ItemErrors, ParameterEstimate
 
 SCREENER = irtproof.example_bank("screener")
 
@@ -32,7 +32,7 @@ def drawn(bank, *names, **options):
 
 def with_errors(bank, correlations=None, shared=(), **errors):
     estimates = tuple(
-        Estimate(name=n, standard_error=x, moves=((n, 1.0),), shared=n * (n in shared))
+        ParameterEstimate(name=n, standard_error=x, moves=((n, 1.0),), shared=n * (n in shared))
         for n, x in errors.items()
     )
     each = ItemErrors(estimates=estimates, correlations=correlations)
@@ -81,7 +81,7 @@ def test_the_steepest_items_are_expected_to_be_flatter_even_when_taken_alone():
     ):
         assert drawn(form, "a", n=250).mean() < 0.9 * estimated
         assert drawn(Bank(form.items), "a", n=250).mean() > 0.94 * estimated
-    assert drawn(form, "a", n=250, shrink=False).mean() == pytest.approx(estimated, rel=0.04)
+    assert drawn(form, "a", n=250, shrinkage=False).mean() == pytest.approx(estimated, rel=0.04)
 
 
 def test_draws_have_the_standard_errors_and_correlations_given():
@@ -132,9 +132,9 @@ def items(draw, id):
 
 @settings(max_examples=8)
 @given(st.tuples(*map(items, "wxyz")), st.sampled_from([50, 1_000, 10**9]), st.booleans())
-def test_every_draw_is_a_legal_item_of_the_same_kind(estimates, n, shrink):
+def test_every_draw_is_a_legal_item_of_the_same_kind(estimates, n, shrinkage):
     estimates = (*estimates, SCREENER.items[0])
-    for each in true_banks(Bank(estimates), Calibration(n=n, count=20, shrink=shrink)):
+    for each in true_banks(Bank(estimates), Calibration(n=n, count=20, shrinkage=shrinkage)):
         for item, estimate in zip(each, estimates, strict=True):
             assert (type(item), item.categories) == (type(estimate), estimate.categories)
             assert (item.a > 0) == (estimate.a > 0)
@@ -160,7 +160,7 @@ def test_posterior_draws_are_thinned_and_left_as_they_are():
         (SCREENER, {"n": 10}, "calibration_n must be from 50"),
         (SCREENER, {"standard_errors": True}, "has no standard errors"),
         (SCREENER, {"draws": [SCREENER] * 5}, "at least 20 draws"),
-        (SCREENER, {"draws": [SCREENER] * 20, "shrink": False}, "used as they are"),
+        (SCREENER, {"draws": [SCREENER] * 20, "shrinkage": False}, "used as they are"),
         (Bank(SCREENER.items[:2]), {"n": 300}, "fewer than three items"),
         (with_errors(SCREENER, a=0.1, b2=0.1), {"standard_errors": True}, "q1 has .* a, b2 alone"),
         (Bank([NominalItem(id="n", a=(0, 1), c=(0, 1))]), {"n": 300}, "item n has the model NRM"),

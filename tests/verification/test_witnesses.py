@@ -15,7 +15,7 @@ from irtproof import plain
 from irtproof.compare import cases
 from irtproof.compare.checks import Check, Unchecked
 from irtproof.report.result import Result, result
-from irtproof.scales.accuracy import Accuracy
+from irtproof.scales.accuracy_result import Accuracy
 from irtproof.verification.results import analyses, check_analysis
 from irtproof.witnesses import sequential
 from irtproof.witnesses.figures import NO_WITNESS, figures_of, witness_of

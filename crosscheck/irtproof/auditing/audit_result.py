@@ -10,13 +10,14 @@ from irtproof.auditing.content import content_tables
 from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.item_use import item_use
 from irtproof.auditing.panels import path_tables
-from irtproof.auditing.rates import Measured, Point
+from irtproof.auditing.rates import Point
 from irtproof.calibration.ranges import (
     calibration_blocks,
     calibration_verdicts,
 )
-from irtproof.levels import are_named
+from irtproof.levels import are_named, error_words
 from irtproof.manual import tables as manual_tables
+from irtproof.measured import Measured
 from irtproof.report.blocks import Block, Facts, Figure, Section, Table, Verdict
 from irtproof.report.digits import certainty_words, fixed, significant
 from irtproof.report.result import result
@@ -27,15 +28,11 @@ from irtproof_numeric.sequential.characteristic import Computation, Simulation
 
 _AT_ONE_CUT = {
     "accuracy": "accuracy",
-    "wrongly_passed": "wrongly passed",
-    "wrongly_failed": "wrongly failed",
+    **error_words(cuts=1),
     "mean_length": "mean length",
     "forced_share": "forced",
 }
-_AT_SEVERAL_CUTS = _AT_ONE_CUT | {
-    "wrongly_passed": "placed too high",
-    "wrongly_failed": "placed too low",
-}
+_AT_SEVERAL_CUTS = _AT_ONE_CUT | error_words(cuts=2)
 
 
 @result
@@ -198,7 +195,7 @@ class Audit(AuditFindings):
     def _confusion_table(self) -> Table:
         names = self.levels
         rows = [[name, *map(fixed, row)] for name, row in zip(names, self.confusion, strict=True)]
-        header = ["True category", *(f"Decided {name}" for name in names)]
+        header = ["True level", *(f"Decided {name}" for name in names)]
         return Table(
             header,
             rows,

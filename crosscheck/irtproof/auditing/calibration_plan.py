@@ -15,7 +15,7 @@ from irtproof.calibration.ranges import CalibrationRanges
 from irtproof.departures.costs import ERRORS
 from irtproof.placement import population_words
 from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
-from irtproof.report.digits import NumberText, fixed
+from irtproof.report.digits import fixed, span
 from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike, as_scale
@@ -36,7 +36,7 @@ _WORDS: dict[tuple[str, ...], str] = {
     RATES["population"]: "the shares of the population who are wrongly passed and wrongly failed",
 }
 _FIRST_TRIED = 1_000
-_DESCRIBING = ("population", "form_length", "anchored", "shrink", "count", "seed")
+_DESCRIBING = ("population", "form_length", "anchored", "shrinkage", "count", "seed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,10 +96,7 @@ class CalibrationPlan(Result):
         rows, ranges = [], self.with_calibration_error
         for tried in self.tried:
             figures = (tried._ranges[name] for name in self.rates)
-            spans = (
-                NumberText(f"{fixed(x.low)} to {fixed(x.high)}", low=x.low, high=x.high)
-                for x in figures
-            )
+            spans = (span(x.low, x.high) for x in figures)
             rows.append([f"{tried.calibration_n:,}", *spans, fixed(tried.distance)])
         given = " and ".join(fixed(ranges[name].as_calibrated) for name in self.rates)
         return Table(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from irtproof.measured import SIMULATED
 from irtproof.report.blocks import Table
 from irtproof.report.digits import NumberText, percent
 from irtproof_numeric.arrays import Floats
@@ -111,9 +112,7 @@ def content_tables(shares: Sequence[AreaShare]) -> list[Table]:
     ]
     header = ["Content area", "Items in the bank", "Target", "Reached", ""]
     caption = "Shares of all the items given"
-    caption += "; simulated, ± one standard error" * any(
-        s.standard_error is not None for s in shares
-    )
+    caption += f"; {SIMULATED}" * any(s.standard_error is not None for s in shares)
     return [Table(header, rows, caption, "lrrrl", name="content")] if rows else []
 
 

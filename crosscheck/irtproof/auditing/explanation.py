@@ -8,6 +8,7 @@ from irtproof.auditing.content import missed_targets
 from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.rates import CutRates, Rates
 from irtproof.auditing.stored_population import is_tuned_for
+from irtproof.measured import BRACKETED, EXACT, SIMULATED
 from irtproof.placement import population_words
 from irtproof.report.blocks import Verdict
 from irtproof.report.digits import fixed, percent, significant, these_items
@@ -126,10 +127,8 @@ def _remedy(audit: AuditFindings) -> str:
 
 def uncertainty_caption(audit: AuditFindings) -> str:
     if isinstance(audit._test, Simulation):
-        return "Simulated, ± one standard error"
-    return (
-        "Computed, ± a guaranteed bracket" if audit.algorithm == "lattice" else "Computed exactly"
-    )
+        return SIMULATED.capitalize()
+    return (BRACKETED if audit.algorithm == "lattice" else EXACT).capitalize()
 
 
 def _how(audit: AuditFindings) -> str:

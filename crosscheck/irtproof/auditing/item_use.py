@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from irtproof.auditing.findings import AuditFindings
-from irtproof.measured import value_text
+from irtproof.measured import SIMULATED, value_text
 from irtproof.report.blocks import Axes, Block, Figure, Section, Table
 from irtproof.report.digits import fixed
 from irtproof_numeric.sequential.characteristic import Simulation
@@ -21,7 +21,7 @@ _BANDS = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 1)
 
 def item_use(audit: AuditFindings) -> Iterator[Block]:
     size = audit._test.examinees if isinstance(audit._test, Simulation) else 0
-    how = "simulated, ± one standard error" if size else "computed"
+    how = SIMULATED if size else "computed"
     if audit.design.min_items < audit.design.max_items:
         yield Section("Test length")
         yield _percentiles(audit)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from irtproof.auditing.content import AreaShare
-from irtproof.measured import Measured as Measured
+from irtproof.measured import Measured
 from irtproof.measured import joined as joined
 from irtproof.measured import stated as stated
 from irtproof_numeric.data.numbers import Default

@@ -9,9 +9,9 @@ from typing import Any
 from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.rates import Performance
 from irtproof.board.counts import union
-from irtproof.board.summary import Outcomes
-from irtproof.board.words import Words, listing, words_for
-from irtproof.report.digits import counted, fixed
+from irtproof.board.summary import IF_EXACT, Outcomes
+from irtproof.board.words import Words, words_for
+from irtproof.report.digits import counted, fixed, listing
 from irtproof.report.summary import Summary
 from irtproof_numeric.data.bank import Bank
 from irtproof_numeric.data.design import Design
@@ -91,7 +91,7 @@ def of_tuning(tuning: Any) -> Summary:
         for rates, design in ((tuning, tuning.design), (tuning.given, tuning.given_design))
     )
     before = f"Before tuning, the test took {average_length(tuning.given)} items on average"
-    errors = given.errors() + ", if the items’ statistics were exact" * bool(ranges)
+    errors = given.errors() + f", {IF_EXACT}" * bool(ranges)
     return replace(tuned, remark=f"{before}, with {errors}.").summary()
 
 

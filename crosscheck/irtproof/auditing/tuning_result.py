@@ -6,10 +6,10 @@ from pathlib import Path
 from irtproof.auditing import design_file, summary
 from irtproof.auditing.content import content_tables
 from irtproof.auditing.explanation import point_labels
-from irtproof.auditing.rates import Measured
 from irtproof.auditing.tuned.findings import TuningFindings
 from irtproof.auditing.tuned.verdict import verdict
 from irtproof.calibration.ranges import calibration_blocks, calibration_verdicts
+from irtproof.measured import BRACKETED, SIMULATED, Measured
 from irtproof.report.blocks import Axes, Block, Figure, Section, Table, Text, Verdict
 from irtproof.report.digits import fixed, significant, with_error
 from irtproof.report.result import result
@@ -47,6 +47,8 @@ SHARPER = (
     " The differences in errors count each examinee by the chance of an error, given the responses."
     " So they are sharper than the plain counts beside them, and may not equal their difference."
 )
+
+_MIXED = f"{BRACKETED.capitalize()} if any; {SIMULATED}"
 
 
 @result
@@ -123,15 +125,14 @@ class Tuning(TuningFindings):
         }
         if self.simulated:
             designs["The same, simulated"] = self.simulated
-            caption = "Computed, ± a guaranteed bracket if any; simulated, ± one standard error"
+            caption = _MIXED
             caption += ". The given design is simulated" * bool(self.given.standard_errors)
         if self.difference and self.with_calibration_error:
             designs["Expected difference"] = self.difference
-            caption = "As calibrated, and the difference with calibration error. Computed, ± a"
-            caption += " guaranteed bracket if any; simulated, ± one standard error"
+            caption = "As calibrated, and the difference with calibration error. " + _MIXED
         elif self.difference:
             designs["Difference"] = self.difference
-            caption = "Simulated, ± one standard error. The same examinees take both tests"
+            caption = f"{SIMULATED.capitalize()}. The same examinees take both tests"
         rows = [
             [labels[name], *(x.text(name) if hasattr(x, name) else "" for x in designs.values())]
             for name in LABELS

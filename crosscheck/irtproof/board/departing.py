@@ -1,8 +1,7 @@
 """Departures from the model, in a board's words."""
 
-from irtproof.board.words import listing
 from irtproof.departures.costs import DepartureCosts
-from irtproof.report.digits import certainty_words, counted
+from irtproof.report.digits import certainty_words, counted, listing
 
 _NOUNS = {
     "true_bank": "the change in the items",

@@ -9,12 +9,13 @@ from pathlib import PurePath
 
 from irtproof.board.counts import PEOPLE, Placed, placed_shares, totals, whole_people
 from irtproof.board.departing import costliest, supposition
-from irtproof.board.words import Words, listing
+from irtproof.board.words import Words
 from irtproof.calibration.ranges import CalibrationRanges
 from irtproof.departures.costs import ERRORS, DepartureCosts
+from irtproof.levels import error_words
 from irtproof.placement import is_default, on_scale
 from irtproof.report.blocks import Table
-from irtproof.report.digits import NumberText, certainty_words, significant
+from irtproof.report.digits import NumberText, certainty_words, listing, significant
 from irtproof.report.summary import Crowd, Headline, Summary
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.data.numbers import Number, show
@@ -22,7 +23,7 @@ from irtproof_numeric.data.population import Normal, Population
 from irtproof_numeric.uncertainty import Value, proportion
 
 _FIGURES = {"too_high": "wrongly_passed", "too_low": "wrongly_failed"}
-_IF_EXACT = "if the items’ statistics were exact"
+IF_EXACT = "if the items’ statistics were exact"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +92,7 @@ class Outcomes:
     @property
     def _wrong(self) -> list[str]:
         if self._several:
-            return ["placed too high", "placed too low"]
+            return [*error_words(len(self.theta_cuts)).values()]
         return [f"wrongly {placed}" for placed in reversed(self.words.placed)]
 
     @property
@@ -188,7 +189,7 @@ class Outcomes:
         yield Headline(
             count,
             "cannot be classified with confidence",
-            ", ".join(filter(None, [_doubt(self.uncertain), _IF_EXACT * bool(self._expected)])),
+            ", ".join(filter(None, [_doubt(self.uncertain), IF_EXACT * bool(self._expected)])),
             f"Each one’s chance of the right result is less than {certainty_words(self.certainty)}."
             " They still get one, and are in the other counts too.",
             "uncertain",
@@ -224,7 +225,7 @@ class Outcomes:
         rows = [[x, *cells(*row)] for x, *row in zip(names, counts, shares, strict=True)]
         rows[0][3] = rows[-2][4] = ""  # there is no level beyond the ends
         caption = f"Of every {PEOPLE:,} people, from the lowest level up"
-        caption += f", {_IF_EXACT}" * bool(self._expected and self._several)
+        caption += f", {IF_EXACT}" * bool(self._expected and self._several)
         header = ["Level given", "People", "Truly at it", "Truly lower", "Truly higher"]
         return Table(header, rows, caption=caption, name="per-thousand")
 

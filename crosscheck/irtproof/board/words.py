@@ -47,7 +47,3 @@ def words_for(levels: Sequence[str], *, is_exam: bool = False) -> Words:
     placed = [f"{verb} {where}" for where in truly]
     decides = f"which of {len(levels)} levels a person is at" if several else f"who is {truly[1]}"
     return Words([f"are {x}" for x in placed], placed, truly, verb, "cut", decides)
-
-
-def listing(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

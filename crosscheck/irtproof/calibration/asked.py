@@ -65,8 +65,8 @@ def calibration_conventions(bank: Bank, calibration: Calibration | None) -> dict
     return stated | {
         "calibration_population": f"{calibration.population}, on θ",
         "calibration_form_length": calibration.form_length or "every item",
-        "calibration_anchored": "yes" if calibration.anchored else "no",
-        "shrinkage": "empirical Bayes" if calibration.shrink else "none",
+        "anchored": "yes" if calibration.anchored else "no",
+        "shrinkage": "empirical Bayes" if calibration.shrinkage else "none",
         "calibration_draws": calibration.count,
         "calibration_seed": calibration.seed,
     }

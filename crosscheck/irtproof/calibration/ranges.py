@@ -8,9 +8,16 @@ from typing import Any, NamedTuple
 from irtproof.calibration.asked import source_words
 from irtproof.calibration.measuring import unnumbered
 from irtproof.departures.costs import ERRORS, DepartureCosts
-from irtproof.levels import cut_name
+from irtproof.levels import cut_name, error_words
 from irtproof.report.blocks import Block, Heading, Table, Text, Verdict
-from irtproof.report.digits import NumberText, certainty_words, counted, fixed, percent, significant
+from irtproof.report.digits import (
+    certainty_words,
+    counted,
+    fixed,
+    percent,
+    significant,
+    span,
+)
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.calibration.ranges import Range as Range
@@ -44,8 +51,7 @@ LABELS = {
 _AT_SEVERAL_CUTS = {
     "false_pass": "Highest false-pass rate",
     "false_fail": "Highest false-fail rate",
-    "wrongly_passed": "Placed too high",
-    "wrongly_failed": "Placed too low",
+    **{name: words.capitalize() for name, words in error_words(cuts=2).items()},
 }
 _OF_AN_INTERVAL = tuple(LABELS)[-6:]
 _OF_A_CUT = ("sensitivity", "specificity", "pass_rate", "effective_cut", *_OF_AN_INTERVAL)
@@ -156,9 +162,10 @@ class CalibrationRanges(Mapping[str, Range]):
             values = figure.as_calibrated, figure.mean, figure.low, figure.high
             given, mean, low, high = (origin + unit * x for x in values)
             text = partial(fixed, places=places)
-            span = NumberText(f"{text(low)} to {text(high)}", low=low, high=high)
             errors = (text(unit * x) for x in (figure.mean_error, figure.end_error))
-            rows.append([self.label(name), text(given), text(mean), span, *errors])
+            rows.append(
+                [self.label(name), text(given), text(mean), span(low, high, places), *errors]
+            )
         header = ["", "As calibrated", "Expected", "90% range", "SE of mean", "SE of ends"]
         caption = f"Over {len(self.basis.truths):,} draws of the true bank; SEs are Monte Carlo's"
         return Table(header, rows, caption=caption, name="calibration-error")
@@ -207,7 +214,7 @@ class CalibrationRanges(Mapping[str, Range]):
             form = calibration.form_length
             text += (
                 "The draws are shrunk towards the items of the whole bank. "
-                if calibration.shrink
+                if calibration.shrinkage
                 else "The draws are not shrunk, so they miss that a test picks overrated items. "
             )
             text += (

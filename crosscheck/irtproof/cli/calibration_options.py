@@ -1,6 +1,6 @@
 """The options that say how well the item parameters are known."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,7 +40,7 @@ class CalibrationDesign:
             "form_length": self.calibration_form_length,
             "population": _normal(self.calibration_population),
             "anchored": self.anchored or None,
-            "shrink": False if self.no_shrinkage else None,
+            "shrinkage": False if self.no_shrinkage else None,
             "count": self.calibration_draws,
             "seed": self.calibration_seed,
         }
@@ -89,18 +89,15 @@ class CalibratedAnalysis(DepartingAnalysis):
 
     calibration: CalibrationOptions = CalibrationOptions()
 
-    def show(
-        self,
-        analyse: Callable[..., Shown],
-        bank: str,
-        *,
-        inputs: Sequence[str | Path | None] = (),
-        **keywords: Any,
-    ) -> Shown:
+    @property
+    def files(self) -> list[str | Path | None]:
+        return [*super().files, *self.calibration.files]
+
+    def show(self, analyse: Callable[..., Shown], bank: str, **keywords: Any) -> Shown:
         def with_error(items: Bank, **setting: Any) -> Shown:
             return analyse(items, **setting, **self.calibration.keywords(items))
 
-        return super().show(with_error, bank, inputs=[*inputs, *self.calibration.files], **keywords)
+        return super().show(with_error, bank, **keywords)
 
 
 AS_KNOWN = CalibratedAnalysis()

@@ -1,6 +1,5 @@
 """The options that say how people really answer."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from irtproof.cli import groups
-from irtproof.cli.options import Analysis, BankOptions, Numeral, Shown
+from irtproof.cli.options import Analysis, BankOptions, Numeral
 
 
 @Parameter(name="*", group=groups.DEPARTURES)
@@ -46,18 +45,9 @@ class DepartingAnalysis(Analysis):
 
     departures: DepartureOptions = DepartureOptions()
 
+    @property
+    def files(self) -> list[str | Path | None]:
+        return [*super().files, *self.departures.files]
+
     def setting(self) -> dict[str, Any]:
         return super().setting() | self.departures.keywords(self.reading)
-
-    def show(
-        self,
-        analyse: Callable[..., Shown],
-        bank: str,
-        *,
-        inputs: Sequence[str | Path | None] = (),
-        **keywords: Any,
-    ) -> Shown:
-        return super().show(analyse, bank, inputs=[*inputs, *self.departures.files], **keywords)
-
-
-AS_CALIBRATED = DepartingAnalysis()

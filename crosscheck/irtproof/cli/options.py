@@ -255,6 +255,11 @@ class Analysis:
     reading: BankOptions = AS_WRITTEN
     output: Output = PLAIN_OUTPUT
 
+    @property
+    def files(self) -> list[str | Path | None]:
+        """Those that the options name as input."""
+        return [self.population.nodes]
+
     def setting(self) -> dict[str, Any]:
         """The keywords that every analysis of a population takes."""
         return {"population": self.population.read(self.reading.scale), "scale": self.reading.scale}
@@ -272,7 +277,7 @@ class Analysis:
         """As `Output.show`, of `analyse` called with the bank, the setting and `keywords`."""
         return self.output.show(
             lambda: analyse(self.reading.read(bank), **self.setting(), **keywords),
-            inputs=[bank, self.population.nodes, *inputs],
+            inputs=[bank, *self.files, *inputs],
             csv=csv,
             also_writes=also_writes,
         )

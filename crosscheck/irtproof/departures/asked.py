@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from irtproof.departures.keywords import KEYWORDS
-from irtproof.report.digits import certainty_words, counted, significant
+from irtproof.report.digits import certainty_words, counted, listing, significant
 from irtproof.reporting_scale import THETA, ReportingScale
 from irtproof.routes import require_bank
 from irtproof_numeric import route
@@ -44,8 +44,7 @@ class Departures:
     leaked_items: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        *others, last = self.words or ["no departure"]
-        return f"{', '.join(others)} and {last}" if others else last
+        return listing(self.words or ["no departure"])
 
     @classmethod
     def of(cls, bank: Bank, scale: ReportingScale, keywords: Mapping[str, Any]) -> Self:

@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from irtproof.departures.asked import Departures
-from irtproof.measured import Measured, stated
+from irtproof.levels import error_words
+from irtproof.measured import SIMULATED, Measured, stated
 from irtproof.report.blocks import Axes, Block, Figure, Heading, Table, Text, Verdict
 from irtproof.report.digits import percent
 from irtproof.report.figures import legend_above
@@ -55,7 +56,7 @@ class DepartureCosts:
     together: DepartureCost | None
     leaked_items: tuple[str, ...]
     _departures: Departures
-    _several_cuts: bool
+    _labels: tuple[str, ...]
 
     def with_row(self, name: str, description: str, outcome: Outcome) -> "DepartureCosts":
         """With one more among the ranked, which is no part of `together`."""
@@ -121,12 +122,6 @@ class DepartureCosts:
             )
 
     @property
-    def _labels(self) -> tuple[str, str]:
-        if self._several_cuts:
-            return "placed too high", "placed too low"
-        return "wrongly passed", "wrongly failed"
-
-    @property
     def _rows(self) -> list[DepartureCost]:
         return [*self.ranked, *filter(None, [self.together])]
 
@@ -138,7 +133,7 @@ class DepartureCosts:
             columns["mean_length"] = "mean length"
         how = "computed"
         if self.as_calibrated.standard_errors:
-            how = "simulated, ± one standard error"
+            how = SIMULATED
         elif any(row.value("accuracy").uncertainty >= _UNSEEN for row in rows if row._departures):
             how = "computed, ± a bracket"
         return Table(
@@ -208,7 +203,7 @@ def departure_costs(
         together=together,
         leaked_items=departures.leaked_items,
         _departures=departures,
-        _several_cuts=cuts > 1,
+        _labels=tuple(error_words(cuts).values()),
     )
 
 

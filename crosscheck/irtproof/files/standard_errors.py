@@ -20,7 +20,7 @@ from irtproof_numeric.data.custom import CustomItem
 from irtproof_numeric.data.errors import InputError
 from irtproof_numeric.data.items import Item, NominalItem, item_label
 from irtproof_numeric.data.numbers import Number
-from irtproof_numeric.data.standard_errors import Estimate, ItemErrors
+from irtproof_numeric.data.standard_errors import ItemErrors, ParameterEstimate
 
 Direction: TypeAlias = dict[int, int]
 """How far each column of a row moves, by position."""
@@ -83,7 +83,7 @@ class ErrorReader:
             directions.setdefault(first, {})[k] = 1
         self._eliminate(position, row, item, directions)
         estimates = tuple(
-            Estimate(
+            ParameterEstimate(
                 name=self.table.header[k],
                 standard_error=errors[k],
                 moves=self._moves(row, item, direction),
@@ -245,7 +245,7 @@ class ErrorReader:
 def carried(errors: ItemErrors, item: Item, change: Callable[[Item], Item]) -> ItemErrors:
     """The errors of `change(item)`, such as the item reversed or on another scale."""
 
-    def moves(estimate: Estimate) -> tuple[tuple[str, float], ...]:
+    def moves(estimate: ParameterEstimate) -> tuple[tuple[str, float], ...]:
         def moved(step: Decimal) -> Item:
             by = {name: Fraction(step) * Fraction(x) for name, x in estimate.moves}
             return change(
@@ -329,7 +329,7 @@ def restored(cell: str, item: Item, name: str) -> ItemErrors:
     try:
         fields = json.loads(cell or "{}")
         estimates = tuple(
-            Estimate(
+            ParameterEstimate(
                 name=str(x["name"]),
                 standard_error=float(x["standard_error"]),
                 moves=tuple((parameter, float(by)) for parameter, by in x["moves"].items()),

@@ -9,7 +9,7 @@ from operator import attrgetter
 from irtproof.levels import name_levels
 from irtproof.manual.records import Classification, Manual, ScoreError
 from irtproof.manual.summed_scores import HIGHEST_SCORE
-from irtproof.measured import Measured, value_text
+from irtproof.measured import BRACKETED, EXACT, SIMULATED, Measured, value_text
 from irtproof.report.blocks import Axes, Block, Facts, Figure, Section, Table, Text
 from irtproof.report.digits import fixed
 from irtproof.report.figures import legend_above, mark_cuts
@@ -43,9 +43,9 @@ _LEVEL_NOTE = Text(
 def how(record: Measured) -> str:
     """The end of a caption."""
     if record.standard_errors:
-        return "simulated, ± one standard error"
+        return SIMULATED
     is_bracketed = any(high > low for low, high in record.brackets.values())
-    return "computed, ± a guaranteed bracket" if is_bracketed else "computed exactly"
+    return BRACKETED if is_bracketed else EXACT
 
 
 def _cells(record: Measured, names: Sequence[str] | dict[str, str], places: int = 4) -> list[str]:
@@ -172,7 +172,7 @@ def _score_table(manual: Manual, scale: ReportingScale) -> Table:
         list(zip(*columns.values(), strict=True)),
         caption=f"As {scale.name}. The inverse TCC is kept within {low:g} to {high:g}",
         align="lrl" if table[0].path else "rl",
-        name="raw-to-scale",
+        name="score-table",
     )
 
 

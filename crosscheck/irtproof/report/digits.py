@@ -1,6 +1,7 @@
 """Numbers as text."""
 
 import math
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, Context, Decimal
 from typing import Any, Self
 
@@ -61,6 +62,10 @@ def with_error(value: float, standard_error: float, places: int) -> str:
     return NumberText(text, value, standard_error=standard_error)
 
 
+def span(low: float, high: float, places: int = 4) -> str:
+    return NumberText(f"{fixed(low, places)} to {fixed(high, places)}", low=low, high=high)
+
+
 def rounded_up(value: float) -> str:
     """To one digit, so that what is claimed of the rounded value holds too."""
     ceiling = Context(prec=1, rounding=ROUND_CEILING).create_decimal(f"{value:.3g}")
@@ -73,6 +78,11 @@ def percent(value: Number, places: int = 1) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listing(parts: Sequence[str]) -> str:
+    """As "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def these_items(count: int, which: str = "these") -> str:

@@ -235,7 +235,7 @@ class UnreliabilityInterval(Result):
                 [self.levels[c.category], certainty_words(c.certainty), fixed(c.consistency)]
                 for c in self.categories
             ]
-            yield Table(["true category", "certainty", "consistency"], rows, name="category-digits")
+            yield Table(["level", "certainty", "consistency"], rows, name="category-digits")
         if self.certified:
             yield Text("Interval arithmetic guarantees each of these digits.")
         elif any(isinstance(item, CustomItem) for item in self._test.bank):

@@ -7,8 +7,8 @@ import numpy as np
 
 from irtproof.board.counts import union
 from irtproof.board.summary import Outcomes
-from irtproof.board.words import listing, words_for
-from irtproof.report.digits import counted
+from irtproof.board.words import words_for
+from irtproof.report.digits import counted, listing
 from irtproof.report.summary import Summary
 from irtproof.scales.fixed_test import FixedTest
 from irtproof_numeric.data.population import Population

@@ -11,7 +11,7 @@ from irtproof.auditing.calibration import ranges_around
 from irtproof.calibration.ranges import KNOWN_PARAMETERS
 from irtproof.files.settings import toml_table
 from irtproof.report.blocks import Block, Table, Text
-from irtproof.report.digits import NumberText, fixed, with_error
+from irtproof.report.digits import span, with_error
 from irtproof.reporting_scale import THETA
 from irtproof.studies.plan import BATCHES, Cell, Sampling, label
 from irtproof_numeric.data.calibration import Calibration
@@ -22,7 +22,7 @@ from irtproof_numeric.uncertainty import Value
 
 # What each part of a range adds to the name of its measure.
 PARTS = {"mean": "_expected", "low": "_low", "high": "_high"}
-_IN_A_FILE = ("n", "standard_errors", "count", "shrink", "form_length", "anchored", "seed")
+_IN_A_FILE = ("n", "standard_errors", "count", "shrinkage", "form_length", "anchored", "seed")
 
 
 def calibration_of(table: Any) -> Calibration:
@@ -84,9 +84,8 @@ def _table(
             mean, low, high = figure.values()
             given = with_error(row[name], row[f"{name}_standard_error"], digits := places[name])
             expected = with_error(mean, row[f"{name}_expected_standard_error"], digits)
-            span = NumberText(f"{fixed(low, digits)} to {fixed(high, digits)}", low=low, high=high)
             levels = (label(row[factor]) for factor in factors)
-            rows.append([*levels, name.replace("_", " "), given, expected, span])
+            rows.append([*levels, name.replace("_", " "), given, expected, span(low, high, digits)])
     names = (name.replace("_", " ") for name in factors)
     return Table(
         [*names, "measure", "as calibrated", "expected", "90% range"],

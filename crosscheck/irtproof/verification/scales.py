@@ -11,7 +11,8 @@ from irtproof.compare import cases
 from irtproof.compare.checks import Check, compared
 from irtproof.defaults import CERTAINTY
 from irtproof.reporting_scale import TRUSTED_THETA
-from irtproof.scales.accuracy import Method, MethodAccuracy, accuracy
+from irtproof.scales.accuracy import Method, accuracy
+from irtproof.scales.accuracy_result import MethodAccuracy
 from irtproof.scales.fixed_test import Several, Ties
 from irtproof.scales.interval import unreliability_interval
 from irtproof_numeric.data.bank import Bank

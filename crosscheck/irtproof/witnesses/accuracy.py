@@ -11,7 +11,7 @@ import numpy as np
 from irtproof import plain
 from irtproof.compare.checks import Check, Finding
 from irtproof.defaults import CERTAINTY
-from irtproof.scales.accuracy import Accuracy
+from irtproof.scales.accuracy_result import Accuracy
 from irtproof.witnesses.calibration import check_ranges
 from irtproof.witnesses.departures import check_form_costs
 from irtproof.witnesses.figures import Figures, Truth, witness
@@ -116,15 +116,7 @@ def accuracy(figures: Figures[Accuracy]) -> Iterator[Finding]:
     result = figures.record
     test, cuts = result._test, np.atleast_1d(figures["theta_cut"])
     points = 4 * len(cuts) if result.conventions["route"] == "fast" else math.inf
-    form = Form.of(
-        test.bank,
-        test.theta_cuts,
-        test.cut_scores,
-        test.ties,
-        points=points,
-        attempts=test.attempts,
-        truth=test.departures.truth,
-    )
+    form = Form.of_test(test, test.departures.truth, points=points)
     yield from _method(figures.part("lee"), form.p_above, cuts, test.population)
     rudner = partial(_normal_estimate, test.bank, cuts)
     if result.rudner:

@@ -113,8 +113,7 @@ def _form(
     figures: Figures[Any], basis: Basis, truth: Bank | None, values: dict[str, float]
 ) -> Iterator[Any]:
     test: FixedTest = basis.test
-    given = test.bank, test.theta_cuts, test.cut_scores, test.ties
-    form = Form.of(*given, points=math.inf, attempts=test.attempts, truth=truth)
+    form = Form.of_test(test, truth, points=math.inf)
     cuts = np.array([cut.theta for cut in test.cuts])
     theta, weights = plain.quadrature(test.population, cuts, form.p_above)
     true = np.eye(len(cuts) + 1)[(theta[:, None] >= cuts).sum(axis=1)]

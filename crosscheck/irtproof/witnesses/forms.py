@@ -10,6 +10,7 @@ from irtproof import plain
 from irtproof.compare.checks import CONVERGED, Check, Finding
 from irtproof.precise import route as precise
 from irtproof.precise.cuts import resolve_cuts
+from irtproof.scales.fixed_test import FixedTest
 from irtproof.witnesses.crossings import check_consistency, check_crossings
 from irtproof.witnesses.figures import Figures, Truth
 from irtproof.witnesses.items import SUMS, curves
@@ -55,6 +56,11 @@ class Form:
         return cls(
             bank, np.array(above, float), is_quick and points * len(bank) <= REACH, attempts, truth
         )
+
+    @classmethod
+    def of_test(cls, test: FixedTest, truth: Bank | None, *, points: float) -> "Form":
+        given = test.bank, test.theta_cuts, test.cut_scores, test.ties
+        return cls.of(*given, points=points, attempts=test.attempts, truth=truth)
 
     @property
     def against(self) -> str:

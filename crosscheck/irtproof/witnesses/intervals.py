@@ -29,15 +29,7 @@ def interval(figures: Figures[UnreliabilityInterval]) -> Iterator[Finding]:
     count, least = len(test.theta_cuts or test.cut_scores), test.scores.start
     # A result of the precise route needs another witness.
     points = 5 * len(rows) if result.certified is None else math.inf
-    form = Form.of(
-        test.bank,
-        test.theta_cuts,
-        test.cut_scores,
-        test.ties,
-        points=points,
-        attempts=test.attempts,
-        truth=test.departures.truth,
-    )
+    form = Form.of_test(test, test.departures.truth, points=points)
     for n, row in enumerate(rows):
         k, cut = n % count, float(row["theta_cut"])
         yield form.check_cut(row, "theta_cut", cut, test.theta_cuts[k:], test.cut_scores[k:])

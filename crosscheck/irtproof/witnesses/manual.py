@@ -21,7 +21,7 @@ from irtproof.witnesses.scoring import posterior
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data.population import Population
 
-TABLE = "the raw-to-scale table (relative)"
+TABLE = "the score table (relative)"
 # Roughly the seconds for each sample.
 WORK = 0.2
 SETTINGS = "manual.score_range manual.scorings.at_cuts.theta manual.scorings.along_scale.theta"

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from irtproof import plain
-from irtproof.auditing.rates import Measured, Performance, Point, Rates
+from irtproof.auditing.rates import Performance, Point, Rates
 from irtproof.compare.checks import Check, Finding
+from irtproof.measured import Measured
 from irtproof.reporting_scale import ReportingScale
 from irtproof.witnesses.crossings import (
     check_consistency,

@@ -85,8 +85,8 @@ class Posterior:
             z = np.repeat(coordinates.estimates[None], count, axis=0)
             if len(likelihood.free):
                 with step("Drawing the true parameters"):
-                    shrink = self.calibration.shrink
-                    z = likelihood.whole(posterior_draws(likelihood, count, shrink, random))
+                    shrinkage = self.calibration.shrinkage
+                    z = likelihood.whole(posterior_draws(likelihood, count, shrinkage, random))
             if self.calibration.standard_errors:
                 z += self._shared_errors(coordinates, shared)
             if self.stretches and LOCATION in likelihood.free:
@@ -130,7 +130,7 @@ class Posterior:
             unit = Likelihood(coordinates, np.array(free, int), people, gains[positions])
             if self.calibration.n:
                 unit = replace(unit, sizes=self.calibration.n * unit.sizes)
-                unit = without_prior(unit) if self.calibration.shrink else unit
+                unit = without_prior(unit) if self.calibration.shrinkage else unit
             elif free:
                 each = replace(unit, sizes=np.ones(len(positions)))
                 errors = self._errors(coordinates)

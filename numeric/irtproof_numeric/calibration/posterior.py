@@ -33,16 +33,16 @@ class Prior(NamedTuple):
 
 
 def posterior_draws(
-    likelihood: Likelihood, count: int, shrink: bool, random: np.random.Generator
+    likelihood: Likelihood, count: int, shrinkage: bool, random: np.random.Generator
 ) -> Floats:
     """As [draw, item, free column]."""
-    model = _Model(likelihood, shrink)
+    model = _Model(likelihood, shrinkage)
     z, prior, (curvature, pull) = model.mode()
     height, powered = likelihood.log(z), model.powered(z)
     draws = np.empty((count, *z.shape))
     burn_in, thinning = (x * (SLOWER if likelihood.asymptotes else 1) for x in (BURN_IN, THINNING))
     for iteration in range(-burn_in, count * thinning):
-        if shrink and iteration > -burn_in + thinning:  # once the items have left their modes
+        if shrinkage and iteration > -burn_in + thinning:  # once the items have left their modes
             prior = model.drawn_prior(powered, random)
         precision = curvature + prior.precision
         proposed, log_odds = _proposal(z, precision, pull + prior.mean @ prior.precision, random)
@@ -59,16 +59,16 @@ def posterior_draws(
 
 
 def posterior_modes(likelihood: Likelihood) -> Floats:
-    return _Model(likelihood, shrink=True).mode()[0]
+    return _Model(likelihood, shrinkage=True).mode()[0]
 
 
 class _Model:
-    def __init__(self, likelihood: Likelihood, shrink: bool) -> None:
-        self.likelihood, self.shrink, free = likelihood, shrink, likelihood.free
+    def __init__(self, likelihood: Likelihood, shrinkage: bool) -> None:
+        self.likelihood, self.shrinkage, free = likelihood, shrinkage, likelihood.free
         self.centre = likelihood.coordinates.centres[free]
         self.spreads = np.array(likelihood.coordinates.spreads)[free]
         self.guess = SPREAD_WEIGHT * np.diag(self.spreads**2)
-        self.powers = POWERS if shrink and SLOPE in free else POWERS[:1]
+        self.powers = POWERS if shrinkage and SLOPE in free else POWERS[:1]
         self.items, self.columns = likelihood.estimates.shape
         self.freedom = self.items + self.columns + SPREAD_WEIGHT - 1
         self.below_diagonal = np.tri(self.columns, k=-1)
@@ -78,7 +78,7 @@ class _Model:
         likelihood, reach = self.likelihood, 10 * self.spreads
         z = likelihood.estimates.clip(self.centre - reach, self.centre + reach)
         prior = Prior(z.copy(), np.diag((UNSHRUNK * self.spreads) ** -2.0))
-        if self.shrink:
+        if self.shrinkage:
             prior = prior._replace(mean=self.centre)
         lengths = np.ones(self.items)
 
@@ -97,7 +97,7 @@ class _Model:
             better = height(moved) >= height(z)
             z[better] = moved[better]
             lengths = np.where(better, np.minimum(2 * lengths, 1), lengths / 3)
-            if self.shrink:
+            if self.shrinkage:
                 mean, scatter = self._moments(z[None])
                 total = scatter[0] + covariance.sum(axis=0)
                 prior = Prior(mean[0], np.linalg.inv(total / (self.items + SPREAD_WEIGHT)))

@@ -21,7 +21,7 @@ class Calibration:
     standard_errors: take the bank's own.
     draws: banks from the posterior of a Bayesian calibration, which are used as they are.
     count: how many draws of the true bank to make, or the most to use of `draws`.
-    shrink: whether the items are taken to resemble one another (empirical Bayes). Estimates that
+    shrinkage: whether the items are taken to resemble one another (empirical Bayes). Estimates that
         are already posterior means under such a prior need no shrinking.
     population: of the calibration sample, on θ.
     form_length: how many items each person answered; by default, all.
@@ -33,7 +33,7 @@ class Calibration:
     standard_errors: bool = False
     draws: Sequence[Bank] | None = field(default=None, repr=False)
     count: int = DRAWS
-    shrink: bool = True
+    shrinkage: bool = True
     population: Normal = STANDARD_NORMAL
     form_length: int | None = None
     anchored: bool = False
@@ -61,7 +61,7 @@ class Calibration:
                 f"the calibration sample's population must be a Normal; got {self.population!r:.60}"
             )
         described = self.form_length or self.anchored or self.population != STANDARD_NORMAL
-        if self.draws is not None and (described or not self.shrink):
+        if self.draws is not None and (described or not self.shrinkage):
             raise InputError(
                 "posterior draws are used as they are; the calibration's population, form length,"
                 " anchoring and shrinkage are for --calibration-n and --standard-errors"

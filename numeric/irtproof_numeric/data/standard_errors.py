@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estimate:
+class ParameterEstimate:
     """One estimated parameter of a bank's source, such as an intercept or the logit of c.
 
     `moves` has the derivative by it of each of the item's parameters that depends on it, under
@@ -25,7 +25,7 @@ class ItemErrors:
     source's errors cannot be used, which matters only to an analysis that asks for them.
     """
 
-    estimates: tuple[Estimate, ...] = ()
+    estimates: tuple[ParameterEstimate, ...] = ()
     correlations: tuple[tuple[float, ...], ...] | None = None
     problem: str = ""
 

@@ -92,8 +92,7 @@ def _gain(found: TuningFindings) -> Value:
 
 def _against_given(found: TuningFindings) -> str:
     change, error, _ = _gain(found)
-    size = fixed(100 * abs(change), 3)
-    size += f" ± {fixed(max(100 * error, 0.001), 3)}" if error else ""
+    size = value_text(Value(100 * abs(change), 100 * error if error else None), 3)
     return f"{size} percentage points {'less' if change < 0 else 'more'} accuracy"
 
 
@@ -112,8 +111,8 @@ def _expected_standard(found: TuningFindings) -> str:
 
 def _standard(found: TuningFindings) -> str:
     p_pass, error, _ = found.value("p_pass_at_cut")
-    chance = f"an examinee at the cut passes with probability {fixed(p_pass, 3)}"
-    chance += f" ± {fixed(max(error, 0.001), 3)}" if error else ""
+    stated = value_text(Value(p_pass, error or None), 3)
+    chance = f"an examinee at the cut passes with probability {stated}"
     if departure(p_pass) == 1:
         return f"The standard is held: {chance}."
     if found._held_in_search and abs(p_pass - 0.5) <= HELD + REFUTING * (error or 0):
