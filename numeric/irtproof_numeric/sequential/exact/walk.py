@@ -13,7 +13,6 @@ from irtproof_numeric.sequential.response_tables import ResponseTables
 from irtproof_numeric.sequential.rules import is_log_ratio
 from irtproof_numeric.sequential.selection import item_order
 
-
 # While the walk can take no more values than this, each may carry much of the probability.
 _FEW_VALUES = 1024
 _CLEARANCE = 1e-3
