@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from irtproof import plain
 from irtproof.auditing.calibration_plan import SIZES, CalibrationPlan
 from irtproof.calibration.measuring import unnumbered
 from irtproof.calibration.ranges import Basis, CalibrationRanges
 from irtproof.compare.checks import STANDARD_ERRORS, Check, Finding
 from irtproof.scales.fixed_test import FixedTest
+from irtproof.witnesses.confusion import from_curve, right_and_wrong
 from irtproof.witnesses.crossings import check_consistency, check_crossings
 from irtproof.witnesses.figures import Figures, Truth, witness
 from irtproof.witnesses.forms import Form
@@ -78,9 +78,7 @@ def _shares(confusion: Floats, agreement: Floats) -> dict[str, tuple[Floats, Any
     """From [rule, true, decided]: each figure as a part and a whole, by each rule."""
     everyone, by_chance = np.ones(2), (confusion.sum(axis=1) ** 2).sum(axis=1)
     shares = {
-        "accuracy": (np.trace(confusion, axis1=1, axis2=2), everyone),
-        "wrongly_passed": (np.triu(confusion, 1).sum(axis=(1, 2)), everyone),
-        "wrongly_failed": (np.tril(confusion, -1).sum(axis=(1, 2)), everyone),
+        **{name: (part, everyone) for name, part in right_and_wrong(confusion).items()},
         "consistency": (agreement, everyone),
         "kappa": (agreement - by_chance, 1 - by_chance),
     }
@@ -115,11 +113,8 @@ def _form(
     test: FixedTest = basis.test
     form = Form.of_test(test, truth, points=math.inf)
     cuts = np.array([cut.theta for cut in test.cuts])
-    theta, weights = plain.quadrature(test.population, cuts, form.p_above)
-    true = np.eye(len(cuts) + 1)[(theta[:, None] >= cuts).sum(axis=1)]
-    p = -np.diff(form.p_above(theta), prepend=1, append=0)
-    confusion = np.einsum("rn,nt,nd->rtd", weights, true, p)
-    for name, (part, whole) in _shares(confusion, weights @ (p**2).sum(axis=1)).items():
+    overall = from_curve(form.p_above, cuts, test.population)
+    for name, (part, whole) in _shares(overall.confusion, overall.agreement).items():
         if name in values:
             allowed = _AVERAGED / whole[0] + quadrature_error(part / whole)
             expected = Truth(part[0] / whole[0], SUMS, allowed)

@@ -12,6 +12,7 @@ from irtproof.compare.checks import Finding, by_chance
 from irtproof.compare.crosscheck import FOUNDATIONS, formula_jobs
 from irtproof.departures.asked import Departures
 from irtproof.departures.costs import ERRORS, DepartureCosts
+from irtproof.witnesses.confusion import from_curve, right_and_wrong
 from irtproof.witnesses.figures import Figures, Truth
 from irtproof.witnesses.forms import Form
 from irtproof.witnesses.items import SUMS, curves, quadrature_error
@@ -33,10 +34,7 @@ def check_form_costs(
 ) -> Iterator[Finding]:
     def truths(row: Figures[Any], truth: Bank | None) -> dict[str, Truth]:
         curve = replace(form, truth=truth).p_above
-        theta, weights = plain.quadrature(population, np.array(cuts), curve)
-        true = np.eye(len(cuts) + 1)[(theta[:, None] >= cuts).sum(axis=1)]
-        decided = -np.diff(curve(theta), prepend=1, append=0)
-        shares = _shares(np.einsum("rn,nt,nd->rtd", weights, true, decided))
+        shares = right_and_wrong(from_curve(curve, np.array(cuts), population).confusion)
         return {x: Truth(y[0], SUMS, _AVERAGED + quadrature_error(y)) for x, y in shares.items()}
 
     yield from _check(figures, truths)
@@ -57,7 +55,9 @@ def check_test_costs(
             return Stated(row[name], margin=1.1 * row.record.value(name).uncertainty)
 
         overall = over(truth)
-        found = {x: overall.share(y, stated(x)) for x, y in _shares(overall.confusion).items()}
+        found = {
+            x: overall.share(y, stated(x)) for x, y in right_and_wrong(overall.confusion).items()
+        }
         return found | {"mean_length": overall.mean_length(stated("mean_length"))}
 
     yield from _check(figures, truths)
@@ -66,15 +66,6 @@ def check_test_costs(
         # The exposure of a computed test is bracketed to 0.002.
         doubt = 0.004 + 2 * by_chance(math.sqrt(0.5 / size), size, seen.exposure.shape[1])
         yield from _check_leak(figures, costs._departures, (), seen.exposure[0], doubt)
-
-
-def _shares(confusion: Floats) -> dict[str, Floats]:
-    """From [rule, true, decided]."""
-    return {
-        "accuracy": np.trace(confusion, axis1=1, axis2=2),
-        "wrongly_passed": np.triu(confusion, 1).sum(axis=(1, 2)),
-        "wrongly_failed": np.tril(confusion, -1).sum(axis=(1, 2)),
-    }
 
 
 def _check(result: Figures[Any], truths: Truths) -> Iterator[Finding]:

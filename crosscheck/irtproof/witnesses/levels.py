@@ -1,34 +1,19 @@
 """The witness of accuracy and consistency by level and by cut."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from irtproof import plain
 from irtproof.compare.checks import Finding
 from irtproof.witnesses.figures import Figures
-from irtproof.witnesses.items import SUMS
 from irtproof.witnesses.outcomes import Outcomes, Stated
 from irtproof_numeric.arrays import Floats
 from irtproof_numeric.data import limits
-from irtproof_numeric.data.population import Population
 
 BY_LEVEL = "shares by level and by cut"
 _FEW = 1e-6
-
-
-def from_curve(
-    p_above: Callable[[Floats], Floats], cuts: Floats, population: Population
-) -> Outcomes:
-    """Of a test whose P(above each cut | θ) is known, as [θ, cut]."""
-    theta, weights = plain.quadrature(population, cuts, p_above)
-    p = -np.diff(p_above(theta), prepend=1, append=0)
-    true = np.eye(len(cuts) + 1)[(theta[:, None] >= cuts).sum(axis=1)]
-    confusion, retests = (np.einsum("rn,nj,nk->rjk", weights, x, p) for x in (true, p))
-    table, agreement = confusion[:, :, None, :, None, None], retests.trace(axis1=1, axis2=2)
-    return Outcomes(table, np.zeros((2, 0)), agreement, math.inf, 0, SUMS, retests)
 
 
 def check_kappa(figures: Figures[Any], by_chance: float) -> Finding:

@@ -9,10 +9,11 @@ from irtproof import plain
 from irtproof.compare.checks import Finding
 from irtproof.manual.summed_scores import Sum
 from irtproof.reporting_scale import ReportingScale
+from irtproof.witnesses.confusion import from_curve
 from irtproof.witnesses.figures import Figures, Truth, spread
 from irtproof.witnesses.forms import Form
 from irtproof.witnesses.items import SUMS, curves, quadrature_error
-from irtproof.witnesses.levels import check_classification, from_curve
+from irtproof.witnesses.levels import check_classification
 from irtproof.witnesses.outcomes import reference
 from irtproof.witnesses.panels import EveryRoute
 from irtproof.witnesses.rates import RatesWitness

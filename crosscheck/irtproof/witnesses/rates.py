@@ -13,6 +13,7 @@ from irtproof.auditing.rates import Performance, Point, Rates
 from irtproof.compare.checks import Check, Finding
 from irtproof.measured import Measured
 from irtproof.reporting_scale import ReportingScale
+from irtproof.witnesses.confusion import right_and_wrong
 from irtproof.witnesses.crossings import (
     check_consistency,
     check_consistency_brackets,
@@ -172,7 +173,7 @@ class RatesWitness:
     def _population(self, figures: Figures[Rates], overall: Outcomes) -> Iterator[Finding]:
         confusion, count = overall.confusion, len(self.test.cuts) + 1
         errors = np.einsum("rtidfn,td->ifr", overall.table, 1 - np.eye(count))
-        shares = _from_confusion(confusion) | {"forced_share": overall.where(forced=1)}
+        shares = right_and_wrong(confusion) | {"forced_share": overall.where(forced=1)}
         for inside, place in enumerate(("outside", "inside")):
             for forced, way in enumerate(("by_bound", "forced")):
                 shares[f"errors_{place}_{way}"] = errors[inside, forced]
@@ -371,16 +372,8 @@ def _relative(figures: Figures[Any], quantity: str, name: str, truth: Truth, val
     return figures.compare(quantity, name, scaled, value / size)
 
 
-def _from_confusion(confusion: Floats) -> dict[str, Floats]:
-    return {
-        "accuracy": np.trace(confusion, axis1=-2, axis2=-1),
-        "wrongly_passed": np.triu(confusion, 1).sum(axis=(-2, -1)),
-        "wrongly_failed": np.tril(confusion, -1).sum(axis=(-2, -1)),
-    }
-
-
 def _relations(figures: Figures[Rates]) -> Iterator[Check]:
-    for name, share in _from_confusion(figures["confusion"]).items():
+    for name, share in right_and_wrong(figures["confusion"]).items():
         yield figures.follows(name, share)
     parts = [f"errors_{a}_{b}" for a in ("inside", "outside") for b in ("by_bound", "forced")]
     yield figures.follows("accuracy", 1 - sum(figures[name] for name in parts))
