@@ -236,3 +236,11 @@ def test_a_standard_error_that_is_missing_is_named(error):
     found = irtproof.accuracy(bank, cut=0, calibration=Calibration(standard_errors=True, count=20))
     is_named = "1 item, such as y; those parameters are taken" in " ".join(str(found).split())
     assert is_named == (error is None)
+
+
+@pytest.mark.parametrize(("cut", "examinees"), [(3, 20), (1, 1)])
+def test_a_sample_with_nobody_above_the_cut_passes_its_check(cut, examinees):
+    options = {"cut": cut, "method": "simulate", "examinees": examinees, "per_point": 50}
+    found = irtproof.audit(SCREENER, **options, calibration=Calibration(n=200, count=20))
+    assert np.isnan(found.sensitivity)
+    assert failed(found) == []

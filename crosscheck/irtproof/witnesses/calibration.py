@@ -13,7 +13,7 @@ import numpy as np
 from irtproof.auditing.calibration_plan import SIZES, CalibrationPlan
 from irtproof.calibration.measuring import unnumbered
 from irtproof.calibration.ranges import Basis, CalibrationRanges
-from irtproof.compare.checks import STANDARD_ERRORS, Check, Finding
+from irtproof.compare.checks import STANDARD_ERRORS, Check, Finding, by_chance
 from irtproof.scales.fixed_test import FixedTest
 from irtproof.witnesses.confusion import from_curve, right_and_wrong
 from irtproof.witnesses.crossings import check_consistency, check_crossings
@@ -76,11 +76,11 @@ def _summary(figure: Figures[Any], ranges: CalibrationRanges, name: str) -> Iter
 
 def _shares(confusion: Floats, agreement: Floats) -> dict[str, tuple[Floats, Any]]:
     """From [rule, true, decided]: each figure as a part and a whole, by each rule."""
-    everyone, by_chance = np.ones(2), (confusion.sum(axis=1) ** 2).sum(axis=1)
+    everyone, chance = np.ones(2), (confusion.sum(axis=1) ** 2).sum(axis=1)
     shares = {
         **{name: (part, everyone) for name, part in right_and_wrong(confusion).items()},
         "consistency": (agreement, everyone),
-        "kappa": (agreement - by_chance, 1 - by_chance),
+        "kappa": (agreement - chance, 1 - chance),
     }
     for k in range(1, confusion.shape[1]):
         above, below, suffix = confusion[:, k:], confusion[:, :k], f"_{k}" * (k > 1)
@@ -145,7 +145,10 @@ def _test(
 
     overall = again.over(basis.population, WORK, retest=True)
     for name, (part, whole) in _shares(overall.confusion, overall.agreement).items():
-        if name == "kappa":  # it is not a share, but it moves with one
+        # A sample may by chance have nobody from a group of which it expects under 15.
+        if basis.is_simulated and math.isnan(values[name]) and whole[0] * test.examinees < 15:
+            yield figures.unchecked(name, "the figures of a group with next to nobody in it")
+        elif name == "kappa":  # it is not a share, but it moves with one
             part, whole, value = overall.agreement, np.ones(2), 1 - whole[0] * (1 - values[name])
             expected = overall.share(part, stated(name, 3))
             yield figures.compare(
@@ -155,7 +158,10 @@ def _test(
             yield figures.compare(
                 DRAWN, name, overall.share(part, stated(name), whole), values[name]
             )
-    length = overall.mean_length(stated("mean_length", test.design.max_items))
+    own = stated("mean_length", test.design.max_items)
+    if basis.is_simulated:  # a length that nobody had is not in the sample's standard error
+        own = own._replace(margin=own.margin + by_chance(0, test.examinees / test.design.max_items))
+    length = overall.mean_length(own)
     yield figures.compare(f"{DRAWN}: mean length", "mean_length", length, values["mean_length"])
     for name, side in (("false_pass", 0), ("false_fail", 1)):
         rates = []
