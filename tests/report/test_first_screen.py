@@ -171,7 +171,7 @@ def test_the_counts_as_calibrated_are_those_of_the_table():
         ranges=found.with_calibration_error,
     ).summary()
     assert outcomes.table.rows[-1][3:] == ["120", "40"]
-    assert "about 120 would be placed too high and 40 placed too low" in outcomes.supposing
+    assert "exact, 120 would be placed too high and 40 placed too low" in outcomes.supposing
 
 
 def test_a_likely_count_allows_for_the_error_of_a_simulation():
@@ -180,3 +180,9 @@ def test_a_likely_count_allows_for_the_error_of_a_simulation():
     low, high = map(int, re.findall(r"\d+", found._first_screen().headlines[0].doubt))
     assert high - low == pytest.approx(3_290 * found.standard_errors["pass_rate"], abs=3)
     assert "simulation's own error is larger" in found.with_calibration_error.verdict().text
+
+
+def test_a_margin_that_is_not_known_is_not_given_as_a_count():
+    found = irtproof.audit(SCREENER, cut=1, method="simulate", examinees=1, per_point=1)
+    assert "with an unknown margin" in words(found)
+    assert "give or take 1,000" not in words(found)

@@ -113,7 +113,7 @@ class Outcomes:
         if self._several:  # the table has them too
             high, _, low = map(_people, totals(self.counts), totals(self._shares))
         return (
-            f"{opening} The counts below allow for that. If the statistics were exact, about"
+            f"{opening} The counts below allow for that. If the statistics were exact,"
             f" {high} would be {self._wrong[0]} and {low} {self._wrong[1]}."
         )
 
@@ -316,4 +316,6 @@ def _reach(share: Value) -> int:
 
 
 def _doubt(share: Value) -> str:
-    return f"give or take {reach:,}" if (reach := _reach(share)) else ""
+    if (reach := _reach(share)) == PEOPLE:
+        return "with an unknown margin"
+    return f"give or take {reach:,}" if reach else ""
