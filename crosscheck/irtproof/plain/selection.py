@@ -62,6 +62,11 @@ class Selector:
             queues = [iter(ranking[0].tolist()) for ranking in self.rankings]
             self.order = [next(queues[area]) for area in self.due]
 
+    def add_prior(self, sums: Sums) -> None:
+        """Before the first item, so that the sum `current` is the log posterior."""
+        if self.follows_estimate:
+            sums["current"] += self.log_prior
+
     def views(
         self, step: int, sums: Sums, examinees: int, *, with_doubt: bool
     ) -> tuple[list[View], Floats | float]:
@@ -77,7 +82,7 @@ class Selector:
         """Each examinee's row of `merit`; and again, by the highest mode if two are as likely."""
         if not self.follows_estimate:
             return (np.zeros(examinees, dtype=np.intp),) * 2
-        posterior = sums["current"] + self.log_prior
+        posterior = sums["current"]
         if not with_doubt:
             return (self.point[posterior.argmax(axis=1)],)
         is_mode = posterior >= posterior.max(axis=1, keepdims=True) - 1e-11
@@ -145,10 +150,16 @@ class Pools:
     def _any_of(self, who: Ints, items: Ints, state: int, first: int) -> Ints:
         """For each examinee, a draw from the `first` of these items that are in this state."""
         fits = self.state.take(who[:, None] * self.state.shape[1] + items) == state
+        rows = np.arange(len(who))
         if first > 1:
-            rank = np.cumsum(fits, axis=1, dtype=np.int32)
-            fits = rank > self.rng.integers(np.minimum(rank[:, -1:], first), dtype=np.int32)
-        drawn: Ints = np.broadcast_to(items, fits.shape)[np.arange(len(who)), fits.argmax(axis=1)]
+            cells = np.flatnonzero(fits)
+            starts = np.searchsorted(cells, np.arange(len(who) + 1) * fits.shape[1])
+            among = np.minimum(np.diff(starts), first)
+            place = cells[starts[:-1] + self.rng.integers(among, dtype=np.int32)]
+            place -= rows * fits.shape[1]
+        else:
+            place = fits.argmax(axis=1)
+        drawn: Ints = np.broadcast_to(items, fits.shape)[rows, place]
         return drawn
 
 

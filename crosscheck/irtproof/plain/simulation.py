@@ -170,6 +170,7 @@ class PlainTest:
         for start in range(0, size, batch):
             who = np.arange(start, min(start + batch, size))
             sums, answer = self._terms.start(len(who)), answers(who)
+            self._selector.add_prior(sums)
             pools = Pools(self._selector, 0 if order else len(who), rng)
             testing = np.ones(len(who), dtype=bool)
             for step in range(self.design.max_items):

@@ -30,6 +30,8 @@ from irtproof_numeric.sequential.verdicts import (
 )
 from irtproof_numeric.sequential.walks import ByEstimator, Walk
 
+_CLEAR = 0.05
+
 
 class _Span(NamedTuple):
     """The steps after the first `taken`, for the examinees in `rows`, as [step, cut, row]."""
@@ -203,17 +205,21 @@ class Administration:
             surely, maybe = (side[step, :, at] >= threshold - TIE for side in (span.low, span.high))
             if (unclear := (surely != maybe).any(axis=1)).any():
                 self._narrow(span, step[unclear], at[unclear])
-            leans_above = span.low[step, :, at] >= threshold - TIE
-        if by_estimate or engine.forced_by_estimate:
-            estimate = engine.estimate(self._patterns(span, step, at))
+        low, high = span.low[step, :, at], span.high[step, :, at]
+        leans_above, asked = low >= threshold - TIE, np.full(len(at), by_estimate)
+        if overrules := engine.forced_by_estimate:
+            # Such a statistic has the sign of θ̂ − cut, so well past 0 the two lean the same way.
+            agree = (low > max(threshold, 0) + _CLEAR) | (high < min(threshold, 0) - _CLEAR)
+            asked = ~agree.all(axis=1)
+        if len(which := np.flatnonzero(asked)):
+            estimate = engine.estimate(self._patterns(span, step[which], at[which]))
             is_above = estimate[:, None] >= np.array(engine.rule.cuts, float) - TIE
-            if by_estimate:
-                leans_above = is_above
-            elif overrules := engine.forced_by_estimate:
+            if overrules and not by_estimate:
                 overruled = overrules(engine.rule, estimate, threshold)
-                leans_above[overruled] = is_above[overruled]
-        above = span.low[step, :, at] >= upper[span.taken + step, None] - TIE
-        below = span.high[step, :, at] <= lower[span.taken + step, None] + TIE
+                which, is_above = which[overruled], is_above[overruled]
+            leans_above[which] = is_above
+        above = low >= upper[span.taken + step, None] - TIE
+        below = high <= lower[span.taken + step, None] + TIE
         categories = (above | (leans_above & ~below)).sum(axis=1)
         all_lowest, all_highest = span.taken + step < self._extreme_runs.take(span.rows[at], axis=1)
         return np.where(all_lowest, 0, np.where(all_highest, len(engine.rule.cuts), categories))

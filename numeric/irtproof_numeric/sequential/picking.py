@@ -183,6 +183,6 @@ def choose_by_merit(
 
 @kernel
 def count_given(items: Items, length: Integers, exposure: Integers) -> None:
-    for step in range(length.max()):
-        for row in range(len(length)):
-            exposure[items[step, row]] += step < length[row]
+    for row in range(len(length)):
+        for step in range(length[row]):
+            exposure[np.uint32(items[step, row])] += 1

@@ -67,7 +67,8 @@ class Procedure(NamedTuple):
     is_log_ratio: whether the statistic is ℓ(θ₂) − ℓ(θ₁), a sum of independent steps.
     curtailing_bounds: curtailment looks ahead to whether the final log ratio reaches their mean.
     forced_by_estimate: given estimates and the threshold, the decisions that are forced by the
-        estimate even in a design that forces by the statistic.
+        estimate even in a design that forces by the statistic. It needs a statistic with the sign
+        of θ̂ − cut.
     of_estimate: the statistic from the design's estimator. It serves where there is no `statistic`,
         or that is by ML and the design is not.
     """
