@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from irtproof.auditing.content import area_shares
-from irtproof.auditing.rates import CutRates, Performance, Point, Rates, Standard, joined, stated
+from irtproof.auditing.rates import CutRates, Performance, Point, Rates, Standard
+from irtproof.measured import joined, stated
 from irtproof.reporting_scale import ReportingScale
 from irtproof_numeric import route
 from irtproof_numeric.classification.crossings import effective_cuts, unreliability_intervals

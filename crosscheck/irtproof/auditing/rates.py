@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 
 from irtproof.auditing.content import AreaShare
 from irtproof.measured import Measured
-from irtproof.measured import joined as joined
-from irtproof.measured import stated as stated
 from irtproof_numeric.data.numbers import Default
 from irtproof_numeric.data.rules import Rule
 from irtproof_numeric.sequential.exact.attainable import all_of

@@ -210,7 +210,7 @@ class Administration:
         if overrules := engine.forced_by_estimate:
             # Such a statistic has the sign of θ̂ − cut, so well past 0 the two lean the same way.
             agree = (low > max(threshold, 0) + _CLEAR) | (high < min(threshold, 0) - _CLEAR)
-            asked = ~agree.all(axis=1)
+            asked[:] = ~agree.all(axis=1)
         if len(which := np.flatnonzero(asked)):
             estimate = engine.estimate(self._patterns(span, step[which], at[which]))
             is_above = estimate[:, None] >= np.array(engine.rule.cuts, float) - TIE

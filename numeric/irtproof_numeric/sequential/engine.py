@@ -40,7 +40,8 @@ from irtproof_numeric.sequential.walks import (
 LONGEST_SPAN = 48
 _SHORTEST_SPAN, _SHORTEST_WALK = 8, 4
 _LARGEST_GROUP = 16_384
-_GROUP_BYTES = 16_000_000
+# Tests with items of their own come back to their states more often, so fewer stay in cache.
+_GROUP_BYTES, _OWN_ORDER_BYTES = 32_000_000, 16_000_000
 
 
 class Engine:
@@ -151,7 +152,8 @@ class Engine:
             bytes_each += following.initial.nbytes
         if self._cells:
             bytes_each += self.estimator.initial.nbytes + 16 * self.max_items
-        return max(1, min(_GROUP_BYTES // bytes_each, _LARGEST_GROUP))
+        room = _GROUP_BYTES if self._shared else _OWN_ORDER_BYTES
+        return max(1, min(room // bytes_each, _LARGEST_GROUP))
 
     def span_end(self, taken: int, soonest_end: int) -> int:
         """Long spans save calls, but whoever stops inside one has answered the rest for nothing."""
