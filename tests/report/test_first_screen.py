@@ -105,6 +105,15 @@ def test_a_broken_promise_and_a_missed_target_are_on_the_first_screen():
     assert "No design was found" in words(tuned)
 
 
+@pytest.mark.parametrize(("cost", "moved"), [(1, None), (5, "higher"), (0.2, "lower")])
+def test_a_board_is_told_when_tuning_moves_the_standard(cost, moved):
+    bank = irtproof.bank_from_arrays(a=[1 + j / 9 for j in range(9)], b=[0] * 9, D=1)
+    tuned = irtproof.tune(bank, cut=0, accuracy=0.8, false_pass_cost=cost, **FEW)
+    said = [way for way in ("higher", "lower") if f"applies a {way} standard" in words(tuned)]
+    assert said == [moved] * bool(moved)
+    assert not moved or (tuned.effective_cut > 0) == (moved == "higher")
+
+
 def test_what_is_computed_for_the_page_alone_has_a_witness(monkeypatch):
     def failures(found):
         return {x.figures[0] for x in witness_of(found).findings(found) if not getattr(x, "ok", 1)}

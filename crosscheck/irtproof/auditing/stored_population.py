@@ -5,7 +5,7 @@ from typing import Any
 
 from irtproof.report.result import plain
 from irtproof_numeric.data.continuous import Continuous
-from irtproof_numeric.data.errors import InputError
+from irtproof_numeric.data.errors import InputError, require_choice
 from irtproof_numeric.data.numbers import as_number
 from irtproof_numeric.data.population import POPULATIONS, Density, Population, as_population
 from irtproof_numeric.populations.continuous import Piecewise
@@ -25,6 +25,7 @@ def stored_population(population: Population) -> dict[str, Any]:
 
 
 def restored_population(stored: dict[str, Any]) -> Population:
+    require_choice("the population's kind", stored["kind"], tuple(POPULATIONS))
     if (kind := POPULATIONS[stored.pop("kind")]) is not Continuous:
         return as_population(kind(**stored))
     from scipy import stats

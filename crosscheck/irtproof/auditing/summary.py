@@ -8,6 +8,7 @@ from typing import Any
 
 from irtproof.auditing.findings import AuditFindings
 from irtproof.auditing.rates import Performance
+from irtproof.auditing.tuned.verdict import moved_standard
 from irtproof.board.counts import union
 from irtproof.board.summary import IF_EXACT, Outcomes
 from irtproof.board.words import Words, words_for
@@ -75,6 +76,8 @@ def of_tuning(tuning: Any) -> Summary:
     elif not tuning.feasible:
         alerts.insert(0, "No design was found that meets the target. This is the nearest one.")
     ranges = tuning.with_calibration_error
+    if not ranges and (moved := moved_standard(tuning)):
+        alerts.append(f"In effect this test applies a {moved} standard than the cut that was set.")
     tuned, given = (
         outcomes(
             rates,

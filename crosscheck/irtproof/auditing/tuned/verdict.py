@@ -109,21 +109,30 @@ def _expected_standard(found: TuningFindings) -> str:
     return f"The standard {aim}: expect an effective cut of {mean} (90% range {low} to {high})."
 
 
+def moved_standard(found: TuningFindings) -> str:
+    """Which way the standard has moved, if by more than sampling error."""
+    p_pass, error, _ = found.value("p_pass_at_cut")
+    allowed = HELD * found._held_in_search + REFUTING * (error or 0)
+    if departure(p_pass) == 1 or abs(p_pass - 0.5) <= allowed:
+        return ""
+    return "lower" if p_pass > 0.5 else "higher"
+
+
 def _standard(found: TuningFindings) -> str:
     p_pass, error, _ = found.value("p_pass_at_cut")
     stated = value_text(Value(p_pass, error or None), 3)
     chance = f"an examinee at the cut passes with probability {stated}"
     if departure(p_pass) == 1:
         return f"The standard is held: {chance}."
-    if found._held_in_search and abs(p_pass - 0.5) <= HELD + REFUTING * (error or 0):
+    moved = moved_standard(found)
+    if found._held_in_search and not moved:
         return f"The standard is held, within sampling error: {chance}."
     if math.isfinite(found.effective_cut):
         places = found._scale.places(3)
         chance += f", and the effective cut is {fixed(found.effective_cut, places)}"
-    if error and abs(p_pass - 0.5) <= REFUTING * error:
+    if not moved:
         aim = "was free to move" if found.free_standard else "could not be held exactly"
         return f"The standard {aim}: {chance}."
-    moved = "lower" if p_pass > 0.5 else "higher"
     if found.free_standard:
         return f"The standard is {moved} than the cut: {chance}."
     return f"The standard is {moved} than the cut, and no nearer one was found: {chance}."
