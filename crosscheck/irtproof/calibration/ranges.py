@@ -223,6 +223,8 @@ class CalibrationRanges(Mapping[str, Range]):
             )
             if not calibration.anchored:
                 text += " The error in that sample's mean and SD moves all items together."
+            if any(item.parameters.get("c") for item in self.basis.truths[0]):
+                text += " Where c is poorly determined, a mean's SE can be twice that shown."
         if calibration.standard_errors and (ids := _partly_known(self.basis.test.bank)):
             text += (
                 " Standard errors that like items have are missing or 0 for"
