@@ -163,10 +163,12 @@ def test_a_population_far_from_the_cut_needs_no_testing():
 
 
 def test_a_simulation_that_disagrees_exits_1(cli, monkeypatch, tmp_path):
-    honest = characteristic.simulate
+    honest = characteristic.simulate_together
     drifted = irtproof.Bank([replace(item, b=float(item.b) + 0.1) for item in SHORT])
     monkeypatch.setattr(
-        characteristic, "simulate", lambda *args, **kw: honest(*args, **kw | {"true_bank": drifted})
+        characteristic,
+        "simulate_together",
+        lambda *args, **kw: honest(*args, **kw | {"true_bank": drifted}),
     )
     run = cli("tune", SHORT_FILE, "--cut", 0, "--accuracy", 0.85, "--save", tmp_path / "d.json")
     assert run.code == 1

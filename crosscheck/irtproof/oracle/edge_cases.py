@@ -6,6 +6,8 @@ stream of its own, so that adding an edge changes no other.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 from irtproof.oracle import quantities as asked
@@ -206,7 +208,9 @@ def _centred(draw: Draw, model: str) -> Question:
     """Slopes and intercepts sum to about 0, as in Bock's form, so that none is a reference."""
 
     def about_zero(values: Sequence[float]) -> tuple[float, ...]:
-        return tuple(round(x - sum(values) / len(values), 2) + 0.0 for x in values)
+        # Not by sum(), whose rounding differs between versions of Python.
+        mean = reduce(add, values) / len(values)
+        return tuple(round(x - mean, 2) + 0.0 for x in values)
 
     items = _items(draw, model)
     moved = [{name: about_zero(x) for name, x in as_doubles(item).items()} for item in items]
