@@ -169,8 +169,6 @@ def test_a_simulation_that_disagrees_exits_1(cli, monkeypatch, tmp_path):
         characteristic,
         "simulate_together",
         lambda *args, **kw: honest(*args, **kw | {"true_bank": drifted}),
-        "simulate_together",
-        lambda *args, **kw: honest(*args, **kw | {"true_bank": drifted}),
     )
     run = cli("tune", SHORT_FILE, "--cut", 0, "--accuracy", 0.85, "--save", tmp_path / "d.json")
     assert run.code == 1
