@@ -15,7 +15,7 @@ from irtproof.calibration.ranges import CalibrationRanges
 from irtproof.departures.costs import ERRORS
 from irtproof.placement import population_words
 from irtproof.report.blocks import Axes, Block, Figure, Table, Text, Verdict
-from irtproof.report.digits import fixed, span
+from irtproof.report.digits import counted, fixed, span
 from irtproof.report.figures import legend_above
 from irtproof.report.result import Result, result
 from irtproof.reporting_scale import ScaleLike, as_scale
@@ -62,6 +62,7 @@ class CalibrationPlan(Result):
     rates: tuple[str, ...]
     tried: tuple[TriedSample, ...]
     with_calibration_error: CalibrationRanges
+    _design: Design
 
     _witness = "calibration:plan"
 
@@ -86,11 +87,22 @@ class CalibrationPlan(Result):
             f"the 90% ranges of {_WORDS[self.rates]} within {show(self.margin)} of their values as"
             " calibrated"
         )
+        test = self._test_words()
         if self.calibration_n is None:
-            return Verdict(f"Not even {SIZES[-1]:,} people for each item keep {goal}.", ok=False)
+            most = f"{SIZES[-1]:,}"
+            return Verdict(f"Not even {most} people for each item keep {goal}. {test}", ok=False)
         fewer = [each.calibration_n for each in self.tried if each.distance > self.margin]
         rest = f"; {max(fewer):,} do not." if fewer else ". No smaller sample was tried."
-        return Verdict(f"{self.calibration_n:,} people for each item keep {goal}{rest}")
+        return Verdict(f"{self.calibration_n:,} people for each item keep {goal}{rest} {test}")
+
+    def _test_words(self) -> str:
+        rule, least, most = self._design.rule, self._design.min_items, self._design.max_items
+        if least == most:
+            return f"This is for the {rule.name} rule on {counted(most, 'item')}."
+        return (
+            f"This is for the {rule.name} rule, which stops after {least:,} to {most:,} items;"
+            " for a fixed form, give --cut-score and no --rule."
+        )
 
     def _table(self) -> Table:
         rows, ranges = [], self.with_calibration_error
@@ -181,6 +193,7 @@ def plan_calibration(
         rates=RATES[rates],
         tried=tuple(tried[k] for k in sorted(tried)),
         with_calibration_error=tried[min(enough, len(SIZES) - 1)]._ranges,
+        _design=design,
         bank=bank,
         conventions=design_conventions(bank, design, reporting)
         | {"population": population_words(reporting, population)}
